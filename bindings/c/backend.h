@@ -1,0 +1,59 @@
+/* Where work runs: in this process or in a daemon, behind one interface.
+ *
+ * Any thread may call a back end, several at once. Calls block. When a daemon dies, whatever was
+ * made through that connection answers DEAD_OBJECT, and later compilations connect anew. */
+#pragma once
+
+#include "runtime/executor/engine.h"
+
+/* The bytes behind an ANeuralNetworksMemory. */
+typedef struct nn_region {
+    nn_keeper keeper;
+    unsigned char *data;
+    size_t size;
+    bool writable;
+    int sealed_descriptor; /* One that cannot shrink, which a daemon may map; otherwise -1. */
+    size_t descriptor_offset;
+} nn_region;
+
+typedef struct nn_backend nn_backend;
+
+/* Each back end extends these with its own state. */
+typedef struct nn_backend_compilation {
+    const nn_backend *backend;
+} nn_backend_compilation;
+typedef struct nn_backend_burst {
+    nn_backend_compilation *compilation;
+} nn_backend_burst;
+
+typedef struct nn_backend_request {
+    nn_request request; /* `control` is always set and carries the deadline. */
+    /* For each input, then each output: the region that its data lies in, or NULL. */
+    nn_region *const *regions;
+    nn_backend_burst *burst; /* May be NULL. */
+    char **profile_json;     /* If set, receives the steps' times, for the caller to free. */
+    uint64_t compute_ns;     /* Set by the back end: the time spent in the runtime. */
+} nn_backend_request;
+
+struct nn_backend {
+    /* `priority` is a PriorityCode and also applies to the executions. */
+    int (*compile)(const nn_model *model, const nn_compile_options *options, int32_t priority,
+                   nn_control *control, nn_backend_compilation **compilation, nn_error *error);
+    void (*release)(nn_backend_compilation *compilation);
+    int (*execute)(nn_backend_compilation *compilation, nn_backend_request *request,
+                   nn_error *error);
+    /* Called after control->cancelled is set, while `execute` may be running with that control. */
+    void (*cancel)(nn_backend_compilation *compilation, nn_control *control);
+    int (*create_burst)(nn_backend_compilation *compilation, nn_backend_burst **burst,
+                        nn_error *error);
+    void (*release_burst)(nn_backend_burst *burst);
+    /* Both give JSON text for the caller to free. */
+    int (*describe)(nn_backend_compilation *compilation, char **json, nn_error *error);
+    int (*status)(char **json, nn_error *error);
+};
+
+extern const nn_backend nn_embedded_backend;
+
+/* The back end that NNAPID_ADDRESS names. With that unset: the default socket's daemon if one
+ * listens, and otherwise the embedded one. */
+int nn_choose_backend(const nn_backend **backend, nn_error *error);

@@ -1,0 +1,2 @@
+/* The path by which Android programs include the API. */
+#include "../NeuralNetworks.h"

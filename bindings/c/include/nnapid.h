@@ -1,0 +1,82 @@
+/* What nnapid adds to <NeuralNetworks.h>. Functions that return int return a ResultCode. */
+#ifndef NNAPID_H
+#define NNAPID_H
+
+#include "NeuralNetworks.h"
+#include "nnapid_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+const char *nnapid_version(void);
+
+/* Why this thread's latest failed call failed. Valid until its next call to the library. */
+const char *nnapid_last_error(void);
+
+/* "BAD_DATA" for ANEURALNETWORKS_BAD_DATA; NULL for an unknown code. */
+const char *nnapid_result_name(int code);
+
+/* Each of these calls gives JSON text, which the caller releases with free(). */
+
+/* The operand types and operations that the library runs, with their codes and signatures. */
+int nnapid_capabilities(char **json);
+/* The state of the daemon, or of the embedded engine. */
+int nnapid_status(char **json);
+/* A finished compilation's steps, kernels and memory plan. */
+int nnapid_compilation_describe(const ANeuralNetworksCompilation *compilation, char **json);
+/* The time of each step of a completed execution that had profiling on. */
+int nnapid_execution_get_profile(const ANeuralNetworksExecution *execution, char **json);
+
+/* Lets operations added from now on use the further types and ranks that NNAPI forbids and the
+ * operations page marks as extended. nnapid's own types and operations need no such call. */
+int nnapid_model_allow_extensions(ANeuralNetworksModel *model);
+
+/* Like ANeuralNetworksModel_setOperandSymmPerChannelQuantParams, for any per-channel type.
+ * `zero_points` has one entry for each scale, or is NULL for zeros. */
+int nnapid_model_set_channel_quantization(ANeuralNetworksModel *model, int32_t index,
+                                          const ANeuralNetworksSymmPerChannelQuantParams *channels,
+                                          const int32_t *zero_points);
+
+/* Before ANeuralNetworksCompilation_finish. `precision` is an nnapid_precision. */
+int nnapid_compilation_set_precision(ANeuralNetworksCompilation *compilation, int32_t precision);
+/* The most threads that one execution may use; 0 for all. */
+int nnapid_compilation_set_threads(ANeuralNetworksCompilation *compilation, uint32_t threads);
+
+int nnapid_execution_set_profiling(ANeuralNetworksExecution *execution, bool enabled);
+
+/* From any thread: stops the running computation, or else the next one, which then fails with
+ * OP_FAILED. */
+int nnapid_execution_cancel(ANeuralNetworksExecution *execution);
+
+/* A .tflite file as an NNAPI model. It is immutable, and any thread may use it. */
+typedef struct nnapid_tflite nnapid_tflite;
+
+typedef struct nnapid_tflite_tensor {
+    const char *name;
+    ANeuralNetworksOperandType type; /* The true shape: rank 0 is one element. */
+    size_t bytes;
+} nnapid_tflite_tensor;
+
+/* `batch_size` replaces the inputs' first dimension; 0 keeps the file's. */
+int nnapid_tflite_open(const char *path, uint32_t batch_size, nnapid_tflite **tflite);
+/* Copies the bytes. */
+int nnapid_tflite_read(const void *data, size_t size, uint32_t batch_size, nnapid_tflite **tflite);
+/* Compilations of its model stay usable. */
+void nnapid_tflite_free(nnapid_tflite *tflite);
+
+/* Finished, and owned by `tflite`. Its inputs are the file's inputs followed by the state tensors,
+ * and its outputs the file's outputs followed by the new values of the state tensors. */
+ANeuralNetworksModel *nnapid_tflite_model(const nnapid_tflite *tflite);
+
+/* Each gives NULL past the last one. */
+const nnapid_tflite_tensor *nnapid_tflite_input(const nnapid_tflite *tflite, uint32_t index);
+const nnapid_tflite_tensor *nnapid_tflite_output(const nnapid_tflite *tflite, uint32_t index);
+/* What recurrent layers carry from run to run. Each element starts at its zero point. */
+const nnapid_tflite_tensor *nnapid_tflite_state(const nnapid_tflite *tflite, uint32_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

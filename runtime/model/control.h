@@ -1,0 +1,36 @@
+/* How a caller stops running work and bounds its memory. Any thread may use either object. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "runtime/model/error.h"
+
+/* CLOCK_MONOTONIC. */
+uint64_t nn_now_ns(void);
+/* The time `duration_ns` from now, saturating; 0 (no deadline) for a duration of 0. */
+uint64_t nn_deadline_after(uint64_t duration_ns);
+
+/* Zero-initialized, it never stops anything. It serves one compilation or execution at a time. */
+typedef struct nn_control {
+    atomic_bool cancelled;
+    uint64_t deadline_ns;      /* 0 for none. */
+    uint64_t loop_deadline_ns; /* Kept by the executor while a WHILE runs. */
+    /* Called on the executing thread between operations, with no lock held. It may block, or run
+     * other executions, to let more urgent work go first. */
+    void (*between_operations)(struct nn_control *control);
+    void *context;
+} nn_control;
+
+/* Both accept NULL. A missed deadline is MISSED_DEADLINE_TRANSIENT, a cancellation OP_FAILED. */
+bool nn_control_stopped(const nn_control *control);
+int nn_control_check(const nn_control *control, nn_error *error);
+
+/* The bytes that one client may hold across all its objects. */
+typedef struct nn_allowance {
+    atomic_size_t used;
+    size_t limit;
+} nn_allowance;
+
+/* Both accept NULL, which is no limit. Going past the limit is RESOURCE_EXHAUSTED_PERSISTENT. */
+int nn_allowance_take(nn_allowance *allowance, size_t bytes, nn_error *error);
+void nn_allowance_return(nn_allowance *allowance, size_t bytes);

@@ -1,0 +1,35 @@
+/* The parameters of the operations that sum products of an input and a filter, read and checked
+ * once for the shape rule, the reference code and the compiler alike. */
+#pragma once
+
+#include "runtime/ops/elements.h"
+
+/* How a filter slides along one axis. Output position o reads input o * stride - padding_before +
+ * tap * dilation; in a transposed convolution, input and output change places in that formula. */
+typedef struct nn_window_axis {
+    uint32_t input, output, filter, stride, dilation, padding_before;
+} nn_window_axis;
+
+typedef enum nn_convolution_kind {
+    NN_CONVOLUTION, /* Filter [output_channels, height, width, input_channels / groups]. */
+    NN_DEPTHWISE,   /* Filter [1, height, width, output_channels]; groups = input_channels. */
+    NN_TRANSPOSED,  /* Filter as NN_CONVOLUTION's, with one group. */
+} nn_convolution_kind;
+
+/* A fully connected layer reads as a 1x1 convolution of `batches` 1x1 images.
+ *
+ * A quantized output is nn_round_quantized((float)sum * nn_product_multiplier(...)), where `sum` is
+ * the bias plus the products of input and filter less their zero points. The sum has 32 bits and
+ * wraps for 8-bit inputs; for 16-bit inputs it has 64. */
+typedef struct nn_convolution {
+    nn_convolution_kind kind;
+    const nn_tensor *input, *filter, *bias; /* `bias` is NULL if omitted. */
+    nn_tensor *output;
+    uint32_t batches, input_channels, output_channels, groups;
+    nn_window_axis height, width;
+    bool nchw;
+    nn_range activation;
+} nn_convolution;
+
+/* For CONV_2D, GROUPED_CONV_2D, DEPTHWISE_CONV_2D, TRANSPOSE_CONV_2D and FULLY_CONNECTED. */
+int nn_read_convolution(const nn_call *call, nn_convolution *convolution);

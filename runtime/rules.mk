@@ -1,0 +1,11 @@
+RUNTIME_SOURCES := $(wildcard runtime/model/*.c runtime/ops/*.c runtime/compiler/*.c \
+	runtime/compiler/passes/*.c runtime/compiler/steps/*.c runtime/executor/*.c runtime/kernels/*.c)
+
+# Each instruction set's folder adds its sources and flags, if it suits ARCH.
+include $(wildcard runtime/kernels/*/rules.mk)
+
+# Linked as objects, not as an archive, because nothing refers to an operation's file by name.
+RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
+RUNTIME_LIBRARIES := -lxxhash -lm
+
+$(eval $(call c_tests,runtime/tests,$(RUNTIME_OBJECTS),$(RUNTIME_LIBRARIES)))
