@@ -1,0 +1,230 @@
+/// <reference lib="esnext.disposable" />
+// The package's public API. docs/node-api.md explains it. Times are in milliseconds.
+
+/** `Float16Array`, where the platform has it. */
+type HalfArray = typeof globalThis extends { Float16Array: { prototype: infer T } } ? T : never;
+
+/** FP16 elements are a `Uint16Array` of their bits or a `Float16Array`; booleans a `Uint8Array`. */
+export type TensorData =
+  | Float32Array
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | BigInt64Array
+  | HalfArray;
+
+export type ElementType =
+  | 'float32'
+  | 'float16'
+  | 'bool'
+  | 'int8'
+  | 'uint8'
+  | 'int16'
+  | 'uint16'
+  | 'int32'
+  | 'uint32'
+  | 'int64';
+
+/** The arithmetic in which FP32 operations run. */
+export type Precision = 'fp32' | 'fp16' | 'bf16';
+
+/** Every failure but an abort, which rejects with the signal's reason. */
+export class NnapidError extends Error {
+  constructor(code: string, message: string);
+  /** A result code's name, such as `'BAD_DATA'` or `'DEAD_OBJECT'`. */
+  readonly code: string;
+}
+
+/** Garbage collection also releases. Work that has started finishes; later calls are BAD_STATE. */
+export interface Releasable {
+  release(): void;
+  [Symbol.dispose](): void;
+}
+
+export const version: string;
+
+/** The state of the daemon, or of the embedded engine, as `nnapi status --json` gives it. */
+export function status(): Promise<Record<string, unknown>>;
+
+/** Operand types and operations, as `nnapi capabilities --json` gives them. */
+export function capabilities(): Record<string, unknown>;
+
+// Model files
+
+export function load(
+  source: string | URL | ArrayBufferLike | ArrayBufferView,
+  options?: LoadOptions,
+): Promise<LoadedModel>;
+
+export interface LoadOptions {
+  /** Replaces the first dimension of the inputs. */
+  batchSize?: number;
+  /** The most threads that one run may use. */
+  threads?: number;
+  precision?: Precision;
+  priority?: 'low' | 'medium' | 'high';
+  preference?: 'low' | 'fast' | 'sustained';
+  /** A device's name: `'nnapid-cpu'`, the default, or `'nnapi-reference'`. */
+  device?: string;
+  /** A folder in which to keep packed weights between starts. */
+  cacheDir?: string;
+  /** How long a run keeps trying to reach a daemon that died. 3000 by default; 0 fails at once. */
+  reconnectTimeout?: number;
+}
+
+export interface TensorInfo {
+  readonly name: string;
+  readonly type: ElementType;
+  readonly shape: readonly number[];
+  /** real value = (element - zeroPoint) x scale */
+  readonly quantization: { readonly scale: number; readonly zeroPoint: number } | null;
+}
+
+export interface Tensor extends TensorInfo {
+  readonly data: TensorData;
+  /** The real values that the elements stand for. */
+  toFloat32(): Float32Array;
+}
+
+/** A `shape`, if given, must be the input's. An earlier run's output fits. */
+export type Input = TensorData | { readonly data: TensorData; readonly shape?: readonly number[] };
+
+/** By name, in the model's order, or alone if the model has one input. */
+export type Inputs = Readonly<Record<string, Input>> | readonly Input[] | Input;
+
+/** By name. Iterating gives them in the model's order: `const [scores] = await model.run(x)`. */
+export type Outputs = Record<string, Tensor> & Iterable<Tensor>;
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  /** Past it the run fails with MISSED_DEADLINE_TRANSIENT or MISSED_DEADLINE_PERSISTENT. */
+  timeout?: number;
+  /** Carries a recurrent model's memory from run to run. Without it, each run starts afresh. */
+  state?: State;
+}
+
+export interface State {
+  reset(): void;
+}
+
+export interface LoadedModel extends Releasable {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+  /** Reads the inputs before it returns. Any number of runs may be under way. */
+  run(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
+  createState(): State;
+  /** The compiled steps, their kernels and the memory plan. */
+  describe(): Promise<Description>;
+}
+
+export interface Description {
+  steps: { kernel: string; [field: string]: unknown }[];
+  [field: string]: unknown;
+}
+
+// The NNAPI objects
+
+/** The shared context that speaks NNAPI. The one behind `navigator.ml` speaks WebML. */
+export function getNeuralNetworkContext(): NeuralNetworkContext;
+
+export interface NeuralNetworkContext {
+  /** The C headers' constants, without `ANEURALNETWORKS_` or `NNAPID_`. */
+  readonly [constant: Uppercase<string>]: number;
+  /** Ignores WebML's options. */
+  createModel(options?: object): Promise<Model>;
+  getDevices(): readonly Device[];
+}
+
+export interface Device {
+  readonly name: string;
+  readonly version: string;
+  /** A `DEVICE_` constant. */
+  readonly type: number;
+  /** A `FEATURE_LEVEL_` constant. */
+  readonly featureLevel: number;
+}
+
+export interface OperandType {
+  type: number;
+  /** 0 is an unknown dimension, and a tensor with none has unknown rank. */
+  dimensions?: ArrayLike<number>;
+  scale?: number;
+  zeroPoint?: number;
+}
+
+export interface ChannelQuantization {
+  channelDim: number;
+  scales: ArrayLike<number>;
+  /** For TENSOR_QUANT8_ASYMM_PER_CHANNEL. */
+  zeroPoints?: ArrayLike<number>;
+}
+
+export interface Model extends Releasable {
+  /** Operands are numbered from 0 in the order in which they are added. */
+  addOperand(type: OperandType): void;
+  /** Copies the value. `null` marks an optional operand as omitted. */
+  setOperandValue(index: number, value: TensorData | null): void;
+  /** Gives a MODEL operand of IF or WHILE its finished model. */
+  setOperandValueFromModel(index: number, model: Model): void;
+  setOperandSymmPerChannelQuantParams(index: number, quantization: ChannelQuantization): void;
+  /** Lets operations added from now on use the forms that go beyond NNAPI. */
+  allowExtensions(): void;
+  addOperation(code: number, inputs: ArrayLike<number>, outputs: ArrayLike<number>): void;
+  identifyInputsAndOutputs(inputs: ArrayLike<number>, outputs: ArrayLike<number>): void;
+  relaxComputationFloat32toFloat16(allow: boolean): void;
+  finish(): Promise<0>;
+  /** For each operation, in the order in which they were added. */
+  getSupportedOperationsForDevices(devices: readonly Device[]): Promise<boolean[]>;
+  createCompilation(options?: { devices?: readonly Device[] }): Promise<Compilation>;
+}
+
+export interface Compilation extends Releasable {
+  /** A `PREFER_` constant. */
+  setPreference(code: number): void;
+  /** A `PRIORITY_` constant. */
+  setPriority(code: number): void;
+  /** Limits `finish`; 0 for no limit. */
+  setTimeout(milliseconds: number): void;
+  /** `token` has BYTE_SIZE_OF_CACHE_TOKEN bytes, and is all zeros by default. */
+  setCaching(directory: string, token?: Uint8Array): void;
+  setPrecision(precision: Precision): void;
+  /** The most threads that one execution may use; 0 for all. */
+  setThreads(count: number): void;
+  finish(): Promise<0>;
+  describe(): Promise<Description>;
+  createExecution(): Promise<Execution>;
+  createBurst(): Promise<Burst>;
+}
+
+/** A faster path to the daemon for a sequence of executions, which take turns on it. */
+export type Burst = Releasable;
+
+export interface Execution extends Releasable {
+  /**
+   * The view is read by each `startCompute`, before that returns. `null` omits an optional input.
+   * `dimensions` gives those that the model left unknown.
+   */
+  setInput(index: number, view: TensorData | null, dimensions?: ArrayLike<number>): void;
+  /** The view is written when a computation succeeds. `null` discards the output. */
+  setOutput(index: number, view: TensorData | null, dimensions?: ArrayLike<number>): void;
+  /** Limits each computation; 0 for no limit. */
+  setTimeout(milliseconds: number): void;
+  /** Limits each WHILE loop. */
+  setLoopTimeout(milliseconds: number): void;
+  setMeasureTiming(measure: boolean): void;
+  setProfiling(profile: boolean): void;
+  /** May be called again once the previous call has settled. */
+  startCompute(options?: { burst?: Burst; signal?: AbortSignal }): Promise<0>;
+  /** Of the latest computation, also when it failed with OUTPUT_INSUFFICIENT_SIZE. */
+  getOutputOperandDimensions(index: number): number[];
+  /** `code` is a `DURATION_` constant. `null` if timing was not measured. */
+  getDuration(code: number): number | null;
+  /** The time of each step of the latest computation, which had profiling on. */
+  getProfile(): unknown;
+}
+
+export {};
