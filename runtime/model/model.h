@@ -93,3 +93,16 @@ int nn_model_identify(nn_model *model, uint32_t input_count, const uint32_t *inp
 
 /* Checks the graph as a whole and orders its operations. Shapes are checked when compiling. */
 int nn_model_finish(nn_model *model, nn_error *error);
+
+/* BAD_STATE once finished. */
+int nn_model_check_open(const nn_model *model, nn_error *error);
+
+/* The operation with its operands as declared, copied into `room`, which holds them all. A
+ * constant's data is where its owner put it, and so may not be aligned. */
+nn_call nn_model_call(const nn_model *model, const nn_operation *operation, nn_tensor *room,
+                      nn_error *error);
+
+/* Copies a tensor's per-channel quantization into nn_channels_size bytes. */
+size_t nn_channels_size(const nn_channel_quantization *channels);
+const nn_channel_quantization *nn_channels_copy(const nn_channel_quantization *channels,
+                                                void *room);

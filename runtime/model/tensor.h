@@ -52,5 +52,8 @@ typedef struct nn_shape_string {
 } nn_shape_string;
 nn_shape_string nn_shape_text(const nn_shape *shape);
 
+/* Fails if the tensor is past NN_MAX_TENSOR_BYTES, counting each 0 in its shape as 1. */
+int nn_tensor_check_size(const nn_tensor *tensor, nn_error *error);
+
 /* Checks a caller's description and turns it into a tensor with no data. */
 int nn_tensor_declare(const ANeuralNetworksOperandType *type, nn_tensor *tensor, nn_error *error);

@@ -1,0 +1,68 @@
+#include "runtime/model/scratch.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SMALLEST_BLOCK = 16 << 10 };
+
+typedef struct nn_scratch_block {
+    struct nn_scratch_block *next;
+    size_t size;
+    _Alignas(NN_ALIGNMENT) unsigned char bytes[];
+} block;
+
+static void free_blocks(nn_scratch_pool *pool, block *first) {
+    while (first) {
+        block *next = first->next;
+        nn_allowance_return(pool->allowance, first->size);
+        free(first);
+        first = next;
+    }
+}
+
+/* Moves to the next block, replacing the rest of the list if that one is too small. */
+static int advance(nn_scratch_pool *pool, size_t size, nn_error *error) {
+    block **link = pool->current ? &pool->current->next : &pool->first;
+    if (!*link || (*link)->size < size) {
+        free_blocks(pool, *link);
+        *link = NULL;
+        size = size < SMALLEST_BLOCK ? SMALLEST_BLOCK : size;
+        NN_TRY(nn_allowance_take(pool->allowance, size, error));
+        *link = aligned_alloc(NN_ALIGNMENT, sizeof(block) + size);
+        if (!*link) {
+            nn_allowance_return(pool->allowance, size);
+            return nn_out_of_memory(error);
+        }
+        **link = (block){.size = size};
+    }
+    pool->current = *link;
+    pool->used = 0;
+    ASAN_POISON_MEMORY_REGION(pool->current->bytes, pool->current->size);
+    return 0;
+}
+
+void *nn_scratch_take(nn_scratch_pool *pool, size_t count, size_t element_size, nn_error *error) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, element_size, &bytes) || bytes > 8 * NN_MAX_TENSOR_BYTES) {
+        nn_fail(error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT,
+                "%zu elements of working memory are past the limit of 16 GiB", count);
+        return NULL;
+    }
+    size_t size = nn_round_up(bytes ? bytes : 1, NN_ALIGNMENT);
+    if ((!pool->current || pool->current->size - pool->used < size) && advance(pool, size, error))
+        return NULL;
+    void *piece = pool->current->bytes + pool->used;
+    pool->used += size;
+    ASAN_UNPOISON_MEMORY_REGION(piece, bytes);
+    return memset(piece, 0, bytes);
+}
+
+void nn_scratch_reset(nn_scratch_pool *pool) {
+    pool->current = NULL;
+}
+
+void nn_scratch_free(nn_scratch_pool *pool) {
+    free_blocks(pool, pool->first);
+    pool->first = pool->current = NULL;
+}
