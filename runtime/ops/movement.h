@@ -1,0 +1,71 @@
+/* What the operations that only move data share, and the parameters of those that the compiler
+ * looks into. Each nn_read_ function checks what it reads, and needs only steering inputs. */
+#pragma once
+
+#include "runtime/ops/elements.h"
+#include "runtime/ops/table.h"
+#include "runtime/ops/view.h"
+
+/* Every type that has one scale or none. They differ in whether NNAPI itself allows INT32. */
+extern const nn_type_row nn_movable_types[10], nn_movable_types_with_int32[10];
+/* The same as T, each with U as the scalar type that states one of its elements. */
+#define NN_TYPES_WITH_SCALARS(int32_is_extended, quant8_is_extended)                               \
+    {                                                                                              \
+        {{NN_F32, NN_SCALAR_F32}}, {{NN_F16, NN_SCALAR_F16}},                                      \
+            {{NN_I32, NN_SCALAR_I32}, int32_is_extended},                                          \
+            {{NN_QU8, NN_SCALAR_I32}, quant8_is_extended},                                         \
+            {{NN_QS8, NN_SCALAR_I32}, quant8_is_extended}, {{NN_QS8_SYMM, NN_SCALAR_I32}, true},   \
+            {{NN_QU16, NN_SCALAR_I32}, true}, {{NN_QS16, NN_SCALAR_I32}, true},                    \
+            {{NN_I64, NN_SCALAR_I32}, true}, {                                                     \
+            {NN_BOOL8, NN_SCALAR_I32}, true                                                        \
+        }                                                                                          \
+    }
+
+/* The lone output, of the input's type and quantization. */
+extern const nn_operand_rule nn_moved_output[1], nn_moved_output_up_to_4[1];
+
+#define NN_RANK_FROM_1 NN_RANKS(1, NN_MAX_RANK)
+
+/* One element as it lies in memory. */
+typedef struct nn_element_bytes {
+    _Alignas(int64_t) unsigned char bytes[sizeof(int64_t)];
+} nn_element_bytes;
+
+/* The element of `tensor` that the scalar input named "value" states; without one, real zero. */
+int nn_read_fill_value(const nn_call *call, const nn_tensor *tensor, nn_element_bytes *element);
+
+/* Sets one dimension of an output's shape, refusing a size that no tensor can have. */
+int nn_set_dimension(const nn_call *call, nn_shape *shape, uint32_t axis, uint64_t size);
+/* Adds dims[first .. end) of `source` to an output's shape, refusing too high a rank. */
+int nn_append_dimensions(const nn_call *call, nn_shape *shape, const nn_shape *source,
+                         uint32_t first, uint32_t end);
+/* The 1-D input named "shape", whose values are sizes. */
+int nn_read_shape(const nn_call *call, nn_shape *shape);
+
+/* PAD and PAD_V2; MIRROR_PAD too, but for `value`. */
+typedef struct nn_padding {
+    const nn_tensor *input;
+    nn_tensor *output;
+    uint32_t before[NN_MAX_RANK], after[NN_MAX_RANK];
+    nn_element_bytes value;
+    bool pads_with_zero; /* The value is real zero, as in a convolution's own padding. */
+} nn_padding;
+
+int nn_read_padding(const nn_call *call, nn_padding *padding);
+
+typedef struct nn_transposition {
+    const nn_tensor *input;
+    nn_tensor *output;
+    uint32_t order[NN_MAX_RANK]; /* Output axis i is input axis order[i]. */
+} nn_transposition;
+
+int nn_read_transposition(const nn_call *call, nn_transposition *transposition);
+
+typedef struct nn_concatenation {
+    const nn_tensor *inputs;
+    nn_tensor *output;
+    uint32_t input_count, axis;
+    bool requantizes; /* Some input's scale or zero point is not the output's. */
+} nn_concatenation;
+
+int nn_read_concatenation(const nn_call *call, nn_concatenation *concatenation);

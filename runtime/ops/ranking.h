@@ -1,0 +1,22 @@
+/* Picks the highest-scoring of a stream of items, in a total order that no input can upset: NaN
+ * ranks above every number, and indexes break ties. */
+#pragma once
+
+#include "runtime/model/call.h"
+
+typedef struct nn_ranked {
+    double score;
+    uint32_t index;
+} nn_ranked;
+
+typedef struct nn_ranking {
+    nn_ranked *items; /* In the call's scratch memory. */
+    size_t count, capacity;
+    bool later_wins_ties;
+} nn_ranking;
+
+/* Makes an empty ranking that keeps the best `capacity` items. Setting `count` to 0 reuses it. */
+int nn_ranking_create(const nn_call *call, size_t capacity, nn_ranking *ranking);
+void nn_ranking_offer(nn_ranking *ranking, double score, uint32_t index);
+/* Orders `items` from best to worst. No offer may follow until the ranking is emptied. */
+int nn_ranking_sort(const nn_call *call, nn_ranking *ranking);

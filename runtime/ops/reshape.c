@@ -1,0 +1,104 @@
+/* The operations that change a tensor's shape and leave its bytes as they are. */
+#include <string.h>
+
+#include "runtime/ops/movement.h"
+
+static int copy_bytes(const nn_call *call) {
+    const nn_tensor *input = nn_input(call, "input");
+    if (call->outputs->data != input->data)
+        memcpy(call->outputs->data, input->data, nn_tensor_bytes(input));
+    return 0;
+}
+
+static int infer_reshape(const nn_call *call) {
+    const nn_tensor *input = nn_input(call, "input"), *operand = nn_input(call, "shape");
+    const int32_t *sizes = operand->data;
+    nn_shape shape = {.rank = operand->shape.dims[0]};
+    NN_REQUIRE(call, shape.rank <= NN_MAX_RANK, operand, "has %u sizes; the limit is %d",
+               shape.rank, NN_MAX_RANK);
+    uint32_t *deduced = NULL;
+    for (uint32_t axis = 0; axis < shape.rank; axis++) {
+        NN_REQUIRE(call, sizes[axis] >= -1, operand, "has the negative size %d", sizes[axis]);
+        NN_REQUIRE(call, sizes[axis] != -1 || !deduced, operand, "has more than one -1");
+        if (sizes[axis] == -1) deduced = &shape.dims[axis];
+        shape.dims[axis] = sizes[axis] == -1 ? 1 : (uint32_t)sizes[axis];
+    }
+    size_t count = nn_element_count(input), stated = nn_shape_span(&shape, 0, shape.rank);
+    if (deduced) {
+        NN_REQUIRE(
+            call, stated > 0 && count % stated == 0, operand,
+            "leaves no one size for its -1: the input has %zu elements and the other sizes make %zu",
+            count, stated);
+        *deduced = (uint32_t)(count / stated);
+    } else {
+        NN_REQUIRE(call, stated == count, operand, "is %s, but the input has %zu elements",
+                   nn_shape_text(&shape).text, count);
+    }
+    call->outputs->shape = shape;
+    return 0;
+}
+
+static const nn_operand_rule reshape_inputs[] = {
+    {"input", NN_T, NN_RANK_UP_TO_4},
+    {"shape", NN_I32, NN_RANK(1), NN_STEERS},
+};
+/* NNAPI limits the rank of the input alone. */
+static const nn_form reshape_forms[] = {
+    {NN_LIST(reshape_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
+
+NN_OPERATION(RESHAPE, .summary = "Gives a tensor's elements a new shape.",
+             .forms = NN_LIST(reshape_forms), .infer = infer_reshape, .compute = copy_bytes);
+
+static int infer_squeeze(const nn_call *call) {
+    const nn_shape *input = &nn_input(call, "input")->shape;
+    const nn_tensor *axes = nn_input(call, "axes");
+    size_t listed = axes ? nn_element_count(axes) : 0;
+    bool named[NN_MAX_RANK] = {false};
+    for (size_t i = 0; i < listed; i++) {
+        uint32_t axis;
+        NN_TRY(nn_resolve_axis(call, axes, ((const int32_t *)axes->data)[i], input->rank, &axis));
+        NN_REQUIRE(call, input->dims[axis] == 1, axes, "names axis %u, whose size is %u, not 1",
+                   axis, input->dims[axis]);
+        named[axis] = true;
+    }
+    nn_shape shape = {0};
+    for (uint32_t axis = 0; axis < input->rank; axis++)
+        if (listed ? !named[axis] : input->dims[axis] != 1)
+            shape.dims[shape.rank++] = input->dims[axis];
+    call->outputs->shape = shape.rank ? shape : (nn_shape){1, {1}};
+    return 0;
+}
+
+static const nn_operand_rule squeeze_inputs[] = {
+    {"input", NN_T, NN_RANK_UP_TO_4},
+    {"axes", NN_I32, NN_RANK(1), NN_STEERS | NN_OMITTABLE},
+};
+static const nn_form squeeze_forms[] = {
+    {NN_LIST(squeeze_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)}};
+
+NN_OPERATION(SQUEEZE, .summary = "Removes dimensions of size 1.", .forms = NN_LIST(squeeze_forms),
+             .infer = infer_squeeze, .compute = copy_bytes);
+
+static int infer_expand_dims(const nn_call *call) {
+    const nn_shape *input = &nn_input(call, "input")->shape;
+    uint32_t axis;
+    NN_TRY(nn_resolve_axis(call, nn_input(call, "axis"), nn_int(call, "axis"), input->rank + 1,
+                           &axis));
+    nn_shape shape = {0};
+    NN_TRY(nn_append_dimensions(call, &shape, input, 0, axis));
+    NN_TRY(nn_append_dimensions(call, &shape, &(nn_shape){1, {1}}, 0, 1));
+    NN_TRY(nn_append_dimensions(call, &shape, input, axis, input->rank));
+    call->outputs->shape = shape;
+    return 0;
+}
+
+static const nn_operand_rule expand_dims_inputs[] = {
+    {"input", NN_T, NN_RANK_FROM_1},
+    {"axis", NN_SCALAR_I32, NN_NO_RANK},
+};
+static const nn_form expand_dims_forms[] = {
+    {NN_LIST(expand_dims_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
+
+NN_OPERATION(EXPAND_DIMS, .summary = "Inserts a dimension of size 1.",
+             .forms = NN_LIST(expand_dims_forms), .infer = infer_expand_dims,
+             .compute = copy_bytes);

@@ -1,0 +1,127 @@
+/* The operations that cut a regular part out of a tensor. */
+#include "runtime/ops/movement.h"
+
+typedef struct axis_slice {
+    int64_t first, count, step;
+    bool dropped; /* From the output's shape. */
+} axis_slice;
+
+/* An operation's variant: how it states what to take from one axis of `size` positions. */
+typedef struct slicing {
+    int (*read_axis)(const nn_call *call, uint32_t axis, int64_t size, axis_slice *slice);
+} slicing;
+
+/* One entry of an input that has one for each axis. */
+static int read_entry(const nn_call *call, const char *name, uint32_t axis, int64_t *entry) {
+    const nn_tensor *operand = nn_input(call, name);
+    NN_TRY(nn_expect_shape(call, operand, (nn_shape){1, {nn_input(call, "input")->shape.rank}}));
+    *entry = ((const int32_t *)operand->data)[axis];
+    return 0;
+}
+
+static int read_sized_axis(const nn_call *call, uint32_t axis, int64_t size, axis_slice *slice) {
+    int64_t begin, count;
+    NN_TRY(read_entry(call, "begin", axis, &begin));
+    NN_TRY(read_entry(call, "size", axis, &count));
+    NN_REQUIRE(call, begin >= 0 && begin <= size, nn_input(call, "begin"),
+               "is %d for axis %u, whose size is %u", (int)begin, axis, (unsigned)size);
+    NN_REQUIRE(call, count >= -1 && begin + count <= size, nn_input(call, "size"),
+               "is %d for axis %u, but must be from -1 to %u", (int)count, axis,
+               (unsigned)(size - begin));
+    *slice = (axis_slice){begin, count == -1 ? size - begin : count, 1};
+    return 0;
+}
+
+static bool is_masked(const nn_call *call, const char *mask, uint32_t axis) {
+    return (uint32_t)nn_int(call, mask) >> axis & 1;
+}
+
+/* Counts a negative position from the end, then keeps it within reach of a walk by `step`. */
+static int64_t clamp_position(int64_t position, int64_t size, int64_t step) {
+    int64_t lowest = step > 0 ? 0 : -1, highest = lowest + size;
+    if (position < 0) position += size;
+    return position < lowest ? lowest : position > highest ? highest : position;
+}
+
+static int read_strided_axis(const nn_call *call, uint32_t axis, int64_t size, axis_slice *slice) {
+    int64_t begin, end, step;
+    NN_TRY(read_entry(call, "begin", axis, &begin));
+    NN_TRY(read_entry(call, "end", axis, &end));
+    NN_TRY(read_entry(call, "strides", axis, &step));
+    NN_REQUIRE(call, step != 0, nn_input(call, "strides"), "is 0 for axis %u", axis);
+    if (is_masked(call, "begin_mask", axis)) begin = step > 0 ? 0 : size;
+    if (is_masked(call, "end_mask", axis)) end = step > 0 ? size : -size - 1;
+    bool dropped = is_masked(call, "shrink_axis_mask", axis);
+    /* end = begin + 1 names the last element too, where the 0 does not mean the first. */
+    if (dropped && begin == -1 && end == 0) end = size;
+    begin = clamp_position(begin, size, step);
+    end = clamp_position(end, size, step);
+    int64_t distance = step > 0 ? end - begin : begin - end, pace = step > 0 ? step : -step;
+    int64_t count = distance > 0 ? (distance + pace - 1) / pace : 0;
+    NN_REQUIRE(
+        call, !dropped || (step > 0 && count == 1), nn_input(call, "shrink_axis_mask"),
+        "drops axis %u, which needs a slice of size 1 with a positive stride, not of size %u with stride %d",
+        axis, (unsigned)count, (int)step);
+    *slice = (axis_slice){begin, count, step, dropped};
+    return 0;
+}
+
+static int infer_slice(const nn_call *call) {
+    const slicing *variant = call->definition->variant;
+    const nn_shape *input = &nn_input(call, "input")->shape;
+    nn_shape shape = {0};
+    for (uint32_t axis = 0; axis < input->rank; axis++) {
+        axis_slice slice;
+        NN_TRY(variant->read_axis(call, axis, input->dims[axis], &slice));
+        if (!slice.dropped) shape.dims[shape.rank++] = (uint32_t)slice.count;
+    }
+    call->outputs->shape = shape.rank ? shape : (nn_shape){1, {1}};
+    return 0;
+}
+
+static int compute_slice(const nn_call *call) {
+    const slicing *variant = call->definition->variant;
+    const nn_tensor *input = nn_input(call, "input");
+    nn_view from = nn_view_of(input);
+    nn_tensor with_every_axis = *call->outputs;
+    with_every_axis.shape.rank = from.rank;
+    for (uint32_t axis = 0; axis < from.rank; axis++) {
+        axis_slice slice;
+        NN_TRY(variant->read_axis(call, axis, input->shape.dims[axis], &slice));
+        nn_view_slice(&from, axis, slice.first, slice.count, slice.step);
+        with_every_axis.shape.dims[axis] = (uint32_t)slice.count;
+    }
+    nn_view to = nn_view_of(&with_every_axis);
+    nn_copy_view(&to, &from);
+    return 0;
+}
+
+static const nn_operand_rule slice_inputs[] = {
+    {"input", NN_T, NN_RANK_FROM_1},
+    {"begin", NN_I32, NN_RANK(1), NN_STEERS},
+    {"size", NN_I32, NN_RANK(1), NN_STEERS},
+};
+static const nn_form slice_forms[] = {
+    {NN_LIST(slice_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
+static const slicing by_size = {read_sized_axis};
+
+NN_OPERATION(SLICE, .summary = "Takes a box of a given size out of a tensor.",
+             .forms = NN_LIST(slice_forms), .infer = infer_slice, .compute = compute_slice,
+             .variant = &by_size);
+
+static const nn_operand_rule strided_slice_inputs[] = {
+    {"input", NN_T, NN_RANK_UP_TO_4},
+    {"begin", NN_I32, NN_RANK(1), NN_STEERS},
+    {"end", NN_I32, NN_RANK(1), NN_STEERS},
+    {"strides", NN_I32, NN_RANK(1), NN_STEERS},
+    {"begin_mask", NN_SCALAR_I32, NN_NO_RANK},
+    {"end_mask", NN_SCALAR_I32, NN_NO_RANK},
+    {"shrink_axis_mask", NN_SCALAR_I32, NN_NO_RANK},
+};
+static const nn_form strided_slice_forms[] = {
+    {NN_LIST(strided_slice_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)}};
+static const slicing by_stride = {read_strided_axis};
+
+NN_OPERATION(STRIDED_SLICE, .summary = "Takes every n-th position of a range along each axis.",
+             .forms = NN_LIST(strided_slice_forms), .infer = infer_slice, .compute = compute_slice,
+             .variant = &by_stride);
