@@ -14,6 +14,7 @@ typedef struct nn_region {
     bool writable;
     int sealed_descriptor; /* One that cannot shrink, which a daemon may map; otherwise -1. */
     size_t descriptor_offset;
+    _Atomic(nn_keeper *) attachment; /* The remote back end's, released with the region. */
 } nn_region;
 
 typedef struct nn_backend nn_backend;
@@ -53,6 +54,9 @@ struct nn_backend {
 };
 
 extern const nn_backend nn_embedded_backend;
+
+/* Connects to `address`, or with NULL to a default socket. UNAVAILABLE_DEVICE if nobody listens. */
+int nn_remote_backend(const char *address, const nn_backend **backend, nn_error *error);
 
 /* The back end that NNAPID_ADDRESS names. With that unset: the default socket's daemon if one
  * listens, and otherwise the embedded one. */

@@ -1,0 +1,135 @@
+/* Binding buffers and memories to an execution's inputs and outputs. */
+#include "bindings/c/execution.h"
+#include "bindings/c/last_error.h"
+
+typedef struct offer {
+    nn_direction direction;
+    const ANeuralNetworksOperandType *type; /* May be NULL. */
+    void *buffer;
+    ANeuralNetworksMemory *memory; /* Takes the place of `buffer`. */
+    size_t offset, length;
+} offer;
+
+static int complete_shape(const nn_tensor *declared, const ANeuralNetworksOperandType *type,
+                          nn_shape *shape) {
+    *shape = declared->shape;
+    if (!type) return 0;
+    nn_tensor given;
+    NN_TRY(nn_tensor_declare(type, &given, nn_last_error()));
+    if (!nn_same_element_type(&given, declared))
+        return NN_REFUSE(BAD_DATA,
+                         "the type is %s with scale %g and zero point %d, but the model declares "
+                         "%s with scale %g and zero point %d",
+                         nn_type(given.type)->name, given.scale, given.zero_point,
+                         nn_type(declared->type)->name, declared->scale, declared->zero_point);
+    if (!nn_shape_satisfies(&given.shape, &declared->shape))
+        return NN_REFUSE(BAD_DATA, "the dimensions are %s, but the model declares %s",
+                         nn_shape_text(&given.shape).text, nn_shape_text(&declared->shape).text);
+    *shape = given.shape;
+    return 0;
+}
+
+static bool is_specified(const nn_tensor *tensor) {
+    return !nn_type(tensor->type)->is_tensor || nn_shape_is_specified(tensor);
+}
+
+/* Also settles whether a tensor with no rank is one element, which it is if given exactly one. */
+static int check_length(const nn_tensor *tensor, const offer *given, bool padded, bool *specified) {
+    size_t bytes = nn_tensor_bytes(tensor);
+    *specified = is_specified(tensor) || (tensor->shape.rank == 0 && given->length == bytes);
+    if (!*specified) {
+        if (given->direction == NN_OUTPUT) return 0;
+        return NN_REFUSE(BAD_DATA, "the dimensions %s are not all known: pass a type that has them",
+                         nn_shape_text(&tensor->shape).text);
+    }
+    if (padded ? given->length >= bytes : given->length == bytes) return 0;
+    return NN_REFUSE(BAD_DATA, "%s %s takes %zu bytes, but was given %zu",
+                     nn_type(tensor->type)->name, nn_shape_text(&tensor->shape).text, bytes,
+                     given->length);
+}
+
+static int check_role(const offer *given, nn_role role, nn_shape *shape) {
+    const ANeuralNetworksMemoryDesc *description = given->memory->description;
+    if (given->offset || given->length)
+        return NN_REFUSE(BAD_DATA, "offset and length must be 0 for memory made from roles");
+    if (!nn_description_has_role(description, role))
+        return NN_REFUSE(BAD_DATA, "the memory was not made for this role");
+    if (nn_merge_shapes(shape, &description->declared.shape)) return 0;
+    return NN_REFUSE(BAD_DATA, "the dimensions are %s, but the memory's are %s",
+                     nn_shape_text(shape).text, nn_shape_text(&description->declared.shape).text);
+}
+
+static int bind_port(ANeuralNetworksExecution *execution, uint32_t port, const offer *given) {
+    if (execution->bindings[port].is_set) return NN_REFUSE(BAD_STATE, "it has already been set");
+    const nn_tensor *declared = &execution->compilation->ports[port];
+    ANeuralNetworksMemory *memory = given->memory;
+    nn_argument argument = {.data = given->buffer, .length = given->length};
+    nn_binding binding = {.is_set = true, .is_specified = true, .memory = memory};
+    nn_tensor tensor = {.type = declared->type};
+    NN_TRY(complete_shape(declared, given->type, &tensor.shape));
+
+    if (!memory && !given->buffer) {
+        argument.omitted = true;
+    } else if (memory && memory->description) {
+        NN_TRY(check_role(given, (nn_role){execution->compilation->identity, port}, &tensor.shape));
+        binding.is_specified = is_specified(&tensor);
+    } else {
+        NN_TRY(check_length(&tensor, given, execution->padded, &binding.is_specified));
+        if (memory) {
+            NN_TRY(nn_memory_check_span(memory, given->offset, given->length,
+                                        given->direction == NN_OUTPUT));
+            argument.data = memory->region->data + given->offset;
+            execution->regions[port] = memory->region;
+        }
+    }
+
+    if (memory) nn_keeper_retain(&memory->keeper);
+    binding.shape = tensor.shape;
+    execution->bindings[port] = binding;
+    execution->arguments[port] = argument;
+    execution->set_count++;
+    return 0;
+}
+
+static int set_argument(ANeuralNetworksExecution *execution, int32_t index, const offer *given) {
+    NN_TRY(nn_execution_check_changeable(execution));
+    uint32_t port;
+    NN_TRY(nn_compilation_find_port(execution->compilation, given->direction, index, &port));
+    return bind_port(execution, port, given) ? nn_execution_blame_port(execution, port) : 0;
+}
+
+int ANeuralNetworksExecution_setInput(ANeuralNetworksExecution *execution, int32_t index,
+                                      const ANeuralNetworksOperandType *type, const void *buffer,
+                                      size_t length) {
+    if (length) NN_NOT_NULL(buffer);
+    return set_argument(execution, index,
+                        &(offer){NN_INPUT, type, .buffer = (void *)buffer, .length = length});
+}
+
+int ANeuralNetworksExecution_setOutput(ANeuralNetworksExecution *execution, int32_t index,
+                                       const ANeuralNetworksOperandType *type, void *buffer,
+                                       size_t length) {
+    if (length) NN_NOT_NULL(buffer);
+    return set_argument(execution, index,
+                        &(offer){NN_OUTPUT, type, .buffer = buffer, .length = length});
+}
+
+int ANeuralNetworksExecution_setInputFromMemory(ANeuralNetworksExecution *execution, int32_t index,
+                                                const ANeuralNetworksOperandType *type,
+                                                const ANeuralNetworksMemory *memory, size_t offset,
+                                                size_t length) {
+    NN_NOT_NULL(memory);
+    return set_argument(
+        execution, index,
+        &(offer){NN_INPUT, type, .memory = (ANeuralNetworksMemory *)memory, offset, length});
+}
+
+int ANeuralNetworksExecution_setOutputFromMemory(ANeuralNetworksExecution *execution, int32_t index,
+                                                 const ANeuralNetworksOperandType *type,
+                                                 const ANeuralNetworksMemory *memory, size_t offset,
+                                                 size_t length) {
+    NN_NOT_NULL(memory);
+    return set_argument(
+        execution, index,
+        &(offer){NN_OUTPUT, type, .memory = (ANeuralNetworksMemory *)memory, offset, length});
+}

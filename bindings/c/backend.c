@@ -1,0 +1,23 @@
+#include "bindings/c/backend.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#pragma weak nn_remote_backend
+
+int nn_choose_backend(const nn_backend **backend, nn_error *error) {
+    const char *address = secure_getenv("NNAPID_ADDRESS");
+    if (!nn_remote_backend) address = "embedded";
+    if (!address || !*address) {
+        nn_error attempt;
+        int result = nn_remote_backend(NULL, backend, &attempt);
+        if (result != ANEURALNETWORKS_UNAVAILABLE_DEVICE) {
+            if (result) *error = attempt;
+            return result;
+        }
+    } else if (strcasecmp(address, "embedded") != 0) {
+        return nn_remote_backend(address, backend, error);
+    }
+    *backend = &nn_embedded_backend;
+    return 0;
+}

@@ -1,0 +1,242 @@
+#include "bindings/c/compilation.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bindings/c/device.h"
+#include "bindings/c/last_error.h"
+
+/* A cache line, and the widest vector. Kernels never touch a byte past a tensor's end. */
+enum { PREFERRED_ALIGNMENT = 64, PREFERRED_PADDING = 1 };
+
+static void destroy(nn_keeper *keeper) {
+    ANeuralNetworksCompilation *compilation = (ANeuralNetworksCompilation *)keeper;
+    if (compilation->compiled) compilation->compiled->backend->release(compilation->compiled);
+    if (compilation->model) nn_model_release(compilation->model);
+    free((void *)compilation->options.cache_directory);
+    free(compilation);
+}
+
+static void copy_ports(nn_tensor *ports, const nn_model *model, nn_index_list operands) {
+    for (uint32_t i = 0; i < operands.count; i++) {
+        ports[i] = model->operands[operands.items[i]].tensor;
+        ports[i].channels = NULL;
+    }
+}
+
+static int create(const nn_model *model, nn_device device, bool for_one_device,
+                  ANeuralNetworksCompilation **created) {
+    static atomic_uint_fast64_t last_identity;
+    if (!model->finished) return NN_REFUSE(BAD_STATE, "the model is not finished");
+    size_t port_count = (size_t)model->inputs.count + model->outputs.count;
+    ANeuralNetworksCompilation *compilation =
+        malloc(sizeof *compilation + port_count * sizeof(nn_tensor));
+    if (!compilation) return nn_out_of_memory(nn_last_error());
+    *compilation = (ANeuralNetworksCompilation){
+        .keeper = {1, destroy},
+        .identity = atomic_fetch_add(&last_identity, 1) + 1,
+        .model = nn_model_retain(model),
+        .options = {.device = device},
+        .priority = ANEURALNETWORKS_PRIORITY_DEFAULT,
+        .for_one_device = for_one_device,
+        .input_count = model->inputs.count,
+        .output_count = model->outputs.count,
+    };
+    copy_ports(compilation->ports, model, model->inputs);
+    copy_ports(compilation->ports + model->inputs.count, model, model->outputs);
+    *created = compilation;
+    return 0;
+}
+
+static int check_changeable(const ANeuralNetworksCompilation *compilation) {
+    NN_NOT_NULL(compilation);
+    if (compilation->model) return 0;
+    return NN_REFUSE(BAD_STATE, "the compilation is finished and can no longer change");
+}
+
+int nn_compilation_check_usable(const ANeuralNetworksCompilation *compilation) {
+    NN_NOT_NULL(compilation);
+    if (compilation->compiled) return 0;
+    if (compilation->model) return NN_REFUSE(BAD_STATE, "the compilation is not finished");
+    return NN_REFUSE(BAD_DATA, "the compilation failed and cannot be used");
+}
+
+int nn_compilation_check_one_device(const ANeuralNetworksCompilation *compilation,
+                                    const char *feature) {
+    if (compilation->for_one_device) return 0;
+    return NN_REFUSE(BAD_DATA,
+                     "%s needs a compilation made by ANeuralNetworksCompilation_createForDevices "
+                     "for exactly one device",
+                     feature);
+}
+
+int nn_compilation_find_port(const ANeuralNetworksCompilation *compilation, nn_direction direction,
+                             int64_t index, uint32_t *port) {
+    NN_TRY(nn_compilation_check_usable(compilation));
+    uint32_t count = direction == NN_INPUT ? compilation->input_count : compilation->output_count;
+    if (index < 0 || index >= count)
+        return NN_REFUSE(BAD_DATA, "there is no %s %" PRId64 ": the model has %u",
+                         nn_direction_name(direction), index, count);
+    *port = (uint32_t)index + (direction == NN_INPUT ? 0 : compilation->input_count);
+    return 0;
+}
+
+int ANeuralNetworksCompilation_create(ANeuralNetworksModel *model,
+                                      ANeuralNetworksCompilation **compilation) {
+    NN_NOT_NULL(compilation);
+    *compilation = NULL;
+    NN_NOT_NULL(model);
+    return create((nn_model *)model, NN_DEVICE_CPU, false, compilation);
+}
+
+int ANeuralNetworksCompilation_createForDevices(ANeuralNetworksModel *model,
+                                                const ANeuralNetworksDevice *const *devices,
+                                                uint32_t numDevices,
+                                                ANeuralNetworksCompilation **compilation) {
+    NN_NOT_NULL(compilation);
+    *compilation = NULL;
+    NN_NOT_NULL(model);
+    nn_device device;
+    NN_TRY(nn_device_pick(devices, numDevices, &device));
+    return create((nn_model *)model, device, numDevices == 1, compilation);
+}
+
+void ANeuralNetworksCompilation_free(ANeuralNetworksCompilation *compilation) {
+    if (compilation) nn_keeper_release(&compilation->keeper);
+}
+
+int ANeuralNetworksCompilation_setPreference(ANeuralNetworksCompilation *compilation,
+                                             int32_t preference) {
+    NN_TRY(check_changeable(compilation));
+    if (preference < ANEURALNETWORKS_PREFER_LOW_POWER ||
+        preference > ANEURALNETWORKS_PREFER_SUSTAINED_SPEED)
+        return NN_REFUSE(BAD_DATA, "%d is not a PreferenceCode", preference);
+    compilation->options.low_power = preference == ANEURALNETWORKS_PREFER_LOW_POWER;
+    return 0;
+}
+
+int ANeuralNetworksCompilation_setPriority(ANeuralNetworksCompilation *compilation, int priority) {
+    NN_TRY(check_changeable(compilation));
+    if (priority != ANEURALNETWORKS_PRIORITY_LOW && priority != ANEURALNETWORKS_PRIORITY_MEDIUM &&
+        priority != ANEURALNETWORKS_PRIORITY_HIGH)
+        return NN_REFUSE(BAD_DATA, "%d is not a PriorityCode", priority);
+    compilation->priority = priority;
+    return 0;
+}
+
+int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation *compilation,
+                                          uint64_t duration) {
+    NN_TRY(check_changeable(compilation));
+    NN_TRY(nn_compilation_check_one_device(compilation, "a timeout"));
+    compilation->timeout_ns = duration;
+    return 0;
+}
+
+/* The token is not kept: entries are found by the model's content, so no token can mislead. */
+int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation *compilation,
+                                          const char *cacheDir, const uint8_t *token) {
+    NN_NOT_NULL(cacheDir);
+    NN_NOT_NULL(token);
+    NN_TRY(check_changeable(compilation));
+    char *directory = *cacheDir ? strdup(cacheDir) : NULL;
+    if (*cacheDir && !directory) return nn_out_of_memory(nn_last_error());
+    free((void *)compilation->options.cache_directory);
+    compilation->options.cache_directory = directory;
+    return 0;
+}
+
+int nnapid_compilation_set_precision(ANeuralNetworksCompilation *compilation, int32_t precision) {
+    NN_TRY(check_changeable(compilation));
+    if (precision < NNAPID_PRECISION_DEFAULT || precision > NNAPID_PRECISION_BF16)
+        return NN_REFUSE(BAD_DATA, "%d is not an nnapid_precision", precision);
+    compilation->options.precision = (nnapid_precision)precision;
+    return 0;
+}
+
+int nnapid_compilation_set_threads(ANeuralNetworksCompilation *compilation, uint32_t threads) {
+    NN_TRY(check_changeable(compilation));
+    compilation->options.threads = threads;
+    return 0;
+}
+
+static int compile(ANeuralNetworksCompilation *compilation, nn_error *error) {
+    nn_control control = {.deadline_ns = nn_deadline_after(compilation->timeout_ns)};
+    const nn_backend *backend;
+    NN_TRY(nn_choose_backend(&backend, error));
+    nn_backend_compilation *compiled;
+    NN_TRY(backend->compile(compilation->model, &compilation->options, compilation->priority,
+                            &control, &compiled, error));
+    compilation->compiled = compiled;
+    return 0;
+}
+
+int ANeuralNetworksCompilation_finish(ANeuralNetworksCompilation *compilation) {
+    NN_TRY(check_changeable(compilation));
+    int result = compile(compilation, nn_last_error());
+    nn_model_release(compilation->model);
+    compilation->model = NULL;
+    return result;
+}
+
+int nnapid_compilation_describe(const ANeuralNetworksCompilation *compilation, char **json) {
+    NN_NOT_NULL(json);
+    *json = NULL;
+    NN_TRY(nn_compilation_check_usable(compilation));
+    return compilation->compiled->backend->describe(compilation->compiled, json, nn_last_error());
+}
+
+static int give_preference(const ANeuralNetworksCompilation *compilation, nn_direction direction,
+                           uint32_t index, uint32_t preferred, uint32_t *result) {
+    NN_NOT_NULL(result);
+    uint32_t port;
+    NN_TRY(nn_compilation_find_port(compilation, direction, index, &port));
+    *result = preferred;
+    return 0;
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryAlignmentForInput(
+    const ANeuralNetworksCompilation *compilation, uint32_t index, uint32_t *alignment) {
+    return give_preference(compilation, NN_INPUT, index, PREFERRED_ALIGNMENT, alignment);
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryAlignmentForOutput(
+    const ANeuralNetworksCompilation *compilation, uint32_t index, uint32_t *alignment) {
+    return give_preference(compilation, NN_OUTPUT, index, PREFERRED_ALIGNMENT, alignment);
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryPaddingForInput(
+    const ANeuralNetworksCompilation *compilation, uint32_t index, uint32_t *padding) {
+    return give_preference(compilation, NN_INPUT, index, PREFERRED_PADDING, padding);
+}
+
+int ANeuralNetworksCompilation_getPreferredMemoryPaddingForOutput(
+    const ANeuralNetworksCompilation *compilation, uint32_t index, uint32_t *padding) {
+    return give_preference(compilation, NN_OUTPUT, index, PREFERRED_PADDING, padding);
+}
+
+int ANeuralNetworksBurst_create(ANeuralNetworksCompilation *compilation,
+                                ANeuralNetworksBurst **burst) {
+    NN_NOT_NULL(burst);
+    *burst = NULL;
+    NN_TRY(nn_compilation_check_usable(compilation));
+    ANeuralNetworksBurst *made = calloc(1, sizeof *made);
+    if (!made) return nn_out_of_memory(nn_last_error());
+    nn_backend_compilation *compiled = compilation->compiled;
+    int result = compiled->backend->create_burst(compiled, &made->channel, nn_last_error());
+    if (result) {
+        free(made);
+        return result;
+    }
+    nn_keeper_retain(&compilation->keeper);
+    made->compilation = compilation;
+    *burst = made;
+    return 0;
+}
+
+void ANeuralNetworksBurst_free(ANeuralNetworksBurst *burst) {
+    if (!burst) return;
+    burst->compilation->compiled->backend->release_burst(burst->channel);
+    nn_keeper_release(&burst->compilation->keeper);
+    free(burst);
+}

@@ -1,0 +1,24 @@
+/* The roles that a memory will play. Once finished it is immutable, and its memories share it. */
+#pragma once
+
+#include "bindings/c/compilation.h"
+
+typedef struct nn_role {
+    uint64_t compilation; /* Its identity. */
+    uint32_t port;
+} nn_role;
+
+struct ANeuralNetworksMemoryDesc {
+    nn_keeper keeper;
+    nn_tensor declared; /* All that the roles and the caller have said; no type before a role. */
+    nn_role *roles;
+    size_t role_count;
+    bool finished;
+};
+
+bool nn_description_has_role(const ANeuralNetworksMemoryDesc *description, nn_role role);
+
+/* Whether type, scale and zero point agree. */
+bool nn_same_element_type(const nn_tensor *a, const nn_tensor *b);
+/* Adds what `other` states to `shape`. If they disagree it gives false and changes nothing. */
+bool nn_merge_shapes(nn_shape *shape, const nn_shape *other);

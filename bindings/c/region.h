@@ -1,0 +1,11 @@
+/* Makes the mappings behind memory objects. The caller releases the region's keeper. */
+#pragma once
+
+#include "bindings/c/backend.h"
+
+/* Maps part of a caller's file. The descriptor may be closed afterwards. */
+int nn_region_map(int descriptor, size_t offset, size_t size, bool writable, nn_region **region,
+                  nn_error *error);
+
+/* Zeroed, writable and sealed, so that a daemon can use it in place. */
+int nn_region_allocate(size_t size, nn_region **region, nn_error *error);

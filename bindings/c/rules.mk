@@ -1,0 +1,27 @@
+LIBRARY_SONAME := libneuralnetworks.so.1
+LIBRARY := $(BUILD)/lib/libneuralnetworks.so
+LIBRARY_SOURCES := $(wildcard bindings/c/*.c bindings/c/remote/*.c bindings/tflite/*.c \
+	server/protocol/*.c)
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(RUNTIME_OBJECTS)
+LIBRARY_LIBRARIES := $(RUNTIME_LIBRARIES) -ljson-c
+# For a program in $(BUILD)/bin to link and find the library.
+LINK_LIBRARY := -L$(BUILD)/lib -lneuralnetworks -Wl,-rpath,'$$ORIGIN/../lib'
+PUBLIC_HEADERS := $(patsubst bindings/c/%,$(BUILD)/%,\
+	$(wildcard bindings/c/include/*.h bindings/c/include/android/*.h))
+PRODUCTS += $(LIBRARY) $(PUBLIC_HEADERS)
+
+# nodelete: the library's threads outlive a dlclose. The build id tells cache entries apart.
+$(BUILD)/lib/$(LIBRARY_SONAME): $(LIBRARY_OBJECTS) bindings/c/exports.map
+	$(call announce,LD)
+	$(Q)$(LINK) -shared -Wl,-soname,$(LIBRARY_SONAME),--version-script=bindings/c/exports.map \
+		-Wl,-z,nodelete,-Bsymbolic-functions,--build-id $(if $(SANITIZE),,-z defs) \
+		$(LIBRARY_OBJECTS) $(LIBRARY_LIBRARIES) -o $@
+
+$(LIBRARY): $(BUILD)/lib/$(LIBRARY_SONAME)
+	$(Q)ln -sf $(LIBRARY_SONAME) $@
+
+$(BUILD)/include/%.h: bindings/c/include/%.h
+	$(Q)install -D -m 644 $< $@
+
+API_TEST_FLAGS := -Wl,-rpath,$(abspath $(BUILD)/lib) -ljson-c -lm
+$(eval $(call c_tests,bindings/c/tests,$(LIBRARY),$$(API_TEST_FLAGS)))
