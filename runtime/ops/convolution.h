@@ -2,13 +2,7 @@
  * once for the shape rule, the reference code and the compiler alike. */
 #pragma once
 
-#include "runtime/ops/elements.h"
-
-/* How a filter slides along one axis. Output position o reads input o * stride - padding_before +
- * tap * dilation; in a transposed convolution, input and output change places in that formula. */
-typedef struct nn_window_axis {
-    uint32_t input, output, filter, stride, dilation, padding_before;
-} nn_window_axis;
+#include "runtime/ops/window.h"
 
 typedef enum nn_convolution_kind {
     NN_CONVOLUTION, /* Filter [output_channels, height, width, input_channels / groups]. */
@@ -33,3 +27,14 @@ typedef struct nn_convolution {
 
 /* For CONV_2D, GROUPED_CONV_2D, DEPTHWISE_CONV_2D, TRANSPOSE_CONV_2D and FULLY_CONNECTED. */
 int nn_read_convolution(const nn_call *call, nn_convolution *convolution);
+
+/* The reference code of all five. */
+int nn_compute_convolution(const nn_call *call);
+
+/* The scale and the zero point of the filter of one output channel. */
+static inline float nn_filter_scale(const nn_tensor *filter, uint32_t channel) {
+    return filter->channels ? filter->channels->scales[channel] : filter->scale;
+}
+static inline int32_t nn_filter_zero_point(const nn_tensor *filter, uint32_t channel) {
+    return filter->channels ? filter->channels->zero_points[channel] : filter->zero_point;
+}

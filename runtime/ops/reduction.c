@@ -1,0 +1,116 @@
+#include "runtime/ops/reduction.h"
+
+#include "runtime/ops/pace.h"
+
+static int read_axes(const nn_call *call, uint32_t rank, uint32_t *mask) {
+    const nn_tensor *axes = nn_input(call, "axes");
+    for (size_t i = 0, count = nn_element_count(axes); i < count; i++) {
+        uint32_t axis = 0;
+        NN_TRY(nn_resolve_axis(call, axes, ((const int32_t *)axes->data)[i], rank, &axis));
+        *mask |= 1U << axis;
+    }
+    return 0;
+}
+
+int nn_read_reduction(const nn_call *call, nn_reduction *reduction) {
+    const nn_tensor *input = nn_input(call, "input");
+    *reduction = (nn_reduction){call->definition->code, input, nn_output(call, "output")};
+    NN_TRY(read_axes(call, input->shape.rank, &reduction->axes));
+    bool keep_dims = nn_int(call, "keep_dims") > 0;
+    nn_shape *shape = &reduction->output_shape;
+    for (uint32_t axis = 0; axis < input->shape.rank; axis++) {
+        bool is_reduced = reduction->axes >> axis & 1;
+        uint32_t size = input->shape.dims[axis];
+        nn_walk_add_axis(is_reduced ? &reduction->reduced : &reduction->kept, size,
+                         nn_shape_span(&input->shape, axis + 1, input->shape.rank), 0);
+        if (!is_reduced || keep_dims) shape->dims[shape->rank++] = is_reduced ? 1 : size;
+    }
+    if (!shape->rank) *shape = (nn_shape){1, {1}};
+    if (nn_is_quantized(input)) {
+        size_t count = nn_walk_count(&reduction->reduced);
+        double divisor = reduction->code == ANEURALNETWORKS_MEAN && count ? (double)count : 1;
+        reduction->multiplier = (float)(input->scale / (reduction->output->scale * divisor));
+    }
+    return 0;
+}
+
+static int infer(const nn_call *call) {
+    nn_reduction reduction;
+    NN_TRY(nn_read_reduction(call, &reduction));
+    reduction.output->shape = reduction.output_shape;
+    return 0;
+}
+
+/* The result over no elements. */
+static double identity(int32_t code) {
+    switch (code) {
+    case ANEURALNETWORKS_REDUCE_MAX: return -INFINITY;
+    case ANEURALNETWORKS_REDUCE_MIN: return INFINITY;
+    case ANEURALNETWORKS_REDUCE_PROD:
+    case ANEURALNETWORKS_REDUCE_ALL: return 1;
+    default: return 0;
+    }
+}
+
+static double combine(int32_t code, double total, double value) {
+    switch (code) {
+    case ANEURALNETWORKS_REDUCE_MAX:
+    case ANEURALNETWORKS_REDUCE_ANY: return nn_larger(total, value);
+    case ANEURALNETWORKS_REDUCE_MIN:
+    case ANEURALNETWORKS_REDUCE_ALL: return nn_smaller(total, value);
+    case ANEURALNETWORKS_REDUCE_PROD: return total * value;
+    default: return total + value;
+    }
+}
+
+static int compute(const nn_call *call) {
+    nn_reduction reduction;
+    NN_TRY(nn_read_reduction(call, &reduction));
+    const nn_tensor *input = reduction.input, *output = reduction.output;
+    bool in_steps = nn_is_quantized(input) && reduction.code != ANEURALNETWORKS_REDUCE_PROD;
+    nn_quantized_bounds bounds = nn_bounds_of(output, NN_UNBOUNDED);
+    size_t count = nn_element_count(output), terms = nn_walk_count(&reduction.reduced);
+    size_t unpolled = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t first = nn_walk_offset(&reduction.kept, 0, i);
+        double total = identity(reduction.code);
+        for (size_t term = 0; term < terms; term++) {
+            NN_TRY(nn_pace(call, &unpolled, 1));
+            size_t index = first + nn_walk_offset(&reduction.reduced, 0, term);
+            total = combine(reduction.code, total,
+                            in_steps ? nn_load_centered(input, index) : nn_load(input, index));
+        }
+        if (in_steps) {
+            nn_store_scaled(output, i, (float)total * reduction.multiplier, bounds);
+            continue;
+        }
+        if (reduction.code == ANEURALNETWORKS_MEAN) total /= (double)terms;
+        nn_store(output, i, output->type == NN_I32 ? trunc(total) : total);
+    }
+    return 0;
+}
+
+static const nn_type_row reals[] = {NN_FLOAT_ROWS, NN_QUANTIZED_ROWS, NN_EXTENDED_ROW(NN_I32)};
+static const nn_type_row floats[] = {NN_FLOAT_ROWS, NN_EXTENDED_QUANTIZED_ROWS,
+                                     NN_EXTENDED_ROW(NN_I32)};
+static const nn_type_row logical[] = {{{NN_BOOL8}}};
+
+static const nn_operand_rule mean_inputs[] = {{"input", NN_T, NN_RANK_UP_TO_4},
+                                              {"axes", NN_I32, NN_RANKS(0, 1), NN_STEERS},
+                                              NN_PARAMETER("keep_dims", NN_SCALAR_I32)};
+static const nn_operand_rule inputs[] = {{"input", NN_T, NN_RANK_UP_TO_4},
+                                         {"axes", NN_I32, NN_RANKS(0, 1), NN_STEERS},
+                                         NN_PARAMETER("keep_dims", NN_SCALAR_BOOL)};
+static const nn_operand_rule outputs[] = {{"output", NN_T, NN_RANK_UP_TO_4}};
+
+#define FUNCTIONS .validate = nn_validate_output_like_input, .infer = infer, .compute = compute
+#define ON(types) .forms = NN_ONE_FORM(inputs, outputs, types), FUNCTIONS
+
+NN_OPERATION(MEAN, .summary = "Averages along axes.",
+             .forms = NN_ONE_FORM(mean_inputs, outputs, reals), FUNCTIONS);
+NN_OPERATION(REDUCE_SUM, .summary = "Sums along axes.", ON(floats));
+NN_OPERATION(REDUCE_PROD, .summary = "Multiplies along axes.", ON(floats));
+NN_OPERATION(REDUCE_MAX, .summary = "Takes the largest element along axes.", ON(reals));
+NN_OPERATION(REDUCE_MIN, .summary = "Takes the smallest element along axes.", ON(reals));
+NN_OPERATION(REDUCE_ALL, .summary = "Tells whether all elements along axes are true.", ON(logical));
+NN_OPERATION(REDUCE_ANY, .summary = "Tells whether any element along axes is true.", ON(logical));
