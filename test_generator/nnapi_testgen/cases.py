@@ -1,0 +1,138 @@
+"""A test case as plain, immutable data: what the language yields and every emitter reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+import numpy as np
+
+from .codes import extension_operations
+from .operand_types import Array, OperandType
+
+
+class Lifetime(Enum):
+    SUBGRAPH_INPUT = auto()
+    SUBGRAPH_OUTPUT = auto()
+    CONSTANT_COPY = auto()
+    CONSTANT_REFERENCE = auto()
+    TEMPORARY_VARIABLE = auto()
+    NO_VALUE = auto()
+    SUBGRAPH = auto()
+
+
+@dataclass(frozen=True)
+class Operand:
+    name: str
+    type: OperandType
+    lifetime: Lifetime
+    data: bytes = b""  # For SUBGRAPH, an index into Case.referenced.
+    is_ignored: bool = False
+
+    @property
+    def values(self) -> Array:
+        return np.frombuffer(self.data, self.type.element)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.lifetime in (Lifetime.CONSTANT_COPY, Lifetime.CONSTANT_REFERENCE)
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    is_placeholder: bool = False  # An ADD of zero that only carries data in or out.
+
+
+@dataclass(frozen=True)
+class Graph:
+    operands: tuple[Operand, ...]
+    operations: tuple[Operation, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+
+    def pick(self, indexes: tuple[int, ...]) -> list[Operand]:
+        return [self.operands[index] for index in indexes]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """An element passes if |actual - expected| <= absolute + relative * |expected|."""
+
+    absolute: float
+    relative: float = 0.0
+
+
+FLOAT32_TOLERANCE = Tolerance(1e-5, 5 * 2.0**-23)
+FLOAT16_TOLERANCE = Tolerance(5 * 2.0**-10, 5 * 2.0**-10)
+INTEGER_TOLERANCE = Tolerance(1)
+MOBILENET_TOLERANCE = Tolerance(3)
+EXACT = Tolerance(0)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    main: Graph
+    referenced: tuple[Graph, ...] = ()
+    label: str = ""  # The part of the name that tells model, example and variations.
+    example: int = 1  # Which of its spec's examples it comes from.
+    version: str = "UNKNOWN"
+    is_relaxed: bool = False
+    has_float16_accuracy: bool = False  # A target took away its relaxation or its FP16 tensors.
+    is_exact: bool = False
+    expects_failure: bool = False
+    allows_extensions: bool = False
+    has_dynamic_outputs: bool = False
+    multinomial_tolerance: float = 0.0
+
+    @property
+    def graphs(self) -> tuple[Graph, ...]:
+        return (self.main, *self.referenced)
+
+    def operands(self) -> Iterator[Operand]:
+        return (operand for graph in self.graphs for operand in graph.operands)
+
+    def operations(self) -> Iterator[tuple[Graph, Operation]]:
+        return ((graph, operation) for graph in self.graphs for operation in graph.operations)
+
+    @property
+    def uses_extensions(self) -> bool:
+        return (
+            self.allows_extensions
+            or any(operand.type.traits.is_extension for operand in self.operands())
+            or any(operation.name in extension_operations() for _, operation in self.operations())
+        )
+
+    @property
+    def loops_forever(self) -> bool:
+        """In Android's specs, a loop that is expected to fail is one that never ends."""
+        return self.expects_failure and any(each.name == "WHILE" for each in self.main.operations)
+
+    @property
+    def float_tolerance(self) -> Tolerance:
+        has_float16 = any(each.type.name == "TENSOR_FLOAT16" for each in self.operands())
+        loose = has_float16 or self.is_relaxed or self.has_float16_accuracy
+        return FLOAT16_TOLERANCE if loose else FLOAT32_TOLERANCE
+
+    def tolerance(self, output: OperandType) -> Tolerance:
+        """The one place that says how wrong an output may be, for C and JavaScript alike."""
+        if output.is_float:
+            return FLOAT16_TOLERANCE if "16" in output.name else self.float_tolerance
+        if output.is_bool or self.is_exact:
+            return EXACT
+        if "QUANT8" in output.name and "mobilenet" in self.name:
+            return MOBILENET_TOLERANCE
+        return INTEGER_TOLERANCE
+
+
+@dataclass(frozen=True)
+class Spec:
+    path: Path
+    folder: str
+    name: str
+    cases: tuple[Case, ...]

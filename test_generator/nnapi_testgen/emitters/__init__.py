@@ -1,0 +1,1 @@
+"""Each emitter writes the cases of one spec in one language."""

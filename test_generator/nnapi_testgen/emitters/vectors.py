@@ -1,0 +1,76 @@
+"""Cases as JSON vectors: a gzipped file for each spec, with a line for each case."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import io
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from ..cases import Case, Graph, Operand, Spec
+from ..files import write_file
+from .literals import shortest_float32
+
+Json = dict[str, Any]
+
+
+def write_vectors(folder: Path, spec: Spec) -> None:
+    buffer = io.BytesIO()
+    with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as file:
+        for case in spec.cases:
+            file.write(json.dumps(vector(case), separators=(",", ":")).encode() + b"\n")
+    write_file(folder / spec.folder / f"{spec.name}.jsonl.gz", buffer.getvalue())
+
+
+def vector(case: Case) -> Json:
+    # Written only when set, so that NNAPI's own cases have exactly the established keys.
+    additions = {
+        "allowExtensions": case.allows_extensions,
+        "exactIntegers": case.is_exact,
+        "dynamicOutputs": case.has_dynamic_outputs,
+    }
+    return {
+        "name": case.name,
+        "main": _graph(case.main),
+        "referenced": [_graph(graph) for graph in case.referenced],
+        "isRelaxed": case.is_relaxed,
+        "expectFailure": case.expects_failure,
+        "expectedMultinomialDistributionTolerance": case.multinomial_tolerance,
+        "minSupportedVersion": case.version,
+    } | {key: True for key, is_set in additions.items() if is_set}
+
+
+def _graph(graph: Graph) -> Json:
+    consumers = Counter(index for operation in graph.operations for index in operation.inputs)
+    return {
+        "operands": [_operand(each, consumers[index]) for index, each in enumerate(graph.operands)],
+        "operations": [
+            {"type": each.name, "inputs": list(each.inputs), "outputs": list(each.outputs)}
+            for each in graph.operations
+        ],
+        "inputIndexes": list(graph.inputs),
+        "outputIndexes": list(graph.outputs),
+    }
+
+
+def _operand(operand: Operand, consumers: int) -> Json:
+    quantization: Json | None = None
+    if channels := operand.type.channels:
+        scales = [shortest_float32(scale) for scale in channels.scales]
+        quantization = {"scales": scales, "channelDim": channels.axis}
+        if channels.zero_points is not None:
+            quantization["zeroPoints"] = list(channels.zero_points)
+    return {
+        "type": operand.type.name,
+        "dimensions": list(operand.type.dimensions),
+        "numberOfConsumers": consumers,
+        "scale": shortest_float32(operand.type.scale),
+        "zeroPoint": operand.type.zero_point,
+        "lifetime": operand.lifetime.name,
+        "channelQuant": quantization,
+        "isIgnored": operand.is_ignored,
+        "data": base64.b64encode(operand.data).decode(),
+    }

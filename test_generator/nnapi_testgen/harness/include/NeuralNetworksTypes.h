@@ -1,0 +1,1 @@
+../../../../runtime/model/NeuralNetworksTypes.h

@@ -1,0 +1,1 @@
+../../../../runtime/model/nnapid_types.h

@@ -1,0 +1,111 @@
+"""Expands a spec's examples into cases: one for each combination of variations."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..cases import Case, Lifetime
+from ..errors import SpecError, unknown
+from .draft import Draft
+from .example import Example, Feed
+from .freezing import freeze
+from .lifetimes import AllInputsAsInternalCoverter, AllTensorsAsInputsConverter
+from .model import VERSIONS
+from .operands import IgnoredOutput, Operand
+from .recording import Recording
+from .variations import DefaultVariation, ModelVariation, NotApplicable
+
+
+def expand(recording: Recording, folder: str, spec_name: str) -> tuple[Case, ...]:
+    if not recording.examples:
+        raise SpecError("the spec has no Example", 1)
+    feeds = [(example, feed) for example in recording.examples for feed in example.feeds]
+    uses: Counter[str] = Counter()
+    cases: dict[str, Case] = {}
+    for number, (example, feed) in enumerate(feeds, 1):
+        for case in _cases_of(example, feed):
+            name = stem = _joined(spec_name, case.label)
+            while name in cases:
+                uses[stem] += 1
+                name = f"{stem}_{uses[stem] + 1}"
+            version = example.model.version or (folder if folder in VERSIONS else "UNKNOWN")
+            version = recording.versions.get(name, [version])[0] or version
+            if case.is_relaxed:
+                version = "UNKNOWN"  # Relaxation is a permission, which any version may ignore.
+            cases[name] = replace(case, name=name, example=number, version=version)
+    for name, (_, line) in recording.versions.items():
+        # Android 10 made cases with dynamic output shapes implicitly, and its specs name them.
+        if name not in cases and "_dynamic_output_shape" not in name:
+            raise SpecError("SetVersion: " + unknown("case", name, cases), line)
+    return tuple(cases.values())
+
+
+def _joined(*parts: str | None) -> str:
+    return "_".join(str(part) for part in parts if part)
+
+
+def _cases_of(example: Example, feed: Feed) -> Iterator[Case]:
+    groups = list(example.groups)
+    if example.varies_lifetimes:
+        groups.append([DefaultVariation(), AllTensorsAsInputsConverter()])
+        groups.append([DefaultVariation(), AllInputsAsInternalCoverter()])
+    for variations in itertools.product(*groups):
+        try:
+            yield _make_case(example, feed, variations)
+        except NotApplicable:
+            continue
+        except SpecError as error:
+            raise SpecError(str(error), error.line or example.line) from None
+
+
+def _make_case(example: Example, feed: Feed, variations: Sequence[ModelVariation]) -> Case:
+    draft = Draft(example.model)
+    _fill(draft, feed)
+    for variation in variations:
+        try:
+            variation.apply(draft)
+        except SpecError as error:
+            raise SpecError(str(error), variation.line) from None
+    main, *referenced = freeze(draft, checks_counts=not example.expects_failure)
+    return Case(
+        name="",
+        main=main,
+        referenced=tuple(referenced),
+        label=_joined(example.model.name, example.name, *(each.label() for each in variations)),
+        is_relaxed=draft.is_relaxed,
+        is_exact=example.is_exact,
+        expects_failure=example.expects_failure,
+        allows_extensions=any(
+            model.source.allows_extensions for model in (draft, *draft.referenced())
+        ),
+        has_dynamic_outputs=draft.has_dynamic_outputs,
+        multinomial_tolerance=example.multinomial_tolerance,
+    )
+
+
+def _fill(draft: Draft, feed: Feed) -> None:
+    """Gives the main model's inputs and outputs the example's values."""
+    ends = [*draft.inputs, *draft.outputs]
+    for key, values in feed.items():
+        matches = [each for each in ends if key is each or key == each.name]
+        if len(matches) != 1:
+            raise SpecError(f"{key!r} does not name one input or output of the example's model")
+        draft.states[matches[0]].values = values
+    for operand in ends:
+        _settle(draft, operand)
+
+
+def _settle(draft: Draft, operand: Operand) -> None:
+    state = draft.states[operand]
+    is_output = state.lifetime is Lifetime.SUBGRAPH_OUTPUT
+    if isinstance(operand, IgnoredOutput):
+        state.values = np.zeros(state.type.count)
+    elif state.values is None:
+        raise SpecError(f"the example has no values for {operand!r}")
+    elif is_output and state.type.count == 0 and state.values.tolist() == [0]:
+        state.values = state.values[:0]  # Android 10 writes a zero-sized output as [0].
