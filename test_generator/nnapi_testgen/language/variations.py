@@ -153,11 +153,11 @@ def _retype(state: State, target: OperandType) -> None:
         for each in (state.type, target):
             _check_channels(state.name, each)
         values = state.values
-        if state.type.is_float:
-            # Convert what the operand really holds: a tie such as 7.86 / 0.04 depends on it.
-            with np.errstate(over="ignore"):
-                values = values.astype(np.float32).astype(np.float64)
-        state.values = target.quantize(state.type.dequantize(values))
+        with np.errstate(over="ignore"):
+            if state.type.is_float and target.name != "TENSOR_INT64":
+                # Android's cases break ties such as 7.86 / 0.04 as FP32 arithmetic does.
+                values = values.astype(np.float32)
+            state.values = target.quantize(state.type.dequantize(values))
     state.type = target
 
 
