@@ -6,6 +6,9 @@
 /* The calling thread's own. */
 nn_error *nn_last_error(void);
 
+/* Records a failure whose text may be longer than an nn_error holds, up to 4 KiB. Gives `code`. */
+int nn_fail_at_length(int code, const char *text);
+
 /* return NN_REFUSE(BAD_DATA, "there is no input %u", index); */
 #define NN_REFUSE(CODE, ...)                                                                       \
     (nn_fail(nn_last_error(), ANEURALNETWORKS_##CODE, __VA_ARGS__), ANEURALNETWORKS_##CODE)

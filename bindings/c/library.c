@@ -4,15 +4,6 @@
 #include "bindings/c/backend.h"
 #include "bindings/c/last_error.h"
 
-nn_error *nn_last_error(void) {
-    static _Thread_local nn_error error;
-    return &error;
-}
-
-const char *nnapid_last_error(void) {
-    return nn_last_error()->message;
-}
-
 const char *nnapid_version(void) {
     return NNAPID_VERSION;
 }
