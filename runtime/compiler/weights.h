@@ -55,8 +55,8 @@ void nn_weights_release(nn_weight_image *image);
 typedef struct nn_weight_use {
     nn_weight_image *image;
     const unsigned char *bytes;
-    bool streamed;  /* It does not fit the budget: announce each step with nn_weights_advance. */
-    size_t dropped; /* The store's own. */
+    bool streamed; /* It does not fit the budget: announce each step with nn_weights_advance. */
+    size_t dropped, loaded; /* The store's own. */
 } nn_weight_use;
 
 int nn_weights_begin(nn_weight_image *image, nn_weight_use *use, nn_error *error);
