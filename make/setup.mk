@@ -1,0 +1,9 @@
+# `make setup`, and the libraries that a build for another CPU links against.
+
+DEBIAN_ARCH_aarch64 := arm64
+DEBIAN_ARCH_x86_64 := amd64
+SYSROOT_PACKAGES := libuv1 libuv1-dev libjson-c5 libjson-c-dev libcmocka0 libcmocka-dev \
+	libxxhash0 libxxhash-dev libseccomp2 libseccomp-dev libstb0 libstb-dev
+
+build/sysroot/%:
+	make/sysroot.sh $(DEBIAN_ARCH_$*) $@ $(SYSROOT_PACKAGES)

@@ -1,0 +1,147 @@
+#include "runtime/compiler/graph.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "runtime/model/signature.h"
+#include "runtime/ops/table.h"
+
+void nn_graph_require(nn_graph *graph, int result) {
+    if (result) longjmp(graph->unwind, 1);
+}
+
+static void *take(nn_graph *graph, nn_scratch_pool *pool, size_t count, size_t element_size) {
+    void *room = nn_scratch_take(pool, count, element_size, graph->error);
+    if (!room) longjmp(graph->unwind, 1);
+    return room;
+}
+
+void *nn_graph_allocate(nn_graph *graph, size_t count, size_t element_size) {
+    return take(graph, &graph->memory, count, element_size);
+}
+
+void *nn_graph_keep(nn_graph *graph, const void *contents, size_t size) {
+    void *room = take(graph, graph->plan_memory, size, 1);
+    return contents ? memcpy(room, contents, size) : room;
+}
+
+const char *nn_graph_text(nn_graph *graph, const char *format, ...) {
+    char text[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return nn_graph_keep(graph, text, strlen(text) + 1);
+}
+
+nn_value *nn_graph_value(nn_graph *graph, const nn_tensor *like) {
+    nn_value *value = nn_graph_allocate(graph, 1, sizeof *value);
+    value->tensor = *like;
+    value->tensor.data = NULL;
+    return value;
+}
+
+nn_value *nn_graph_constant(nn_graph *graph, int32_t type, nn_shape shape, const void *data) {
+    nn_value *value = nn_graph_value(graph, &(nn_tensor){type, shape});
+    size_t bytes = nn_tensor_bytes(&value->tensor);
+    value->tensor.data = memcpy(nn_graph_allocate(graph, bytes, 1), data, bytes);
+    return value;
+}
+
+nn_value *nn_graph_int(nn_graph *graph, int32_t value) {
+    return nn_graph_constant(graph, NN_SCALAR_I32, (nn_shape){0}, &value);
+}
+
+void nn_node_set_input(nn_node *node, uint32_t index, nn_value *value) {
+    nn_value *old = node->inputs[index];
+    if (old) old->reader_count--, old->reader_sum -= (uintptr_t)node;
+    if (value) value->reader_count++, value->reader_sum += (uintptr_t)node;
+    node->inputs[index] = value;
+}
+
+void nn_node_set_output(nn_node *node, uint32_t index, nn_value *value) {
+    node->outputs[index] = value;
+    value->producer = node;
+}
+
+nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label, nn_lowering *lower,
+                            nn_value *const *inputs, uint32_t input_count, nn_value *const *outputs,
+                            uint32_t output_count) {
+    size_t operands = (size_t)input_count + output_count;
+    nn_node *node = nn_graph_allocate(graph, 1, sizeof *node + operands * sizeof(nn_value *));
+    *node = (nn_node){.previous = before ? before->previous : graph->last,
+                      .next = before,
+                      .inputs = (nn_value **)(node + 1),
+                      .outputs = (nn_value **)(node + 1) + input_count,
+                      .input_count = input_count,
+                      .output_count = output_count,
+                      .label = label,
+                      .lower = lower};
+    *(node->previous ? &node->previous->next : &graph->first) = node;
+    *(node->next ? &node->next->previous : &graph->last) = node;
+    for (uint32_t i = 0; i < input_count; i++) nn_node_set_input(node, i, inputs[i]);
+    for (uint32_t i = 0; i < output_count; i++) nn_node_set_output(node, i, outputs[i]);
+    return node;
+}
+
+bool nn_node_rematch(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    if (nn_match_signature(&call)) return false;
+    node->form = call.form;
+    return true;
+}
+
+nn_node *nn_graph_add(nn_graph *graph, nn_node *before, int32_t code, nn_value *const *inputs,
+                      uint32_t input_count, nn_value *output) {
+    const nn_definition *definition = nn_find_operation(code);
+    nn_node *node =
+        nn_graph_add_fused(graph, before, definition->name, NULL, inputs, input_count, &output, 1);
+    node->definition = definition;
+    nn_graph_require(graph, !nn_node_rematch(graph, node));
+    return node;
+}
+
+void nn_graph_remove(nn_graph *graph, nn_node *node) {
+    for (uint32_t i = 0; i < node->input_count; i++) nn_node_set_input(node, i, NULL);
+    *(node->previous ? &node->previous->next : &graph->first) = node->next;
+    *(node->next ? &node->next->previous : &graph->last) = node->previous;
+}
+
+void nn_graph_absorb(nn_graph *graph, nn_node *node, nn_node *reader) {
+    node->label = nn_graph_text(graph, "%s+%s", node->label, reader->label);
+    nn_node_set_output(node, 0, reader->outputs[0]);
+    nn_graph_remove(graph, reader);
+}
+
+void nn_graph_tidy(nn_graph *graph) {
+    for (nn_node *node = graph->last; node; node = node->previous) {
+        bool used = false;
+        for (uint32_t i = 0; i < node->input_count; i++) node->inputs[i]->twin = NULL;
+        for (uint32_t i = 0; i < node->output_count; i++) {
+            nn_value *output = node->outputs[i];
+            output->twin = NULL;
+            used |= output->producer == node && (output->reader_count || output->is_output);
+        }
+        if (!used) nn_graph_remove(graph, node);
+    }
+}
+
+nn_call nn_node_call(nn_graph *graph, const nn_node *node) {
+    uint32_t inputs = node->input_count, outputs = node->output_count;
+    nn_tensor *tensors = nn_graph_allocate(graph, (size_t)inputs + outputs, sizeof *tensors);
+    for (uint32_t i = 0; i < inputs; i++) tensors[i] = node->inputs[i]->tensor;
+    for (uint32_t i = 0; i < outputs; i++) tensors[inputs + i] = node->outputs[i]->tensor;
+    return (nn_call){node->definition, node->form, tensors,      tensors + inputs, inputs,
+                     outputs,          true,       graph->error, graph->control};
+}
+
+int nn_node_input_index(const nn_node *node, const char *name) {
+    if (!node->definition) return -1;
+    return nn_input_index(&(nn_call){.form = node->form, .input_count = node->input_count}, name);
+}
+
+nn_value *nn_node_input(const nn_node *node, const char *name) {
+    int index = nn_node_input_index(node, name);
+    return index < 0 || node->inputs[index]->tensor.omitted ? NULL : node->inputs[index];
+}

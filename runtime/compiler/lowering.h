@@ -1,0 +1,41 @@
+/* Chooses the step that runs each node. Lowerings live in runtime/compiler/steps, and the linker
+ * gathers them as it does operations. They are never given a node with an empty tensor. */
+#pragma once
+
+#include "runtime/compiler/graph.h"
+
+typedef struct nn_lowering_entry {
+    int32_t code;
+    nn_lowering *lower;
+} nn_lowering_entry;
+
+/* NN_LOWERING(ANEURALNETWORKS_ADD, lower_binary); */
+#define NN_LOWERING(CODE, function)                                                                \
+    __attribute__((used, section("nn_lowering_table"),                                             \
+                   aligned(16))) static nn_lowering_entry lowering_of_##CODE = {CODE, function}
+
+void nn_lower_node(nn_graph *graph, nn_node *node);
+
+/* Makes the node's step run its operation's reference code. */
+void nn_lower_to_reference(nn_graph *graph, nn_node *node);
+
+/* Runs reference code on a call whose tensors all have room, unless every output is empty. */
+int nn_compute_reference(nn_call *call);
+
+bool nn_has_empty_tensor(const nn_node *node);
+
+/* How many of `units` equal pieces of work, each taking about `unit_ns` on one core, make a task.
+ * Work too small to repay waking a thread becomes a single task. */
+size_t nn_units_per_task(const nn_graph *graph, size_t units, double unit_ns);
+
+static inline size_t nn_divide_up(size_t value, size_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline size_t nn_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t nn_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}

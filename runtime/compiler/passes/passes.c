@@ -1,0 +1,12 @@
+#include "runtime/compiler/passes/passes.h"
+
+static void (*const passes[])(nn_graph *graph) = {
+    nn_graph_tidy,
+};
+
+void nn_optimize(nn_graph *graph) {
+    for (size_t i = 0; i < NN_COUNT(passes); i++) {
+        passes[i](graph);
+        nn_graph_tidy(graph);
+    }
+}

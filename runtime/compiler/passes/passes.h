@@ -1,0 +1,7 @@
+/* The graph passes. Each takes time linear in the graph and changes no quantized result. */
+#pragma once
+
+#include "runtime/compiler/graph.h"
+
+/* Runs them all, in order. */
+void nn_optimize(nn_graph *graph);

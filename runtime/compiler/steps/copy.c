@@ -1,0 +1,46 @@
+#include "runtime/compiler/steps/copy.h"
+
+#include <string.h>
+
+#include "runtime/compiler/lowering.h"
+
+typedef struct copy {
+    size_t count;
+    size_t lengths[];
+} copy;
+
+static int run_copy(const nn_step_run *run) {
+    const copy *parameters = run->parameters;
+    char *destination = run->outputs[0];
+    for (size_t i = 0; i < parameters->count; destination += parameters->lengths[i++])
+        if (parameters->lengths[i] && run->inputs[i] != destination)
+            memmove(destination, run->inputs[i], parameters->lengths[i]);
+    return 0;
+}
+
+void nn_lower_to_copy(nn_graph *graph, nn_node *node, uint32_t count) {
+    copy *parameters = nn_graph_keep(graph, NULL, sizeof *parameters + count * sizeof(size_t));
+    parameters->count = count;
+    for (uint32_t i = 0; i < count; i++)
+        parameters->lengths[i] = nn_tensor_bytes(&node->inputs[i]->tensor);
+    node->step = (nn_step){
+        .kernel = "copy", .parameters = parameters, .run = run_copy, .copied_inputs = count};
+}
+
+static bool lower_view(nn_graph *graph, nn_node *node) {
+    nn_lower_to_copy(graph, node, 1);
+    return true;
+}
+
+nn_node *nn_graph_add_copy(nn_graph *graph, nn_node *before, nn_value *input, nn_value *output) {
+    return nn_graph_add_fused(graph, before, "RESHAPE", lower_view, &input, 1, &output, 1);
+}
+
+bool nn_node_is_view(const nn_node *node) {
+    return nn_node_is(node, ANEURALNETWORKS_RESHAPE) || nn_node_is(node, ANEURALNETWORKS_SQUEEZE) ||
+           nn_node_is(node, ANEURALNETWORKS_EXPAND_DIMS) || (node && node->lower == lower_view);
+}
+
+NN_LOWERING(ANEURALNETWORKS_RESHAPE, lower_view);
+NN_LOWERING(ANEURALNETWORKS_SQUEEZE, lower_view);
+NN_LOWERING(ANEURALNETWORKS_EXPAND_DIMS, lower_view);

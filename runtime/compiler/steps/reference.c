@@ -1,0 +1,34 @@
+/* The step that runs an operation's reference code. */
+#include "runtime/compiler/lowering.h"
+
+int nn_compute_reference(nn_call *call) {
+    for (uint32_t i = 0; i < call->output_count; i++)
+        if (nn_element_count(&call->outputs[i])) return call->definition->compute(call);
+    return 0;
+}
+
+static int run_reference(const nn_step_run *run) {
+    nn_call call = *(const nn_call *)run->parameters;
+    nn_tensor *tensors = run->scratch;
+    for (uint32_t i = 0; i < call.input_count + call.output_count; i++) {
+        tensors[i] = call.inputs[i];
+        tensors[i].data = run->inputs[i]; /* The outputs follow the inputs in both lists. */
+    }
+    call.inputs = tensors;
+    call.outputs = tensors + call.input_count;
+    call.error = run->error;
+    call.control = run->control;
+    call.scratch = run->pool;
+    nn_scratch_reset(run->pool);
+    return nn_compute_reference(&call);
+}
+
+void nn_lower_to_reference(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    size_t bytes = ((size_t)call.input_count + call.output_count) * sizeof(nn_tensor);
+    call.inputs = nn_graph_keep(graph, call.inputs, bytes);
+    node->step = (nn_step){.kernel = "reference",
+                           .parameters = nn_graph_keep(graph, &call, sizeof call),
+                           .run = run_reference,
+                           .scratch_bytes = bytes};
+}

@@ -1,0 +1,113 @@
+/* Checks an execution's arguments, runs the program on them and delivers the outputs. */
+#include <string.h>
+
+#include "runtime/executor/compilation.h"
+
+#define BAD_DATA(error, ...) nn_fail(error, ANEURALNETWORKS_BAD_DATA, __VA_ARGS__)
+
+/* Fills the gaps in a declared shape from an argument's. */
+static int complete_shape(nn_shape *shape, const nn_argument *argument, const nn_tensor *declared,
+                          nn_error *error) {
+    const nn_shape *given = &argument->shape;
+    *shape = declared->shape;
+    if (!given->rank) return 0;
+    if (given->rank > NN_MAX_RANK)
+        return BAD_DATA(error, "rank %u is past the limit of %d", given->rank, NN_MAX_RANK);
+    if (!nn_type(declared->type)->is_tensor) return BAD_DATA(error, "a scalar has no dimensions");
+    *shape = *given;
+    for (uint32_t i = 0; i < declared->shape.rank; i++)
+        if (!shape->dims[i]) shape->dims[i] = declared->shape.dims[i];
+    if (nn_shape_satisfies(shape, &declared->shape)) return 0;
+    return BAD_DATA(error, "shape %s does not fit the model's %s", nn_shape_text(given).text,
+                    nn_shape_text(&declared->shape).text);
+}
+
+static int bind_input(nn_buffer *buffer, const nn_argument *argument, const nn_tensor *declared,
+                      const nn_run *run) {
+    nn_tensor tensor = *declared;
+    tensor.omitted = argument->omitted;
+    if (!tensor.omitted) {
+        NN_TRY(complete_shape(&tensor.shape, argument, declared, run->error));
+        NN_TRY(nn_tensor_check_size(&tensor, run->error));
+        size_t bytes = nn_tensor_bytes(&tensor), length = argument->data ? argument->length : 0;
+        if (!bytes && length)
+            return BAD_DATA(run->error, "shape %s is not fully specified",
+                            nn_shape_text(&tensor.shape).text);
+        if (length < bytes)
+            return BAD_DATA(run->error, "%s %s takes %zu bytes, not %zu",
+                            nn_type(tensor.type)->name, nn_shape_text(&tensor.shape).text, bytes,
+                            length);
+        tensor.data = argument->data;
+    }
+    buffer->tensor = tensor;
+    bool is_aligned = tensor.data && (uintptr_t)tensor.data % nn_type(tensor.type)->size == 0;
+    return is_aligned ? 0 : nn_buffer_assign(buffer, &tensor, run);
+}
+
+static int bind_arguments(const nn_program *program, nn_frame *frame, const nn_run *run) {
+    const nn_request *request = run->request;
+    if (request->input_count != program->input_count ||
+        request->output_count != program->output_count)
+        return BAD_DATA(run->error, "the model has %u inputs and %u outputs, not %u and %u",
+                        program->input_count, program->output_count, request->input_count,
+                        request->output_count);
+    for (uint32_t i = 0; i < request->input_count; i++)
+        if (bind_input(&frame->buffers[i], &request->inputs[i], &program->inputs[i], run))
+            return nn_add_context(run->error, "input %u", i);
+    for (uint32_t i = 0; i < request->output_count; i++) {
+        nn_argument *argument = &request->outputs[i];
+        nn_buffer *buffer = &frame->buffers[request->input_count + i];
+        nn_shape shape = {0};
+        if (!argument->omitted &&
+            complete_shape(&shape, argument, &program->outputs[i], run->error))
+            return nn_add_context(run->error, "output %u", i);
+        buffer->offered = argument->omitted ? NULL : argument->data;
+        buffer->offered_length = argument->length;
+    }
+    return 0;
+}
+
+static int deliver_outputs(const nn_frame *frame, const nn_request *request, nn_error *error) {
+    int result = 0;
+    for (uint32_t i = 0; i < request->output_count; i++) {
+        nn_argument *argument = &request->outputs[i];
+        const nn_tensor *output = &frame->buffers[request->input_count + i].tensor;
+        size_t bytes = nn_tensor_bytes(output), length = argument->data ? argument->length : 0;
+        if (!argument->omitted && !nn_shape_satisfies(&output->shape, &argument->shape))
+            return BAD_DATA(error, "output %u was given shape %s, but comes out as %s", i,
+                            nn_shape_text(&argument->shape).text,
+                            nn_shape_text(&output->shape).text);
+        argument->shape = output->shape;
+        if (argument->omitted || !bytes || output->data == argument->data) continue;
+        if (bytes <= length)
+            memcpy(argument->data, output->data, bytes);
+        else if (!result)
+            result = nn_fail(error, ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE,
+                             "output %u: %s %s takes %zu bytes, but has room for %zu", i,
+                             nn_type(output->type)->name, nn_shape_text(&output->shape).text, bytes,
+                             length);
+    }
+    return result;
+}
+
+int nn_execute(nn_compilation *compilation, const nn_request *request, nn_error *error) {
+    nn_program *program = compilation->programs.main;
+    const nn_planner *planner = &compilation->programs.planner;
+    nn_control unlimited = {0};
+    nn_run run = {compilation->engine->pool,
+                  planner->target.threads,
+                  planner->allowance,
+                  request->control ? request->control : &unlimited,
+                  request,
+                  error};
+    nn_frame *frame;
+    NN_TRY(nn_control_check(run.control, error));
+    NN_TRY(nn_frame_take(program, &frame, error));
+    nn_thread_pool_enter(run.pool);
+    int result = bind_arguments(program, frame, &run);
+    if (!result) result = nn_program_run(program, frame, &run);
+    if (!result) result = deliver_outputs(frame, request, error);
+    nn_thread_pool_leave(run.pool);
+    nn_frame_return(program, frame);
+    return result;
+}

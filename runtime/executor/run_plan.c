@@ -1,0 +1,150 @@
+#include "runtime/executor/run_plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Workspaces start as zeros either way, so none holds what another client left behind. */
+enum { MAPPED_FROM = 128 << 10, HUGE_PAGE = 2 << 20 };
+
+static void *allocate_zeroed(size_t size) {
+    if (size < MAPPED_FROM) {
+        void *memory = aligned_alloc(NN_ALIGNMENT, size);
+        return memory ? memset(memory, 0, size) : NULL;
+    }
+    /* Starting on a huge page's boundary spares most page faults and TLB misses. */
+    char *mapping =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return NULL;
+    char *start = mapping + -(uintptr_t)mapping % HUGE_PAGE;
+    if (start > mapping) munmap(mapping, (size_t)(start - mapping));
+    munmap(start + size, (size_t)(mapping + HUGE_PAGE - start));
+    madvise(start, size, MADV_HUGEPAGE);
+    return start;
+}
+
+int nn_workspace_create(const nn_plan *plan, size_t port_count, const nn_run *run,
+                        nn_workspace **workspace) {
+    const size_t largest_page = 64 << 10;
+    size_t bases = NN_BASE_EXTERNAL + port_count;
+    size_t size = plan->arena.bytes + plan->scratch_bytes +
+                  run->threads * plan->thread_scratch_bytes + NN_ALIGNMENT;
+    if (size >= MAPPED_FROM) size = nn_round_up(size, largest_page);
+    NN_TRY(nn_allowance_take(run->allowance, size, run->error));
+    nn_workspace *made = calloc(1, sizeof *made + (bases + plan->most_operands) * sizeof(void *));
+    unsigned char *memory = made ? allocate_zeroed(size) : NULL;
+    if (!memory) {
+        free(made);
+        nn_allowance_return(run->allowance, size);
+        return nn_out_of_memory(run->error);
+    }
+    *made = (nn_workspace){NULL, memory, size, {run->allowance}, made->bases + bases};
+    made->bases[NN_BASE_ARENA] = memory;
+    *workspace = made;
+    return 0;
+}
+
+void nn_workspace_destroy(nn_workspace *workspace) {
+    if (workspace->size < MAPPED_FROM)
+        free(workspace->memory);
+    else
+        munmap(workspace->memory, workspace->size);
+    nn_allowance_return(workspace->reference_scratch.allowance, workspace->size);
+    nn_scratch_free(&workspace->reference_scratch);
+    free(workspace);
+}
+
+int nn_run_checkpoint(const nn_run *run) {
+    if (run->control->between_operations) {
+        nn_thread_pool_leave(run->pool);
+        run->control->between_operations(run->control);
+        nn_thread_pool_enter(run->pool);
+    }
+    return nn_control_check(run->control, run->error);
+}
+
+nn_step_report nn_report_step(const nn_planned_step *planned) {
+    nn_place output = planned->places[planned->input_count];
+    return (nn_step_report){
+        planned->operation,        planned->step.kernel,
+        &planned->output,          planned->step.multiply_adds,
+        planned->own_weight_bytes, output.base == NN_BASE_ARENA ? output.offset : SIZE_MAX};
+}
+
+typedef struct step_runner {
+    nn_step_run step;
+    const nn_run *run;
+    unsigned char *thread_scratch;
+    size_t thread_scratch_bytes;
+} step_runner;
+
+typedef struct task_batch {
+    const step_runner *runner;
+    const nn_step_run *step;
+    nn_task *task;
+} task_batch;
+
+static void run_task(const void *context, size_t index, uint32_t thread) {
+    const task_batch *batch = context;
+    const step_runner *runner = batch->runner;
+    if (index && nn_control_stopped(runner->run->control)) return;
+    batch->task(batch->step, index, runner->thread_scratch + thread * runner->thread_scratch_bytes);
+}
+
+static void run_tasks(const nn_step_run *step, size_t count, nn_task *task) {
+    const step_runner *runner = step->runner;
+    nn_thread_pool_run(runner->run->pool, runner->run->threads, count, run_task,
+                       &(task_batch){runner, step, task});
+}
+
+static int run_step(const nn_planned_step *planned, nn_workspace *workspace, step_runner *runner) {
+    const nn_request *request = runner->run->request;
+    for (uint32_t i = 0; i < planned->input_count + planned->output_count; i++) {
+        char *base = workspace->bases[planned->places[i].base];
+        workspace->operands[i] = base ? base + planned->places[i].offset : NULL;
+    }
+    const char *image = workspace->bases[NN_BASE_WEIGHTS];
+    runner->step.parameters = planned->step.parameters;
+    runner->step.outputs = workspace->operands + planned->input_count;
+    runner->step.weights = image ? image + planned->weights_offset : NULL;
+    uint64_t start = request->profile ? nn_now_ns() : 0;
+    if (planned->step.run)
+        NN_TRY(planned->step.run(&runner->step));
+    else
+        run_tasks(&runner->step, planned->step.task_count, planned->step.task);
+    if (request->profile) {
+        nn_step_report report = nn_report_step(planned);
+        report.start_ns = start;
+        report.duration_ns = nn_now_ns() - start;
+        request->profile(request->profile_context, &report);
+    }
+    /* This also catches tasks skipped by a stop, before anything reads what they left unwritten. */
+    return nn_run_checkpoint(runner->run);
+}
+
+int nn_run_plan(const nn_plan *plan, nn_workspace *workspace, const nn_run *run) {
+    nn_weight_use weights = {0};
+    if (plan->image) NN_TRY(nn_weights_begin(plan->image, &weights, run->error));
+    workspace->bases[NN_BASE_WEIGHTS] = (void *)weights.bytes;
+    unsigned char *scratch = workspace->memory + plan->arena.bytes;
+    step_runner runner = {{.inputs = workspace->operands,
+                           .scratch = scratch,
+                           .control = run->control,
+                           .error = run->error,
+                           .pool = &workspace->reference_scratch,
+                           .run_tasks = run_tasks,
+                           .runner = &runner},
+                          run,
+                          scratch + plan->scratch_bytes,
+                          plan->thread_scratch_bytes};
+    int result = 0;
+    for (uint32_t i = 0; i < plan->step_count && !result; i++) {
+        const nn_planned_step *planned = &plan->steps[i],
+                              *next = planned + (i + 1 < plan->step_count);
+        if (weights.streamed)
+            nn_weights_advance(&weights, planned->image_start, planned->image_end, next->image_end);
+        result = run_step(planned, workspace, &runner);
+    }
+    if (plan->image) nn_weights_end(&weights);
+    return result;
+}

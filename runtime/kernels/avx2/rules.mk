@@ -1,0 +1,4 @@
+ifeq ($(ARCH),x86_64)
+RUNTIME_SOURCES += $(wildcard runtime/kernels/avx2/*.c)
+$(BUILD)/obj/runtime/kernels/avx2/%.o: FILE_CFLAGS += -mavx2 -mfma -mf16c
+endif

@@ -1,0 +1,43 @@
+#include "runtime/kernels/kernels.h"
+
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+static bool has_f16c(void) {
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C;
+}
+
+#define HAS(feature) __builtin_cpu_supports(feature)
+#define HAS_AVX2 (HAS("avx2") && HAS("fma") && has_f16c())
+#define HAS_AVX512                                                                                 \
+    (HAS_AVX2 && HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl"))
+#define VECTOR_SETS(ROW)                                                                           \
+    ROW("avx2", avx2, HAS_AVX2)                                                                    \
+    ROW("avx512", avx512, HAS_AVX512)
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+
+#define VECTOR_SETS(ROW) ROW("neon", neon, getauxval(AT_HWCAP) & HWCAP_ASIMD)
+#else
+#define VECTOR_SETS(ROW)
+#endif
+
+/* A row is a name, the suffix of the function that puts its kernels over those of the rows before
+ * it, and what it needs of the CPU. */
+#define INSTRUCTION_SETS(ROW) ROW("portable", portable, true) VECTOR_SETS(ROW)
+
+#define NAME(text, suffix, is_supported) " " text
+const char nn_instruction_set_names[] = INSTRUCTION_SETS(NAME);
+
+bool nn_choose_kernels(const char *cap, nn_kernels *kernels) {
+#define INSTALL(text, suffix, is_supported)                                                        \
+    if (is_supported) {                                                                            \
+        kernels->name = text;                                                                      \
+    }                                                                                              \
+    if (cap && strcmp(cap, text) == 0) return true;
+    INSTRUCTION_SETS(INSTALL)
+    return !cap;
+}

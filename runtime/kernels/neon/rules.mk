@@ -1,0 +1,3 @@
+ifeq ($(ARCH),aarch64)
+RUNTIME_SOURCES += $(wildcard runtime/kernels/neon/*.c)
+endif

@@ -1,0 +1,1 @@
+RUNTIME_SOURCES += $(wildcard runtime/kernels/portable/*.c)
