@@ -6,6 +6,6 @@ include $(wildcard runtime/kernels/*/rules.mk)
 
 # Linked as objects, not as an archive, because nothing refers to an operation's file by name.
 RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
-RUNTIME_LIBRARIES := -lxxhash -lm
+RUNTIME_LIBRARIES := -lfarmhash -lxxhash -lm
 
 $(eval $(call c_tests,runtime/tests,$(RUNTIME_OBJECTS),$(RUNTIME_LIBRARIES)))
