@@ -84,15 +84,13 @@ static int compute_concatenation(const nn_call *call) {
 
 static const nn_operand_rule concatenation_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4, NN_REPEATED},
-    {"axis", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("axis", NN_SCALAR_I32),
 };
 static const nn_operand_rule concatenation_outputs[] = {{"output", NN_T, NN_RANK_UP_TO_4}};
-static const nn_form concatenation_forms[] = {
-    {NN_LIST(concatenation_inputs), NN_LIST(concatenation_outputs), NN_LIST(nn_movable_types)}};
 
 NN_OPERATION(CONCATENATION, .summary = "Joins tensors along an axis, in the output's quantization.",
-             .forms = NN_LIST(concatenation_forms), .infer = infer_concatenation,
-             .compute = compute_concatenation);
+             .forms = NN_ONE_FORM(concatenation_inputs, concatenation_outputs, nn_movable_types),
+             .infer = infer_concatenation, .compute = compute_concatenation);
 
 static int infer_pack(const nn_call *call) {
     uint32_t count;
@@ -123,14 +121,13 @@ static int compute_pack(const nn_call *call) {
 }
 
 static const nn_operand_rule pack_inputs[] = {
-    {"axis", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("axis", NN_SCALAR_I32),
     {"input", NN_T, NN_RANK_FROM_1, NN_REPEATED | NN_SAME_QUANTIZATION},
 };
-static const nn_form pack_forms[] = {
-    {NN_LIST(pack_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(PACK, .summary = "Stacks tensors of one shape along a new axis.",
-             .forms = NN_LIST(pack_forms), .infer = infer_pack, .compute = compute_pack);
+             .forms = NN_ONE_FORM(pack_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_pack, .compute = compute_pack);
 
 static int read_split_axis(const nn_call *call, uint32_t *axis) {
     return nn_resolve_axis(call, nn_input(call, "axis"), nn_int(call, "axis"),
@@ -165,13 +162,12 @@ static int compute_split(const nn_call *call) {
 
 static const nn_operand_rule split_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    {"axis", NN_SCALAR_I32, NN_NO_RANK},
-    {"count", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("axis", NN_SCALAR_I32),
+    NN_PARAMETER("count", NN_SCALAR_I32),
 };
 static const nn_operand_rule split_outputs[] = {
     {"output", NN_T, NN_RANK_FROM_1, NN_REPEATED | NN_SAME_QUANTIZATION}};
-static const nn_form split_forms[] = {
-    {NN_LIST(split_inputs), NN_LIST(split_outputs), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(SPLIT, .summary = "Cuts a tensor into equal parts along an axis.",
-             .forms = NN_LIST(split_forms), .infer = infer_split, .compute = compute_split);
+             .forms = NN_ONE_FORM(split_inputs, split_outputs, nn_movable_types_with_int32),
+             .infer = infer_split, .compute = compute_split);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "runtime/ops/movement.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 /* Volatile, because a client may change the index between a check and a second read. */
 static int32_t read_once(const nn_tensor *indices, size_t position) {
@@ -101,38 +101,32 @@ static const gathering along_one_axis = {read_gather}, by_coordinates = {read_ga
 
 static const nn_operand_rule gather_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    {"axis", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("axis", NN_SCALAR_I32),
     {"indices", NN_I32, NN_ANY_RANK},
 };
-static const nn_form gather_forms[] = {
-    {NN_LIST(gather_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(GATHER, .summary = "Picks slices along an axis by index.",
-             .forms = NN_LIST(gather_forms), .infer = infer_gather, .compute = compute_gather,
-             .variant = &along_one_axis);
+             .forms = NN_ONE_FORM(gather_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_gather, .compute = compute_gather, .variant = &along_one_axis);
 
 static const nn_operand_rule gather_nd_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
     {"indices", NN_I32, NN_RANK_FROM_1},
 };
-static const nn_form gather_nd_forms[] = {
-    {NN_LIST(gather_nd_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
-NN_EXTENSION_OPERATION(GATHER_ND,
-                       .summary = "Picks slices by their coordinates on the leading axes.",
-                       .forms = NN_LIST(gather_nd_forms), .infer = infer_gather,
-                       .compute = compute_gather, .variant = &by_coordinates);
+NN_EXTENSION_OPERATION(
+    GATHER_ND, .summary = "Picks slices by their coordinates on the leading axes.",
+    .forms = NN_ONE_FORM(gather_nd_inputs, nn_moved_output, nn_movable_types_with_int32),
+    .infer = infer_gather, .compute = compute_gather, .variant = &by_coordinates);
 
 static const nn_operand_rule embedding_inputs[] = {
     {"indices", NN_I32, NN_RANK(1)},
     {"input", NN_T, NN_RANKS(2, NN_MAX_RANK)},
 };
-static const nn_form embedding_forms[] = {
-    {NN_LIST(embedding_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(EMBEDDING_LOOKUP, .summary = "Picks rows of a table by index.",
-             .forms = NN_LIST(embedding_forms), .infer = infer_gather, .compute = compute_gather,
-             .variant = &along_one_axis);
+             .forms = NN_ONE_FORM(embedding_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_gather, .compute = compute_gather, .variant = &along_one_axis);
 
 static int validate_hashtable(const nn_call *call) {
     const nn_tensor *hits = nn_output(call, "hits");
@@ -170,9 +164,9 @@ static int compute_hashtable(const nn_call *call) {
     const nn_tensor *values = nn_input(call, "values");
     char *output = nn_output(call, "output")->data;
     uint8_t *hits = nn_output(call, "hits")->data;
-    size_t bytes = slice_bytes(values, 1);
+    size_t bytes = slice_bytes(values, 1), unpolled = 0;
     for (size_t i = 0; i < lookups->shape.dims[0]; i++) {
-        NN_TRY(nn_poll_at_turn(call, i));
+        NN_TRY(nn_pace(call, &unpolled, bytes));
         size_t row = 0;
         bool found = find_key(keys, read_once(lookups, i), &row);
         hits[i] = found;
@@ -196,10 +190,9 @@ static const nn_operand_rule hashtable_outputs[] = {
 };
 static const nn_type_row hashtable_types[] = {
     {{NN_F32}}, {{NN_I32}}, {{NN_QU8}}, {{NN_F16}, true}, {{NN_QS8}, true}};
-static const nn_form hashtable_forms[] = {
-    {NN_LIST(hashtable_inputs), NN_LIST(hashtable_outputs), NN_LIST(hashtable_types)}};
 
 NN_OPERATION(HASHTABLE_LOOKUP,
              .summary = "Picks rows of a table by sorted key; a miss gives a row of zero bytes.",
-             .forms = NN_LIST(hashtable_forms), .validate = validate_hashtable,
-             .infer = infer_hashtable, .compute = compute_hashtable);
+             .forms = NN_ONE_FORM(hashtable_inputs, hashtable_outputs, hashtable_types),
+             .validate = validate_hashtable, .infer = infer_hashtable,
+             .compute = compute_hashtable);

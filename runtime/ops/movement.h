@@ -2,8 +2,7 @@
  * looks into. Each nn_read_ function checks what it reads, and needs only steering inputs. */
 #pragma once
 
-#include "runtime/ops/elements.h"
-#include "runtime/ops/table.h"
+#include "runtime/ops/number_types.h"
 #include "runtime/ops/view.h"
 
 /* Every type that has one scale or none. They differ in whether NNAPI itself allows INT32. */

@@ -70,22 +70,20 @@ static const nn_operand_rule pad_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
     {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
 };
-static const nn_form pad_forms[] = {
-    {NN_LIST(pad_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)}};
 
-NN_OPERATION(PAD, .summary = "Pads a tensor with zeros.", .forms = NN_LIST(pad_forms),
+NN_OPERATION(PAD, .summary = "Pads a tensor with zeros.",
+             .forms = NN_ONE_FORM(pad_inputs, nn_moved_output_up_to_4, nn_movable_types),
              .infer = infer_pad, .compute = compute_pad);
 
 static const nn_operand_rule pad_v2_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
     {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
-    {"value", NN_U, NN_NO_RANK},
+    NN_PARAMETER("value", NN_U),
 };
 static const nn_type_row pad_v2_types[] = NN_TYPES_WITH_SCALARS(true, false);
-static const nn_form pad_v2_forms[] = {
-    {NN_LIST(pad_v2_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(pad_v2_types)}};
 
-NN_OPERATION(PAD_V2, .summary = "Pads a tensor with a given value.", .forms = NN_LIST(pad_v2_forms),
+NN_OPERATION(PAD_V2, .summary = "Pads a tensor with a given value.",
+             .forms = NN_ONE_FORM(pad_v2_inputs, nn_moved_output_up_to_4, pad_v2_types),
              .infer = infer_pad, .compute = compute_pad);
 
 enum { REFLECT = 0, SYMMETRIC = 1 };
@@ -139,11 +137,9 @@ static int compute_mirror_pad(const nn_call *call) {
 static const nn_operand_rule mirror_pad_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
     {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
-    {"mode", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("mode", NN_SCALAR_I32),
 };
-static const nn_form mirror_pad_forms[] = {
-    {NN_LIST(mirror_pad_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(MIRROR_PAD, .summary = "Pads a tensor with its own mirror image.",
-             .forms = NN_LIST(mirror_pad_forms), .infer = infer_mirror_pad,
-             .compute = compute_mirror_pad);
+             .forms = NN_ONE_FORM(mirror_pad_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_mirror_pad, .compute = compute_mirror_pad);

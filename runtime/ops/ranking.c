@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 static bool is_worse(const nn_ranking *ranking, nn_ranked a, nn_ranked b) {
     if (a.score < b.score) return true;
@@ -42,9 +42,14 @@ void nn_ranking_offer(nn_ranking *ranking, double score, uint32_t index) {
     items[hole] = item;
 }
 
+bool nn_ranking_kept(const nn_ranking *ranking, double score, uint32_t index) {
+    return ranking->count > 0 && !is_worse(ranking, (nn_ranked){score, index}, ranking->items[0]);
+}
+
 int nn_ranking_sort(const nn_call *call, nn_ranking *ranking) {
+    size_t unpolled = 0;
     for (size_t left = ranking->count; left-- > 1;) {
-        NN_TRY(nn_poll_at_turn(call, left));
+        NN_TRY(nn_pace(call, &unpolled, 1));
         nn_ranked worst = ranking->items[0];
         replace_root(ranking, left, ranking->items[left]);
         ranking->items[left] = worst;

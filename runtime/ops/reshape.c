@@ -42,12 +42,10 @@ static const nn_operand_rule reshape_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
     {"shape", NN_I32, NN_RANK(1), NN_STEERS},
 };
-/* NNAPI limits the rank of the input alone. */
-static const nn_form reshape_forms[] = {
-    {NN_LIST(reshape_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(RESHAPE, .summary = "Gives a tensor's elements a new shape.",
-             .forms = NN_LIST(reshape_forms), .infer = infer_reshape, .compute = copy_bytes);
+             .forms = NN_ONE_FORM(reshape_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_reshape, .compute = copy_bytes);
 
 static int infer_squeeze(const nn_call *call) {
     const nn_shape *input = &nn_input(call, "input")->shape;
@@ -73,10 +71,9 @@ static const nn_operand_rule squeeze_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
     {"axes", NN_I32, NN_RANK(1), NN_STEERS | NN_OMITTABLE},
 };
-static const nn_form squeeze_forms[] = {
-    {NN_LIST(squeeze_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)}};
 
-NN_OPERATION(SQUEEZE, .summary = "Removes dimensions of size 1.", .forms = NN_LIST(squeeze_forms),
+NN_OPERATION(SQUEEZE, .summary = "Removes dimensions of size 1.",
+             .forms = NN_ONE_FORM(squeeze_inputs, nn_moved_output_up_to_4, nn_movable_types),
              .infer = infer_squeeze, .compute = copy_bytes);
 
 static int infer_expand_dims(const nn_call *call) {
@@ -94,11 +91,9 @@ static int infer_expand_dims(const nn_call *call) {
 
 static const nn_operand_rule expand_dims_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    {"axis", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("axis", NN_SCALAR_I32),
 };
-static const nn_form expand_dims_forms[] = {
-    {NN_LIST(expand_dims_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(EXPAND_DIMS, .summary = "Inserts a dimension of size 1.",
-             .forms = NN_LIST(expand_dims_forms), .infer = infer_expand_dims,
-             .compute = copy_bytes);
+             .forms = NN_ONE_FORM(expand_dims_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_expand_dims, .compute = copy_bytes);

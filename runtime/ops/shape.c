@@ -17,12 +17,11 @@ static int compute_rank(const nn_call *call) {
 }
 
 static const nn_operand_rule rank_inputs[] = {{"input", NN_T, NN_RANK_FROM_1, NN_SHAPE_ONLY}};
-static const nn_operand_rule rank_outputs[] = {{"output", NN_SCALAR_I32, NN_NO_RANK}};
-static const nn_form rank_forms[] = {
-    {NN_LIST(rank_inputs), NN_LIST(rank_outputs), NN_LIST(described_types)}};
+static const nn_operand_rule rank_outputs[] = {NN_PARAMETER("output", NN_SCALAR_I32)};
 
 NN_OPERATION(RANK, .summary = "Gives the number of a tensor's dimensions.",
-             .forms = NN_LIST(rank_forms), .infer = infer_rank, .compute = compute_rank);
+             .forms = NN_ONE_FORM(rank_inputs, rank_outputs, described_types), .infer = infer_rank,
+             .compute = compute_rank);
 
 static int infer_shape(const nn_call *call) {
     call->outputs->shape = (nn_shape){1, {nn_input(call, "input")->shape.rank}};
@@ -38,9 +37,7 @@ static int compute_shape(const nn_call *call) {
 
 static const nn_operand_rule shape_inputs[] = {{"input", NN_T, NN_ANY_RANK, NN_SHAPE_ONLY}};
 static const nn_operand_rule shape_outputs[] = {{"output", NN_I32, NN_RANK(1)}};
-static const nn_form shape_forms[] = {
-    {NN_LIST(shape_inputs), NN_LIST(shape_outputs), NN_LIST(described_types)}};
 
 NN_EXTENSION_OPERATION(SHAPE, .summary = "Gives a tensor's dimensions.",
-                       .forms = NN_LIST(shape_forms), .infer = infer_shape,
-                       .compute = compute_shape);
+                       .forms = NN_ONE_FORM(shape_inputs, shape_outputs, described_types),
+                       .infer = infer_shape, .compute = compute_shape);

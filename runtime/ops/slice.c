@@ -101,27 +101,23 @@ static const nn_operand_rule slice_inputs[] = {
     {"begin", NN_I32, NN_RANK(1), NN_STEERS},
     {"size", NN_I32, NN_RANK(1), NN_STEERS},
 };
-static const nn_form slice_forms[] = {
-    {NN_LIST(slice_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 static const slicing by_size = {read_sized_axis};
 
 NN_OPERATION(SLICE, .summary = "Takes a box of a given size out of a tensor.",
-             .forms = NN_LIST(slice_forms), .infer = infer_slice, .compute = compute_slice,
-             .variant = &by_size);
+             .forms = NN_ONE_FORM(slice_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_slice, .compute = compute_slice, .variant = &by_size);
 
 static const nn_operand_rule strided_slice_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
     {"begin", NN_I32, NN_RANK(1), NN_STEERS},
     {"end", NN_I32, NN_RANK(1), NN_STEERS},
     {"strides", NN_I32, NN_RANK(1), NN_STEERS},
-    {"begin_mask", NN_SCALAR_I32, NN_NO_RANK},
-    {"end_mask", NN_SCALAR_I32, NN_NO_RANK},
-    {"shrink_axis_mask", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("begin_mask", NN_SCALAR_I32),
+    NN_PARAMETER("end_mask", NN_SCALAR_I32),
+    NN_PARAMETER("shrink_axis_mask", NN_SCALAR_I32),
 };
-static const nn_form strided_slice_forms[] = {
-    {NN_LIST(strided_slice_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)}};
 static const slicing by_stride = {read_strided_axis};
 
 NN_OPERATION(STRIDED_SLICE, .summary = "Takes every n-th position of a range along each axis.",
-             .forms = NN_LIST(strided_slice_forms), .infer = infer_slice, .compute = compute_slice,
-             .variant = &by_stride);
+             .forms = NN_ONE_FORM(strided_slice_inputs, nn_moved_output_up_to_4, nn_movable_types),
+             .infer = infer_slice, .compute = compute_slice, .variant = &by_stride);

@@ -175,30 +175,26 @@ static const nn_operand_rule outputs[] = {{"output", NN_T, NN_RANK(4), NN_SAME_Q
 
 static const nn_operand_rule depth_inputs[] = {
     {"input", NN_T, NN_RANK(4)},
-    {"block_size", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("block_size", NN_SCALAR_I32),
     {"nchw", NN_SCALAR_BOOL, NN_NO_RANK, NN_MAY_END_BEFORE},
 };
-static const nn_form depth_forms[] = {
-    {NN_LIST(depth_inputs), NN_LIST(outputs), NN_LIST(nn_movable_types)}};
 
 NN_OPERATION(DEPTH_TO_SPACE, .summary = "Spreads each pixel's channels over a square block.",
-             .forms = NN_LIST(depth_forms), .infer = infer_depth_to_space,
-             .compute = compute_depth_to_space);
+             .forms = NN_ONE_FORM(depth_inputs, outputs, nn_movable_types),
+             .infer = infer_depth_to_space, .compute = compute_depth_to_space);
 NN_OPERATION(SPACE_TO_DEPTH, .summary = "Gathers each square block of pixels into channels.",
-             .forms = NN_LIST(depth_forms), .infer = infer_space_to_depth,
-             .compute = compute_space_to_depth);
+             .forms = NN_ONE_FORM(depth_inputs, outputs, nn_movable_types),
+             .infer = infer_space_to_depth, .compute = compute_space_to_depth);
 
 static const nn_operand_rule batch_to_space_inputs[] = {
     {"input", NN_T, NN_RANK(4)},
     {"block_size", NN_I32, NN_RANK(1), NN_STEERS},
     {"nchw", NN_SCALAR_BOOL, NN_NO_RANK, NN_MAY_END_BEFORE},
 };
-static const nn_form batch_to_space_forms[] = {
-    {NN_LIST(batch_to_space_inputs), NN_LIST(outputs), NN_LIST(nn_movable_types)}};
 
 NN_OPERATION(BATCH_TO_SPACE_ND, .summary = "Interleaves batches into blocks of pixels.",
-             .forms = NN_LIST(batch_to_space_forms), .infer = infer_batch_to_space,
-             .compute = compute_batch_to_space);
+             .forms = NN_ONE_FORM(batch_to_space_inputs, outputs, nn_movable_types),
+             .infer = infer_batch_to_space, .compute = compute_batch_to_space);
 
 static const nn_operand_rule space_to_batch_inputs[] = {
     {"input", NN_T, NN_RANK(4)},
@@ -206,10 +202,8 @@ static const nn_operand_rule space_to_batch_inputs[] = {
     {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
     {"nchw", NN_SCALAR_BOOL, NN_NO_RANK, NN_MAY_END_BEFORE},
 };
-static const nn_form space_to_batch_forms[] = {
-    {NN_LIST(space_to_batch_inputs), NN_LIST(outputs), NN_LIST(nn_movable_types)}};
 
 NN_OPERATION(SPACE_TO_BATCH_ND,
              .summary = "Pads an image and deals the pixels of each block out to batches.",
-             .forms = NN_LIST(space_to_batch_forms), .infer = infer_space_to_batch,
-             .compute = compute_space_to_batch);
+             .forms = NN_ONE_FORM(space_to_batch_inputs, outputs, nn_movable_types),
+             .infer = infer_space_to_batch, .compute = compute_space_to_batch);

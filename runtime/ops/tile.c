@@ -30,10 +30,9 @@ static const nn_operand_rule tile_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
     {"multiples", NN_I32, NN_RANK(1), NN_STEERS},
 };
-static const nn_form tile_forms[] = {
-    {NN_LIST(tile_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
-NN_OPERATION(TILE, .summary = "Repeats a tensor along each axis.", .forms = NN_LIST(tile_forms),
+NN_OPERATION(TILE, .summary = "Repeats a tensor along each axis.",
+             .forms = NN_ONE_FORM(tile_inputs, nn_moved_output, nn_movable_types_with_int32),
              .infer = infer_tile, .compute = compute_tile);
 
 static int infer_broadcast_to(const nn_call *call) {
@@ -64,13 +63,12 @@ static const nn_operand_rule broadcast_to_inputs[] = {
     {"input", NN_T, NN_ANY_RANK},
     {"shape", NN_I32, NN_RANK(1), NN_STEERS},
 };
-static const nn_form broadcast_to_forms[] = {
-    {NN_LIST(broadcast_to_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_EXTENSION_OPERATION(BROADCAST_TO,
                        .summary = "Repeats a tensor along its axes of size 1 to reach a shape.",
-                       .forms = NN_LIST(broadcast_to_forms), .infer = infer_broadcast_to,
-                       .compute = compute_broadcast_to);
+                       .forms = NN_ONE_FORM(broadcast_to_inputs, nn_moved_output,
+                                            nn_movable_types_with_int32),
+                       .infer = infer_broadcast_to, .compute = compute_broadcast_to);
 
 static int infer_fill(const nn_call *call) {
     nn_element_bytes value;
@@ -88,12 +86,11 @@ static int compute_fill(const nn_call *call) {
 
 static const nn_operand_rule fill_inputs[] = {
     {"shape", NN_I32, NN_RANK(1), NN_STEERS},
-    {"value", NN_U, NN_NO_RANK},
+    NN_PARAMETER("value", NN_U),
 };
 static const nn_operand_rule fill_outputs[] = {{"output", NN_T, NN_RANK_FROM_1}};
 static const nn_type_row fill_types[] = NN_TYPES_WITH_SCALARS(false, true);
-static const nn_form fill_forms[] = {
-    {NN_LIST(fill_inputs), NN_LIST(fill_outputs), NN_LIST(fill_types)}};
 
-NN_OPERATION(FILL, .summary = "Makes a tensor of one value.", .forms = NN_LIST(fill_forms),
-             .infer = infer_fill, .compute = compute_fill);
+NN_OPERATION(FILL, .summary = "Makes a tensor of one value.",
+             .forms = NN_ONE_FORM(fill_inputs, fill_outputs, fill_types), .infer = infer_fill,
+             .compute = compute_fill);

@@ -42,12 +42,10 @@ static const nn_operand_rule transpose_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
     {"permutation", NN_I32, NN_RANK(1), NN_STEERS | NN_OMITTABLE},
 };
-static const nn_form transpose_forms[] = {
-    {NN_LIST(transpose_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)}};
 
 NN_OPERATION(TRANSPOSE, .summary = "Permutes a tensor's axes, by default into reverse order.",
-             .forms = NN_LIST(transpose_forms), .infer = infer_transpose,
-             .compute = compute_transpose);
+             .forms = NN_ONE_FORM(transpose_inputs, nn_moved_output_up_to_4, nn_movable_types),
+             .infer = infer_transpose, .compute = compute_transpose);
 
 static int infer_reverse(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input"), *operand = nn_input(call, "axis");
@@ -72,11 +70,10 @@ static const nn_operand_rule reverse_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
     {"axis", NN_I32, NN_RANK(1), NN_STEERS},
 };
-static const nn_form reverse_forms[] = {
-    {NN_LIST(reverse_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)}};
 
 NN_OPERATION(REVERSE, .summary = "Reverses a tensor along one axis.",
-             .forms = NN_LIST(reverse_forms), .infer = infer_reverse, .compute = compute_reverse);
+             .forms = NN_ONE_FORM(reverse_inputs, nn_moved_output, nn_movable_types_with_int32),
+             .infer = infer_reverse, .compute = compute_reverse);
 
 static int read_shuffle(const nn_call *call, uint32_t *axis, uint32_t *groups) {
     const nn_shape *shape = &nn_input(call, "input")->shape;
@@ -110,12 +107,11 @@ static int compute_channel_shuffle(const nn_call *call) {
 
 static const nn_operand_rule channel_shuffle_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
-    {"groups", NN_SCALAR_I32, NN_NO_RANK},
-    {"axis", NN_SCALAR_I32, NN_NO_RANK},
+    NN_PARAMETER("groups", NN_SCALAR_I32),
+    NN_PARAMETER("axis", NN_SCALAR_I32),
 };
-static const nn_form channel_shuffle_forms[] = {
-    {NN_LIST(channel_shuffle_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)}};
 
 NN_OPERATION(CHANNEL_SHUFFLE, .summary = "Interleaves groups of channels.",
-             .forms = NN_LIST(channel_shuffle_forms), .infer = infer_channel_shuffle,
-             .compute = compute_channel_shuffle);
+             .forms = NN_ONE_FORM(channel_shuffle_inputs, nn_moved_output_up_to_4,
+                                  nn_movable_types),
+             .infer = infer_channel_shuffle, .compute = compute_channel_shuffle);
