@@ -101,7 +101,7 @@ export type Outputs = Record<string, Tensor> & Iterable<Tensor>;
 
 export interface RunOptions {
   signal?: AbortSignal;
-  /** Past it the run fails with MISSED_DEADLINE_TRANSIENT or MISSED_DEADLINE_PERSISTENT. */
+  /** Past it the run fails with MISSED_DEADLINE_TRANSIENT. Time spent waiting counts. */
   timeout?: number;
   /** Carries a recurrent model's memory from run to run. Without it, each run starts afresh. */
   state?: State;

@@ -1,0 +1,107 @@
+/* Reads a .tflite file into a model and a description of its tensors. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "bindings/node/addon/functions.h"
+
+typedef struct import_request {
+    uint32_t batch_size;
+    const void *data;
+    size_t size;
+    char path[];
+} import_request;
+
+typedef const nnapid_tflite_tensor *tensor_getter(const nnapid_tflite *tflite, uint32_t index);
+
+static void free_tflite(void *tflite) {
+    nnapid_tflite_free(tflite);
+}
+
+static int run_open(job *self) {
+    import_request *request = self->request;
+    struct stat file;
+    if (stat(request->path, &file) == 0) request->size = file.st_size;
+    return nnapid_tflite_open(request->path, request->batch_size, (nnapid_tflite **)&self->product);
+}
+
+static int run_read(job *self) {
+    const import_request *request = self->request;
+    return nnapid_tflite_read(request->size ? request->data : "", request->size,
+                              request->batch_size, (nnapid_tflite **)&self->product);
+}
+
+static napi_value describe_tensors(napi_env env, const nnapid_tflite *tflite, tensor_getter *get) {
+    napi_value list = NULL;
+    napi_create_array(env, &list);
+    const nnapid_tflite_tensor *tensor;
+    for (uint32_t i = 0; (tensor = get(tflite, i)); i++) {
+        const ANeuralNetworksOperandType *type = &tensor->type;
+        napi_value entry = NULL;
+        napi_create_object(env, &entry);
+        napi_set_named_property(env, entry, "name", make_string(env, tensor->name));
+        napi_set_named_property(env, entry, "type", make_number(env, type->type));
+        napi_set_named_property(env, entry, "dimensions",
+                                make_numbers(env, type->dimensions, type->dimensionCount));
+        napi_set_named_property(env, entry, "scale", make_number(env, type->scale));
+        napi_set_named_property(env, entry, "zeroPoint", make_number(env, type->zeroPoint));
+        napi_set_element(env, list, i, entry);
+    }
+    return list;
+}
+
+static napi_value resolve(napi_env env, job *self) {
+    nnapid_tflite *tflite = self->product;
+    napi_value file = NULL;
+    napi_create_object(env, &file);
+    napi_set_named_property(env, file, "inputs",
+                            describe_tensors(env, tflite, nnapid_tflite_input));
+    napi_set_named_property(env, file, "outputs",
+                            describe_tensors(env, tflite, nnapid_tflite_output));
+    napi_set_named_property(env, file, "states",
+                            describe_tensors(env, tflite, nnapid_tflite_state));
+
+    self->product = NULL;
+    handle *model = handle_create(env, HANDLE_MODEL, tflite, free_tflite, NULL);
+    if (!model) return NULL;
+    model->object = nnapid_tflite_model(tflite);
+    handle_add_weight(env, model, ((import_request *)self->request)->size);
+    napi_value wrapper = handle_wrap(env, model);
+    return napi_set_named_property(env, file, "model", wrapper) == napi_ok ? file : NULL;
+}
+
+static napi_value start_import(napi_env env, const job_type *type, const char *path, view bytes,
+                               uint32_t batch_size, napi_value pinned) {
+    size_t path_size = strlen(path) + 1;
+    import_request *request = malloc(sizeof *request + path_size);
+    if (!request) return throw_out_of_memory(env);
+    *request = (import_request){batch_size, bytes.data, bytes.bytes};
+    memcpy(request->path, path, path_size);
+    job plan = {.type = type, .request = request};
+    return job_start(env, &environment_of(env)->preparation, plan, pinned);
+}
+
+static napi_value open_file(napi_env env, napi_callback_info info) {
+    static const job_type type = {run_open, resolve, free_tflite};
+    arguments call = read_arguments(env, info);
+    char *path = next_string(&call);
+    uint32_t batch_size = next_uint32(&call);
+    napi_value promise =
+        call.failed ? NULL : start_import(env, &type, path, (view){0}, batch_size, NULL);
+    free(path);
+    return promise;
+}
+
+static napi_value read_bytes(napi_env env, napi_callback_info info) {
+    static const job_type type = {run_read, resolve, free_tflite};
+    arguments call = read_arguments(env, info);
+    view bytes = next_view(&call);
+    uint32_t batch_size = next_uint32(&call);
+    return call.failed ? NULL : start_import(env, &type, "", bytes, batch_size, call.values[0]);
+}
+
+const exported_function tflite_functions[] = {
+    {"openTflite", open_file},
+    {"readTflite", read_bytes},
+    {0},
+};

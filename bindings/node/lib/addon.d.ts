@@ -1,0 +1,91 @@
+// The functions of nnapid.node, which is private to this package. Times are in milliseconds.
+
+declare const opaque: unique symbol;
+export interface Handle {
+  readonly [opaque]: true;
+}
+
+export interface FileTensor {
+  name: string;
+  type: number;
+  dimensions: number[];
+  scale: number;
+  zeroPoint: number;
+}
+
+export interface TfliteFile {
+  model: Handle;
+  inputs: FileTensor[];
+  outputs: FileTensor[];
+  states: FileTensor[];
+}
+
+export type TypeArguments = [type: number, dimensions: Uint32Array, scale: number, zero: number];
+
+type Bind = (
+  execution: Handle,
+  index: number,
+  buffer: Uint8Array | null,
+  ...type: TypeArguments | []
+) => void;
+
+export interface Addon {
+  setErrorClass(errorClass: new (code: string, message: string) => Error): void;
+  release(handle: Handle): void;
+  version(): string;
+  constants(): Record<string, number>;
+  capabilities(): string;
+  status(): Promise<string>;
+  devices(): import('nnapid').Device[];
+
+  createModel(): Handle;
+  addOperand(model: Handle, ...type: TypeArguments): void;
+  setOperandValue(model: Handle, index: number, value: Uint8Array | null): void;
+  setOperandValueFromModel(model: Handle, index: number, value: Handle): void;
+  setChannelQuantization(
+    model: Handle,
+    index: number,
+    axis: number,
+    scales: Float32Array,
+    zeroPoints: Int32Array | null,
+  ): void;
+  allowExtensions(model: Handle): void;
+  addOperation(model: Handle, code: number, inputs: Uint32Array, outputs: Uint32Array): void;
+  identifyInputsAndOutputs(model: Handle, inputs: Uint32Array, outputs: Uint32Array): void;
+  relax(model: Handle, allow: boolean): void;
+  finishModel(model: Handle): Promise<0>;
+  /** `supported` has room for every operation. */
+  supportedOperations(model: Handle, devices: Uint32Array, supported: Uint8Array): void;
+
+  openTflite(path: string, batchSize: number): Promise<TfliteFile>;
+  /** No user code may be able to reach `bytes`. */
+  readTflite(bytes: Uint8Array, batchSize: number): Promise<TfliteFile>;
+
+  createCompilation(model: Handle, devices: Uint32Array): Handle;
+  setPreference(compilation: Handle, code: number): void;
+  setPriority(compilation: Handle, code: number): void;
+  setPrecision(compilation: Handle, code: number): void;
+  setThreads(compilation: Handle, count: number): void;
+  setCompilationTimeout(compilation: Handle, time: number): void;
+  setCaching(compilation: Handle, directory: string, token: Uint8Array): void;
+  finishCompilation(compilation: Handle): Promise<0>;
+  describe(compilation: Handle): Promise<string>;
+  createBurst(compilation: Handle): Promise<Handle>;
+
+  createExecution(compilation: Handle): Handle;
+  setInput: Bind;
+  setOutput: Bind;
+  configureExecution(
+    execution: Handle,
+    timeout: number,
+    loopTimeout: number | undefined,
+    measureTiming: boolean,
+    profile: boolean,
+  ): void;
+  /** `buffers` leads to every bound buffer, which no user code may be able to reach. */
+  compute(execution: Handle, burst: Handle | undefined, buffers: object): Promise<0>;
+  cancel(execution: Handle): Promise<0>;
+  outputDimensions(execution: Handle, index: number): number[];
+  duration(execution: Handle, code: number): number | undefined;
+  profile(execution: Handle): string;
+}

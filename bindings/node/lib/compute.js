@@ -1,0 +1,72 @@
+// One computation, for both levels of the API.
+'use strict';
+
+const { abortable } = require('./abort');
+const { codes } = require('./constants');
+const { hasCode } = require('./errors');
+const { native } = require('./native');
+
+/** @typedef {import('./addon').Handle} Handle */
+
+/**
+ * Another thread uses `bytes`, so no user code may be able to reach, and so detach, its buffer.
+ * After an abort that thread may go on using it for a while.
+ * @typedef {{bytes: Uint8Array<ArrayBuffer> | null, type?: import('./addon').TypeArguments}} Binding
+ */
+
+/**
+ * @typedef {object} Settings
+ * @property {number} [timeout]
+ * @property {number} [loopTimeout]
+ * @property {boolean} [measureTiming]
+ * @property {boolean} [profile]
+ * @property {Handle} [burst]
+ * @property {AbortSignal} [signal]
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {number[][]} shapes
+ * @property {Error} [shortage] The OUTPUT_INSUFFICIENT_SIZE error, if the outputs did not fit.
+ * @property {Map<number, number | undefined>} [durations]
+ * @property {unknown} [profile]
+ */
+
+const DURATION_CODES = Object.keys(codes)
+  .filter((name) => name.includes('DURATION_'))
+  .map((name) => codes[name]);
+
+/**
+ * @param {Handle} compilation
+ * @param {readonly Binding[]} inputs
+ * @param {readonly Binding[]} outputs
+ * @param {Settings} settings
+ * @returns {Promise<Report>}
+ */
+async function compute(compilation, inputs, outputs, settings) {
+  const { timeout = 0, loopTimeout, measureTiming = false, profile = false, signal } = settings;
+  signal?.throwIfAborted();
+  const execution = native.createExecution(compilation);
+  const readShapes = () => outputs.map((_, index) => native.outputDimensions(execution, index));
+  try {
+    inputs.forEach(({ bytes, type = [] }, i) => native.setInput(execution, i, bytes, ...type));
+    outputs.forEach(({ bytes, type = [] }, i) => native.setOutput(execution, i, bytes, ...type));
+    native.configureExecution(execution, timeout, loopTimeout, measureTiming, profile);
+    const work = native.compute(execution, settings.burst, [inputs, outputs]);
+    await abortable(work, signal, () => void native.cancel(execution));
+    return {
+      shapes: readShapes(),
+      durations: measureTiming
+        ? new Map(DURATION_CODES.map((code) => [code, native.duration(execution, code)]))
+        : undefined,
+      profile: profile ? JSON.parse(native.profile(execution)) : undefined,
+    };
+  } catch (error) {
+    if (!hasCode(error, 'OUTPUT_INSUFFICIENT_SIZE')) throw error;
+    return { shapes: readShapes(), shortage: /** @type {Error} */ (error) };
+  } finally {
+    native.release(execution);
+  }
+}
+
+module.exports = { DURATION_CODES, compute };

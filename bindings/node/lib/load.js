@@ -1,0 +1,121 @@
+'use strict';
+
+const { resolve } = require('node:path');
+const { setImmediate: nextTurn } = require('node:timers/promises');
+const { isAnyArrayBuffer } = require('node:util').types;
+
+const check = require('./checks');
+const { PRECISIONS, codes, devicesNamed } = require('./constants');
+const { bytesOf } = require('./elements');
+const { badData } = require('./errors');
+const { LoadedModel } = require('./loaded_model');
+const { native } = require('./native');
+const { Session } = require('./session');
+
+/** @typedef {import('./addon').Handle} Handle */
+
+const DEFAULTS = {
+  batchSize: undefined,
+  threads: 0,
+  precision: 'fp32',
+  priority: 'medium',
+  preference: 'fast',
+  device: undefined,
+  cacheDir: undefined,
+  reconnectTimeout: 3000,
+};
+const PRIORITIES = {
+  low: codes.PRIORITY_LOW,
+  medium: codes.PRIORITY_MEDIUM,
+  high: codes.PRIORITY_HIGH,
+};
+const PREFERENCES = {
+  low: codes.PREFER_LOW_POWER,
+  fast: codes.PREFER_FAST_SINGLE_ANSWER,
+  sustained: codes.PREFER_SUSTAINED_SPEED,
+};
+const BYTES_COPIED_PER_TURN = 1 << 20;
+
+/** @param {import('nnapid').LoadOptions} options */
+function readOptions(options) {
+  for (const key of Object.keys(check.object(options, 'the options'))) {
+    check.choice(key, 'an option', DEFAULTS);
+  }
+  const { batchSize, device, cacheDir } = options;
+  return {
+    batchSize: batchSize === undefined ? 0 : check.integer(batchSize, 'batchSize', 1),
+    threads: check.integer(options.threads ?? DEFAULTS.threads, 'threads'),
+    precision: check.choice(options.precision ?? DEFAULTS.precision, 'precision', PRECISIONS),
+    priority: check.choice(options.priority ?? DEFAULTS.priority, 'priority', PRIORITIES),
+    preference: check.choice(options.preference ?? DEFAULTS.preference, 'preference', PREFERENCES),
+    devices: devicesNamed(device === undefined ? undefined : [device]),
+    cacheDir: cacheDir === undefined ? undefined : resolve(check.path(cacheDir, 'cacheDir')),
+    reconnectTimeout: check.milliseconds(
+      options.reconnectTimeout ?? DEFAULTS.reconnectTimeout,
+      'reconnectTimeout',
+    ),
+  };
+}
+
+/**
+ * @param {Handle} model
+ * @param {ReturnType<typeof readOptions>} settings
+ */
+function createCompilation(model, settings) {
+  const compilation = native.createCompilation(model, settings.devices);
+  native.setThreads(compilation, settings.threads);
+  native.setPrecision(compilation, settings.precision);
+  native.setPriority(compilation, settings.priority);
+  native.setPreference(compilation, settings.preference);
+  if (settings.cacheDir) {
+    // Entries are matched by content, so any token serves.
+    const token = new Uint8Array(codes.BYTE_SIZE_OF_CACHE_TOKEN);
+    native.setCaching(compilation, settings.cacheDir, token);
+  }
+  return compilation;
+}
+
+/**
+ * Another thread reads the copy, which nobody can detach. A large model takes many turns to copy.
+ * @param {Uint8Array} bytes
+ */
+async function copyPrivately(bytes) {
+  const copy = new Uint8Array(bytes.length);
+  for (let offset = 0; offset < copy.length; offset += BYTES_COPIED_PER_TURN) {
+    if (offset > 0) await nextTurn();
+    if (bytes.length !== copy.length) {
+      throw badData("the model's buffer was detached or resized while it was loading");
+    }
+    copy.set(bytes.subarray(offset, offset + BYTES_COPIED_PER_TURN), offset);
+  }
+  return copy;
+}
+
+/**
+ * @param {unknown} source
+ * @param {number} batchSize
+ */
+async function importModel(source, batchSize) {
+  if (typeof source === 'string' || source instanceof URL) {
+    return native.openTflite(resolve(check.path(source, 'the model')), batchSize);
+  }
+  const view = isAnyArrayBuffer(source) ? new Uint8Array(source) : source;
+  if (!ArrayBuffer.isView(view)) throw check.mustBe('the model', 'a path or a buffer', source);
+  return native.readTflite(await copyPrivately(bytesOf(view)), batchSize);
+}
+
+/** @type {import('nnapid').load} */
+async function load(source, options = {}) {
+  const settings = readOptions(options);
+  const file = await importModel(source, settings.batchSize);
+  const compile = (/** @type {Handle} */ model) => createCompilation(model, settings);
+  const session = new Session(file.model, compile, settings.reconnectTimeout);
+  try {
+    return await session.use(async () => new LoadedModel(file, session));
+  } catch (error) {
+    session.release();
+    throw error;
+  }
+}
+
+module.exports = { load };
