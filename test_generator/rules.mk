@@ -12,3 +12,26 @@ $(TESTGEN): pyproject.toml VERSION
 .PHONY: venv
 venv: $(TESTGEN)
 $(PYTHON): | $(TESTGEN)
+
+# pip cannot build the library, so the package carries a copy of its operation table.
+.PHONY: testgen-table
+testgen-table: $(LIBRARY)
+	$(Q)python3 test_generator/copy_table.py $(LIBRARY) > $(BUILD)/nnapid.json
+	$(Q)cp $(BUILD)/nnapid.json test_generator/nnapi_testgen/targets/nnapid.json
+
+SPECS := specs
+CTS_NEEDS = $(PRODUCTS) $(TESTGEN) node_modules/.package-lock.json
+
+# make cts [SPECS='DIR_OR_FILE...'] [TARGET=NAME_OR_FILE]
+.PHONY: cts
+cts: $(CTS_NEEDS)
+	$(Q)test_generator/run_cts.sh $(TESTGEN) $(BUILD) $(BUILD)/cts $(SPECS) \
+		$(if $(filter command line,$(origin TARGET)),--target $(TARGET))
+
+# Python and Node load the library, so it must be a plain build for this machine.
+ifeq ($(EMULATOR)$(SANITIZE),)
+TEST_TARGETS += test-generator cts
+endif
+
+test-generator: $(CTS_NEEDS)
+	NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest --quiet

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -22,6 +23,10 @@ class Lifetime(Enum):
     NO_VALUE = auto()
     SUBGRAPH = auto()
 
+    @property
+    def is_constant(self) -> bool:
+        return self in (Lifetime.CONSTANT_COPY, Lifetime.CONSTANT_REFERENCE)
+
 
 @dataclass(frozen=True)
 class Operand:
@@ -37,7 +42,18 @@ class Operand:
 
     @property
     def is_constant(self) -> bool:
-        return self.lifetime in (Lifetime.CONSTANT_COPY, Lifetime.CONSTANT_REFERENCE)
+        return self.lifetime.is_constant
+
+    @property
+    def actual_dimensions(self) -> tuple[int, ...] | None:
+        """The declared ones, with an unknown one worked out from the data. None if it cannot be."""
+        declared, count = self.type.dimensions, self.values.size
+        if count in (0, self.type.count):
+            return declared
+        known = math.prod(size for size in declared if size)
+        if declared.count(0) != 1 or count % known:
+            return None
+        return tuple(size or count // known for size in declared)
 
 
 @dataclass(frozen=True)
@@ -128,6 +144,19 @@ class Case:
         if "QUANT8" in output.name and "mobilenet" in self.name:
             return MOBILENET_TOLERANCE
         return INTEGER_TOLERANCE
+
+
+@dataclass(frozen=True)
+class Skip:
+    """A case that the target cannot run. `rule` groups skips; `detail` says what is at fault."""
+
+    case: Case
+    rule: str
+    detail: str = ""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.rule}: {self.detail}" if self.detail else self.rule
 
 
 @dataclass(frozen=True)

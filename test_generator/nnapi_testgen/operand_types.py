@@ -43,6 +43,10 @@ TRAITS = {
 }
 
 
+# Android's specs may use these, but its public header leaves them out.
+UNDECLARED_TYPES = {"TENSOR_OEM_BYTE": 10001}
+
+
 def canonical_type_name(name: str) -> str:
     """The C API calls MODEL what specs call SUBGRAPH."""
     return "SUBGRAPH" if name == "MODEL" else name

@@ -34,7 +34,8 @@ def expand(recording: Recording, folder: str, spec_name: str) -> tuple[Case, ...
                 uses[stem] += 1
                 name = f"{stem}_{uses[stem] + 1}"
             version = example.model.version or (folder if folder in VERSIONS else "UNKNOWN")
-            version = recording.versions.get(name, [version])[0] or version
+            if name in recording.versions:
+                version, _ = recording.versions[name]
             if case.is_relaxed:
                 version = "UNKNOWN"  # Relaxation is a permission, which any version may ignore.
             cases[name] = replace(case, name=name, example=number, version=version)
@@ -42,6 +43,8 @@ def expand(recording: Recording, folder: str, spec_name: str) -> tuple[Case, ...
         # Android 10 made cases with dynamic output shapes implicitly, and its specs name them.
         if name not in cases and "_dynamic_output_shape" not in name:
             raise SpecError("SetVersion: " + unknown("case", name, cases), line)
+    if not cases:
+        raise SpecError("no variation applies, so the spec has no case", feeds[0][0].line)
     return tuple(cases.values())
 
 
@@ -71,6 +74,8 @@ def _make_case(example: Example, feed: Feed, variations: Sequence[ModelVariation
             variation.apply(draft)
         except SpecError as error:
             raise SpecError(str(error), variation.line) from None
+    if example.multinomial_tolerance:
+        _check_sampling(draft)
     main, *referenced = freeze(draft, checks_counts=not example.expects_failure)
     return Case(
         name="",
@@ -86,6 +91,16 @@ def _make_case(example: Example, feed: Feed, variations: Sequence[ModelVariation
         has_dynamic_outputs=draft.has_dynamic_outputs,
         multinomial_tolerance=example.multinomial_tolerance,
     )
+
+
+def _check_sampling(draft: Draft) -> None:
+    logits = [draft.states[each] for each in draft.inputs[:1]]
+    if not all(draft.states[each].type.name == "TENSOR_INT32" for each in draft.outputs) or not any(
+        len(each.type.dimensions) == 2 and each.values is not None and each.values.size
+        for each in logits
+        if each.type.count
+    ):
+        raise SpecError("a distribution needs [batches, classes] as input 0, and INT32 samples")
 
 
 def _fill(draft: Draft, feed: Feed) -> None:

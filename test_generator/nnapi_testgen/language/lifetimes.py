@@ -27,10 +27,6 @@ ADDABLE_TYPES = (
 MOST_ADDABLE_RANK = 4
 
 
-def _is_constant(state: State) -> bool:
-    return state.lifetime in (Lifetime.CONSTANT_COPY, Lifetime.CONSTANT_REFERENCE)
-
-
 class ParameterAsInputConverter(ModelVariation):
     """Makes the identified constants inputs."""
 
@@ -68,7 +64,9 @@ class AllTensorsAsInputsConverter(ModelVariation):
         tensors = [
             state
             for operand, state in draft.states.items()
-            if _is_constant(state) and state.type.is_tensor and not isinstance(operand, Shorthand)
+            if state.lifetime.is_constant
+            and state.type.is_tensor
+            and not isinstance(operand, Shorthand)
         ]
         if len(draft.operations) != 1 or not tensors:
             raise NotApplicable

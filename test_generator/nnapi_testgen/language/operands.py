@@ -26,7 +26,7 @@ class Operand:
         self.name = str(name)
         self.line = spec_line()
         self.may_be_internal = True
-        description = [opType, shape if shape is not None else ()]
+        description: list[Any] = [opType, shape if shape is not None else ()]
         if not isinstance(opType, str):
             description = list(opType)
         keywords = {} if extraParams is None else {"channels": extraParams}

@@ -1,0 +1,35 @@
+// What generated tests need beyond WebML: the nnapid package, and FP16 values as their bits.
+'use strict';
+
+const { load } = require('./nnapi-globals.js');
+
+const SIGN = 0x8000;
+const INFINITY = 0x7c00;
+const QUIET_NAN = 0x7e00;
+
+/** @param {number} bits */
+function decode(bits) {
+  const exponent = (bits & INFINITY) >> 10;
+  const fraction = bits & 0x3ff;
+  let magnitude = exponent ? (1024 + fraction) * 2 ** (exponent - 25) : fraction * 2 ** -24;
+  if (exponent === 31) magnitude = fraction ? NaN : Infinity;
+  return bits & SIGN ? -magnitude : magnitude;
+}
+
+const bitsOfMagnitude = new Map(Array.from({ length: INFINITY + 1 }, (_, b) => [decode(b), b]));
+
+/** @param {number} value */
+function encode(value) {
+  if (Number.isNaN(value)) return QUIET_NAN;
+  const bits = bitsOfMagnitude.get(Math.abs(value));
+  if (bits === undefined) throw new TypeError(`${value} is not an FP16 value`);
+  return value < 0 || Object.is(value, -0) ? bits | SIGN : bits;
+}
+
+module.exports = {
+  get nnapid() {
+    return load('nnapid');
+  },
+  toFloat16: (/** @type {Float32Array} */ values) => Uint16Array.from(values, encode),
+  fromFloat16: (/** @type {Uint16Array} */ bits) => Float32Array.from(bits, decode),
+};

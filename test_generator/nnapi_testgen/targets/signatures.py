@@ -1,0 +1,63 @@
+"""Names an operation's inputs, by the signatures in nnapid's operation table."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..cases import Graph, Operation
+from ..operand_types import canonical_type_name
+
+Rule = dict[str, Any]
+
+TABLE = Path(__file__).parent / "nnapid.json"
+LAYOUT_FLAG = "nchw"
+
+
+@cache
+def operation_table() -> dict[str, Any]:
+    return dict(json.loads(TABLE.read_bytes())["operations"])
+
+
+def input_rules(graph: Graph, operation: Operation) -> list[Rule]:
+    """A rule for each input. There is none if no form fits, or if an input of the form repeats."""
+    names = [operand.type.name for operand in graph.pick(operation.inputs)]
+    for form in operation_table().get(operation.name, {}).get("forms", []):
+        rules = form["inputs"]
+        count_fits = len(names) == len(rules) or (
+            len(names) < len(rules) and rules[len(names)].get("may_end_before")
+        )
+        if (
+            count_fits
+            and not any(rule.get("repeated") for rule in rules)
+            and all(_may_be(form, rule, name) for rule, name in zip(rules, names, strict=False))
+        ):
+            return list(rules[: len(names)])
+    return []
+
+
+def _may_be(form: dict[str, Any], rule: Rule, type_name: str) -> bool:
+    # Only scalars tell forms apart, and a wrong tensor type is some other rule's business.
+    choices = [row.get(rule["type"], rule["type"]) for row in form["type_rows"]] or [rule["type"]]
+    return type_name.startswith("TENSOR_") or type_name in map(canonical_type_name, choices)
+
+
+def named_inputs(graph: Graph, operation: Operation) -> dict[str, int]:
+    """The operand's index for each input's name, in the operation's order."""
+    names = [rule["name"] for rule in input_rules(graph, operation)]
+    return dict(zip(names, operation.inputs, strict=False))
+
+
+def takes_layout(name: str) -> bool:
+    forms = operation_table().get(name, {}).get("forms", [])
+    return any(rule["name"] == LAYOUT_FLAG for form in forms for rule in form["inputs"])
+
+
+def layout_of(graph: Graph, operation: Operation) -> str | None:
+    """None for an operation that has no layout."""
+    if not takes_layout(operation.name):
+        return None
+    flag = named_inputs(graph, operation).get(LAYOUT_FLAG)
+    return "NCHW" if flag is not None and graph.operands[flag].values.any() else "NHWC"

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Generates tests from specs, and runs them in C and in Mocha through a daemon of its own.
+#
+#   run_cts.sh TESTGEN BUILD WORK [ARGUMENT OF nnapi-testgen]...
+set -u
+testgen=$1 build=$(realpath "$2") work=$3
+shift 3
+status=0
+
+# Only what an earlier run wrote is removed.
+rm -rf "$work/c" "$work/js"
+"$testgen" "$@" --c "$work/c" --js "$work/js" --report "$work/report.html" || status=1
+compgen -G "$work/js/*.test.js" >/dev/null || exit 1
+
+MAKEFLAGS='' make --silent --no-print-directory -j "$(nproc)" -C "$work/c" \
+    LIBRARY="$build/lib/libneuralnetworks.so" || exit 1
+
+sockets=$(mktemp -d)
+export NNAPID_ADDRESS=unix:$sockets/socket
+"$build/bin/nnapid" --listen "$NNAPID_ADDRESS" 2>"$work/daemon.log" &
+daemon=$!
+trap 'kill $daemon 2>/dev/null; wait $daemon; rm -rf "$sockets"' EXIT
+until "$build/bin/nnapi" status >/dev/null 2>&1; do
+    kill -0 $daemon 2>/dev/null || { cat "$work/daemon.log" >&2; exit 1; }
+    sleep 0.05
+done
+
+"$work/c/nnapi-tests" --junit "$work/c.xml" >"$work/c.tap" || status=1
+node_modules/.bin/mocha --no-config --no-package --reporter tap "$work/js" >"$work/js.tap" || status=1
+
+grep --no-filename --no-group-separator -A 1 -m 20 '^not ok' "$work/c.tap" "$work/js.tap"
+((status == 0)) || echo "Every result is in $work/c.tap and $work/js.tap."
+summarize() {
+    awk -v language="$1" '
+        /^not ok/ { failed++ }
+        /^ok/ { if (/ # SKIP/) skipped++; else passed++ }
+        END { printf "%s: %d passed, %d failed, %d skipped\n", language, passed, failed, skipped }
+    ' "$2"
+}
+summarize C "$work/c.tap"
+summarize JS "$work/js.tap"
+exit $status
