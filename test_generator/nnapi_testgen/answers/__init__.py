@@ -1,0 +1,71 @@
+"""What each operation should give, worked out in NumPy from the specification.
+
+It shares nothing with the runtime. nnapid's own specs take their expected values from here, and
+random graphs their shapes, scales and error bounds. It is internal to nnapid, and may change.
+"""
+
+# Importing a family of operations registers its answers.
+from . import detection, lookup, movement, recurrent, regions  # noqa: F401
+from .elementwise import NONE, RELU, RELU1, RELU6, SIGMOID, TANH
+from .examples import example, refused
+from .graph import apply, apply_all, cast, declare
+from .operands import (
+    BOOL8,
+    F16,
+    F32,
+    FILTER_TYPES,
+    FLOATS,
+    I32,
+    I64,
+    QUANT8,
+    S8,
+    S8_CHANNELS,
+    S8_SYMM,
+    S16,
+    S16_CHANNELS,
+    U8,
+    U8_CHANNELS,
+    U16,
+    Encoding,
+    omitted,
+    tensor,
+)
+from .samples import Samples
+from .windows import SAME, VALID
+
+__all__ = [
+    "BOOL8",
+    "F16",
+    "F32",
+    "FILTER_TYPES",
+    "FLOATS",
+    "I32",
+    "I64",
+    "NONE",
+    "QUANT8",
+    "RELU",
+    "RELU1",
+    "RELU6",
+    "S8",
+    "S8_CHANNELS",
+    "S8_SYMM",
+    "S16",
+    "S16_CHANNELS",
+    "SAME",
+    "SIGMOID",
+    "TANH",
+    "U8",
+    "U8_CHANNELS",
+    "U16",
+    "VALID",
+    "Encoding",
+    "Samples",
+    "apply",
+    "apply_all",
+    "cast",
+    "declare",
+    "example",
+    "omitted",
+    "refused",
+    "tensor",
+]
