@@ -12,6 +12,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 include make/toolchain.mk
 include runtime/rules.mk
 -include server/rules.mk bindings/c/rules.mk bindings/cli/rules.mk bindings/node/rules.mk
+-include docs/rules.mk
 -include test_generator/rules.mk js_tests/rules.mk examples/rules.mk bench/rules.mk
 include make/test.mk
 -include make/setup.mk make/lint.mk make/install.mk
