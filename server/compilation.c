@@ -1,0 +1,67 @@
+#include "server/compilation.h"
+
+#include <inttypes.h>
+
+#include "server/model.h"
+#include "server/protocol/report.h"
+
+static void destroy(nnd_object *object) {
+    nnd_compilation *self = (nnd_compilation *)object;
+    if (self->compiled) nn_compilation_release(self->compiled);
+}
+
+static const object_class compilation_class = {OBJECT_COMPILATION, .destroy = destroy};
+
+/* There is no field for a cache folder: a client never names a path that the daemon writes to. */
+static int read_options(const json_object *params, nn_compile_options *options, nn_error *error) {
+    uint32_t device = NN_DEVICE_CPU, precision = NNAPID_PRECISION_DEFAULT;
+    NN_TRY(nn_json_get_word(params, "device", nn_device_words, &device, error));
+    NN_TRY(nn_json_get_word(params, "precision", nn_precision_words, &precision, error));
+    options->device = device;
+    options->precision = precision;
+    NN_TRY(nn_json_get_flag(params, "low_power", &options->low_power, error));
+    return nn_json_get_index(params, "threads", &options->threads, error);
+}
+
+static int compile(nnd_request *request, nn_error *error) {
+    nnd_client *client = request->client;
+    const nn_model *graph = ((nnd_model *)request->subject)->graph;
+    nn_compile_options options = {.allowance = &client->allowance};
+    NN_TRY(read_options(request->params, &options, error));
+    nnd_compilation *self = NULL;
+    NN_TRY(object_create(client, &compilation_class, sizeof *self, &self, error));
+    self->priority = request->job.flow->priority;
+    /* A plan keeps about as much of the graph as the model has, which may now be released. */
+    int code = object_charge(&self->object, graph->operand_count * sizeof(nn_operand), error);
+    if (!code)
+        code = nn_compile(client->service->engine, graph, &options, &request->job.control,
+                          &self->compiled, error);
+    if (!code) code = request_return_object(request, self, error);
+    if (!code)
+        log_line(LEVEL_DEBUG, "client %" PRIu64 ": compiled %u operations in %.1f ms", client->id,
+                 graph->operation_count, (double)(nn_now_ns() - request->arrival_ns) / 1e6);
+    object_release(self);
+    return code;
+}
+
+int compilation_create(nnd_request *request, nn_error *error) {
+    uint32_t priority = NN_PRIORITY_MEDIUM;
+    const json_object *params = request->params;
+    NN_TRY(nn_json_get_word(params, "priority", nn_priority_words, &priority, error));
+    NN_TRY(client_find_named(request->client, params, OBJECT_MODEL, &request->subject, error));
+    return request_defer(request, priority, compile, error);
+}
+
+static int describe(nnd_request *request, nn_error *error) {
+    json_object *report = nn_report_compilation(((nnd_compilation *)request->subject)->compiled);
+    if (!report) return nn_out_of_memory(error);
+    json_object_put(request->result);
+    request->result = report;
+    return 0;
+}
+
+int compilation_describe(nnd_request *request, nn_error *error) {
+    NN_TRY(client_find_named(request->client, request->params, OBJECT_COMPILATION,
+                             &request->subject, error));
+    return request_defer(request, ((nnd_compilation *)request->subject)->priority, describe, error);
+}

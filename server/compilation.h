@@ -1,0 +1,12 @@
+/* Compilation objects. */
+#pragma once
+
+#include "server/request.h"
+
+typedef struct nnd_compilation {
+    nnd_object object;
+    nn_compilation *compiled;
+    uint32_t priority; /* Of its executions. */
+} nnd_compilation;
+
+request_handler compilation_create, compilation_describe;

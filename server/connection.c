@@ -1,0 +1,177 @@
+#include "server/connection.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    UNREAD_REPLY_BYTES = 1 << 20, /* Past this, a client is not read until it reads. */
+    STRANGER_MESSAGE_BYTES = 1024,
+    MOST_STRANGERS = 64, /* Connections that have yet to show the token. */
+};
+
+static void free_connection(uv_handle_t *handle) {
+    const nnd_service *service = handle->loop->data;
+    free(handle);
+    if (service->connection_count == 0) malloc_trim(0);
+}
+
+static void close_connection(nnd_connection *self) {
+    nnd_client *client = self->client;
+    log_line(LEVEL_DEBUG, "client %" PRIu64 " left", client->id);
+    LIST_REMOVE(self, link);
+    client->service->connection_count--;
+    client_close(client);
+    requests_cancel_all(client);
+    if (self->incoming) request_destroy(self->incoming);
+    nn_frame_reader_clear(&self->reader);
+    json_tokener_free(self->parser);
+    client_release(client);
+    uv_close((uv_handle_t *)&self->poll, free_connection);
+    close(self->socket);
+}
+
+static void expel(nnd_connection *self, const nn_error *reason) {
+    log_line(LEVEL_WARNING, "dropped client %" PRIu64 ": %s", self->client->id, reason->message);
+    request_send_farewell(self->client, reason);
+    close_connection(self);
+}
+
+static int begin_request(nnd_connection *self, nn_error *error) {
+    nn_frame_reader *reader = &self->reader;
+    nnd_request *incoming =
+        request_create(self->client, self->parser, &reader->header, reader->message);
+    if (!incoming) return nn_out_of_memory(error);
+    if (incoming->error.code) {
+        request_handle(incoming); /* Refused at once; the reader skips its payload. */
+        return 0;
+    }
+    self->incoming = incoming;
+    if (incoming->payload) reader->payload = incoming->payload->data;
+    return 0;
+}
+
+static void complete_request(nnd_connection *self) {
+    nnd_request *incoming = self->incoming;
+    int descriptor = nn_frame_take_descriptor(&self->reader);
+    self->incoming = NULL;
+    if (incoming) {
+        incoming->descriptor = descriptor;
+        request_handle(incoming);
+    } else if (descriptor >= 0) {
+        nn_close_received(descriptor);
+    }
+}
+
+static int handle_received_frames(nnd_connection *self, nn_error *error) {
+    for (;;) {
+        self->reader.message_limit =
+            self->client->admitted ? NN_MAX_REQUEST_BYTES : STRANGER_MESSAGE_BYTES;
+        switch (nn_frame_next(&self->reader, error)) {
+        case NN_FRAME_MESSAGE: NN_TRY(begin_request(self, error)); break;
+        case NN_FRAME_COMPLETE: complete_request(self); break;
+        case NN_FRAME_INCOMPLETE: return 0;
+        case NN_FRAME_INVALID: return error->code;
+        }
+    }
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events);
+
+static void watch(nnd_connection *self) {
+    size_t unsent = self->client->outbox.unsent_bytes;
+    int events =
+        (unsent ? UV_WRITABLE : 0) | (unsent > UNREAD_REPLY_BYTES ? UV_DISCONNECT : UV_READABLE);
+    if (events != self->events) uv_poll_start(&self->poll, self->events = events, on_ready);
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events) {
+    nnd_connection *self = (nnd_connection *)poll;
+    bool gone = status < 0 || events & UV_DISCONNECT;
+    if (!gone && events & UV_WRITABLE) outbox_flush(&self->client->outbox);
+    if (!gone && events & UV_READABLE) {
+        ssize_t received = nn_frame_receive(&self->reader, self->socket);
+        gone = received == 0 || (received < 0 && errno != EAGAIN);
+    }
+    nn_error error;
+    if (gone)
+        close_connection(self);
+    else if (handle_received_frames(self, &error))
+        expel(self, &error);
+    else
+        watch(self);
+}
+
+/* Strangers never crowd out a client: the one that has waited longest makes way. */
+static void limit_strangers(nnd_service *service) {
+    nnd_connection *each, *oldest = NULL;
+    uint32_t count = 0;
+    LIST_FOREACH(each, &service->connections, link) {
+        if (each->client->admitted) continue;
+        oldest = each;
+        count++;
+    }
+    bool full = service->connection_count >= service->options.max_connections;
+    if (oldest && (full || count >= MOST_STRANGERS)) close_connection(oldest);
+}
+
+static void identify(nnd_client *client, int socket, bool is_local) {
+    client->is_local = is_local;
+    client->admitted = is_local || !client->service->token.text[0];
+    struct ucred peer = {0};
+    socklen_t length = sizeof peer;
+    if (is_local)
+        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &length);
+    else
+        nn_tune_tcp_socket(socket);
+    client->pid = peer.pid;
+    log_line(LEVEL_DEBUG, "client %" PRIu64 " connected (%s, pid %d)", client->id,
+             is_local ? "unix" : "tcp", peer.pid);
+}
+
+void connection_open(nnd_service *service, int socket, bool is_local) {
+    if (service->token.text[0]) limit_strangers(service);
+    nnd_connection *self = calloc(1, sizeof *self);
+    json_tokener *parser = nn_json_parser();
+    nnd_client *client = client_create(service, socket);
+    if (!self || !parser || !client || uv_poll_init(&service->loop, &self->poll, socket) != 0) {
+        log_line(LEVEL_ERROR, "refused a connection: out of memory");
+        if (parser) json_tokener_free(parser);
+        if (client) client_release(client);
+        free(self);
+        close(socket);
+        return;
+    }
+    self->socket = socket;
+    self->parser = parser;
+    self->client = client;
+    identify(client, socket, is_local);
+    LIST_INSERT_HEAD(&service->connections, self, link);
+
+    nn_error error;
+    uint32_t limit = service->options.max_connections;
+    if (++service->connection_count > limit) {
+        service->statistics.refused_connections++;
+        nn_fail(&error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
+                "the daemon serves at most %u connections (--max-connections)", limit);
+        expel(self, &error);
+    } else {
+        on_ready(&self->poll, 0, 0);
+    }
+}
+
+void connections_watch_output(nnd_service *service) {
+    nnd_connection *each;
+    LIST_FOREACH(each, &service->connections, link) watch(each);
+}
+
+void connections_close(nnd_service *service, bool even_busy) {
+    for (nnd_connection *each = LIST_FIRST(&service->connections), *next; each; each = next) {
+        next = LIST_NEXT(each, link);
+        const nnd_client *client = each->client;
+        if (even_busy || (!each->incoming && !client->unanswered && !client->outbox.unsent_bytes))
+            close_connection(each);
+    }
+}

@@ -1,0 +1,25 @@
+/* Bytes that the daemon holds privately for a client, charged to that client's allowance. */
+#pragma once
+
+#include "runtime/model/model.h"
+
+typedef struct nnd_client nnd_client;
+
+typedef struct nnd_payload {
+    nn_keeper keeper;
+    nnd_client *client;
+    unsigned char *data;
+    size_t size;
+    struct shared_bytes *shared;
+} nnd_payload;
+
+/* The bytes are zeroed, so that none of another client's can show through. */
+int payload_create(nnd_client *client, uint64_t size, nnd_payload **payload, nn_error *error);
+/* Accepts NULL. */
+void payload_release(nnd_payload *payload);
+
+/* Swaps `data` for the one copy that all payloads of equal content use, which is read-only. Nobody
+ * may be using the payload meanwhile. */
+void payload_share(nnd_payload *payload);
+/* The size of those copies. */
+size_t payload_shared_bytes(void);

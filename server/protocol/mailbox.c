@@ -1,0 +1,43 @@
+#include "server/protocol/mailbox.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "runtime/model/control.h"
+
+static void relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+void nn_bell_interrupt(nn_bell *bell) {
+    syscall(SYS_futex, &bell->sequence, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
+
+void nn_bell_ring(nn_bell *bell, uint32_t sequence) {
+    atomic_store_explicit(&bell->cpu, sched_getcpu(), memory_order_relaxed);
+    bell->sequence = sequence;
+    if (bell->sleeping) nn_bell_interrupt(bell);
+}
+
+uint32_t nn_bell_wait(nn_bell *bell, uint32_t seen, bool spin, uint64_t timeout_ns) {
+    /* On the ringer's own core, spinning would only keep it from running. */
+    if (spin && bell->cpu != sched_getcpu()) {
+        uint64_t end = nn_now_ns() + NN_SPIN_NS;
+        while (bell->sequence == seen && nn_now_ns() < end) relax();
+    }
+    if (bell->sequence == seen) {
+        struct timespec timeout = {(time_t)(timeout_ns / 1000000000),
+                                   (long)(timeout_ns % 1000000000)};
+        bell->sleeping = true;
+        syscall(SYS_futex, &bell->sequence, FUTEX_WAIT, seen, &timeout, NULL, 0);
+        bell->sleeping = false;
+    }
+    return bell->sequence;
+}

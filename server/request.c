@@ -1,0 +1,284 @@
+#include "server/request.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/burst.h"
+#include "server/compilation.h"
+#include "server/execution.h"
+#include "server/memory.h"
+#include "server/model.h"
+#include "server/status.h"
+
+/* What json-c's tree can take for each byte of text, at worst. */
+enum { PARSED_BYTES_PER_BYTE = 256 };
+
+static bool tokens_equal(const nn_token *a, const nn_token *b) {
+    volatile unsigned char difference = 0; /* So that the time tells nothing. */
+    for (size_t i = 0; i < sizeof a->text; i++) difference |= a->text[i] ^ b->text[i];
+    return difference == 0;
+}
+
+static int daemon_hello(nnd_request *self, nn_error *error) {
+    nnd_client *client = self->client;
+    if (!client->admitted) {
+        json_object *field = NULL;
+        nn_token offered = {0};
+        NN_TRY(nn_json_get(self->params, "token", json_type_string, &field, error));
+        if (field) strncpy(offered.text, json_object_get_string(field), sizeof offered.text - 1);
+        if (!field || json_object_get_string_len(field) != (int)strlen(offered.text) ||
+            !tokens_equal(&offered, &client->service->token))
+            return nn_fail(error, ANEURALNETWORKS_UNAVAILABLE_DEVICE, "%s",
+                           field ? "the token is wrong" : "this daemon needs a token");
+        client->admitted = true;
+    }
+    nn_json_put_text(self->result, "version", NNAPID_VERSION);
+    nn_json_put_flag(self->result, "shared_memory", client->is_local);
+    json_object *methods = nn_json_put(self->result, "methods", json_object_new_array());
+    for (nn_method method = 0; method < NN_METHOD_COUNT; method++)
+        nn_json_append(methods, json_object_new_string(nn_method_name(method)));
+    return 0;
+}
+
+static int daemon_ping(nnd_request *self, nn_error *error) {
+    (void)error;
+    nn_json_put_flag(self->result, "serving", true);
+    return 0;
+}
+
+static int daemon_status(nnd_request *self, nn_error *error) {
+    (void)error;
+    status_write(self->client->service, self->result);
+    return 0;
+}
+
+static void cancel_requests(nnd_client *client, json_object *id_or_null) {
+    nnd_request *each;
+    pthread_mutex_lock(&client->lock);
+    LIST_FOREACH(each, &client->requests, link) {
+        if (!id_or_null || json_object_equal(each->id, id_or_null))
+            each->job.control.cancelled = true;
+    }
+    pthread_mutex_unlock(&client->lock);
+}
+
+void requests_cancel_all(nnd_client *client) {
+    cancel_requests(client, NULL);
+}
+
+static int request_cancel(nnd_request *self, nn_error *error) {
+    NN_TRY(nn_json_require(self->params, "id", error));
+    cancel_requests(self->client, nn_json_field(self->params, "id"));
+    return 0;
+}
+
+static int object_release_handle(nnd_request *self, nn_error *error) {
+    uint32_t handle = 0;
+    NN_TRY(nn_json_require(self->params, "handle", error));
+    NN_TRY(nn_json_get_index(self->params, "handle", &handle, error));
+    return client_remove_handle(self->client, handle, error);
+}
+
+static request_handler *const handlers[NN_METHOD_COUNT] = {
+    [NN_DAEMON_HELLO] = daemon_hello,
+    [NN_DAEMON_PING] = daemon_ping,
+    [NN_DAEMON_STATUS] = daemon_status,
+    [NN_MEMORY_CREATE] = memory_create,
+    [NN_MODEL_CREATE] = model_create,
+    [NN_COMPILATION_CREATE] = compilation_create,
+    [NN_COMPILATION_DESCRIBE] = compilation_describe,
+    [NN_COMPILATION_EXECUTE] = compilation_execute,
+    [NN_EXECUTION_CREATE] = execution_create,
+    [NN_EXECUTION_COMPUTE] = execution_compute,
+    [NN_BURST_CREATE] = burst_create,
+    [NN_BURST_CANCEL] = burst_cancel,
+    [NN_REQUEST_CANCEL] = request_cancel,
+    [NN_OBJECT_RELEASE] = object_release_handle,
+};
+
+static json_object *describe_error(const nn_error *error, json_object *data) {
+    /* A sentence may quote a client's bytes, or cut them short, and a reply must stay UTF-8. */
+    char sentence[sizeof error->message];
+    size_t length = 0;
+    for (const char *c = error->message; *c; c++) sentence[length++] = *c & 0x80 ? '?' : *c;
+    const char *name = nn_result_name(error->code);
+    json_object *description = json_object_new_object();
+    nn_json_put(description, "code", json_object_new_int(error->code));
+    nn_json_put(description, "message", json_object_new_string_len(sentence, (int)length));
+    if (name) nn_json_put_text(data, "name", name);
+    nn_json_put(description, "data", data);
+    return description;
+}
+
+/* Takes over `outcome`. */
+static void send_reply(nnd_client *client, json_object *id, const char *key, json_object *outcome,
+                       nnd_payload *payload, size_t payload_length) {
+    json_object *reply = json_object_new_object();
+    nn_json_put_text(reply, "jsonrpc", "2.0");
+    nn_json_put(reply, "id", json_object_get(id));
+    nn_json_put(reply, key, outcome);
+    size_t length = 0;
+    const char *text = nn_json_text(reply, &length);
+    if (outbox_send(&client->outbox, text, length, payload, payload_length))
+        uv_async_send(&client->service->output_waiting);
+    json_object_put(reply);
+}
+
+void request_send_farewell(nnd_client *client, const nn_error *reason) {
+    send_reply(client, NULL, "error", describe_error(reason, json_object_new_object()), NULL, 0);
+}
+
+static void answer(nnd_request *self, int code) {
+    if (code)
+        log_line(LEVEL_DEBUG, "client %" PRIu64 ": %s", self->client->id, self->error.message);
+    if (!self->wants_reply) return;
+    json_object *result = self->result;
+    self->result = NULL;
+    if (code)
+        send_reply(self->client, self->id, "error", describe_error(&self->error, result), NULL, 0);
+    else
+        send_reply(self->client, self->id, "result", result, self->reply_payload,
+                   self->reply_length);
+}
+
+static bool is_valid_id(json_object *id) {
+    if (!json_object_is_type(id, json_type_string))
+        return !id || json_object_is_type(id, json_type_int);
+    for (const char *c = json_object_get_string(id); *c; c++)
+        if (*c & 0x80) return false;
+    return json_object_get_string_len(id) <= 128;
+}
+
+static int read_message(nnd_request *self, json_tokener *parser, const char *text, size_t length,
+                        nn_error *error) {
+    self->wants_reply = true;
+    if (nn_json_parse(parser, text, length, &self->message, error))
+        return error->code = NN_RPC_PARSE_ERROR;
+    json_object *id = NULL, *method = NULL;
+    bool has_id = json_object_object_get_ex(self->message, "id", &id);
+    if (!is_valid_id(id))
+        return nn_fail(error, NN_RPC_INVALID_REQUEST,
+                       "\"id\" must be an integer or up to 128 ASCII characters");
+    self->id = id;
+    if (nn_json_require(self->message, "method", error) ||
+        nn_json_get(self->message, "method", json_type_string, &method, error) ||
+        nn_json_get(self->message, "params", json_type_object, &self->params, error))
+        return error->code = NN_RPC_INVALID_REQUEST;
+    self->wants_reply = has_id;
+    self->method = nn_method_named(json_object_get_string(method));
+    if (self->method == NN_METHOD_COUNT)
+        return nn_fail(error, NN_RPC_NO_METHOD, "there is no method \"%.64s\"",
+                       json_object_get_string(method));
+    return 0;
+}
+
+static int check_access(const nnd_request *self, const nn_frame_header *header, nn_error *error) {
+    bool greeting = self->method == NN_DAEMON_HELLO || self->method == NN_DAEMON_PING;
+    if (!self->client->admitted && (!greeting || header->payload_length))
+        return nn_fail(error, ANEURALNETWORKS_UNAVAILABLE_DEVICE,
+                       "this daemon needs a token: call daemon.hello first");
+    bool ends_work = self->method == NN_REQUEST_CANCEL || self->method == NN_BURST_CANCEL ||
+                     self->method == NN_OBJECT_RELEASE;
+    if (self->client->service->draining && !ends_work)
+        return nn_fail(error, ANEURALNETWORKS_DEAD_OBJECT, "the daemon is shutting down");
+    return 0;
+}
+
+nnd_request *request_create(nnd_client *client, json_tokener *parser, const nn_frame_header *header,
+                            const char *message) {
+    nnd_request *self = calloc(1, sizeof *self);
+    if (!self || !(self->result = json_object_new_object())) {
+        free(self);
+        return NULL;
+    }
+    self->client = client_retain(client);
+    self->descriptor = -1;
+    self->charged_bytes = (size_t)header->message_length * PARSED_BYTES_PER_BYTE;
+    nn_error *error = &self->error;
+    if (!read_message(self, parser, message, header->message_length, error) &&
+        !check_access(self, header, error) && header->payload_length &&
+        payload_create(client, header->payload_length, &self->payload, error))
+        nn_add_context(error, "the payload");
+    return self;
+}
+
+/* Done before the reply, so that a client that has its answer finds its allowance restored. */
+static void release_inputs(nnd_request *self) {
+    object_release(self->subject);
+    payload_release(self->payload);
+    self->subject = NULL;
+    self->payload = NULL;
+}
+
+void request_destroy(nnd_request *self) {
+    if (self->descriptor >= 0) nn_close_received(self->descriptor);
+    release_inputs(self);
+    payload_release(self->reply_payload);
+    json_object_put(self->message);
+    json_object_put(self->result);
+    client_release(self->client);
+    free(self);
+}
+
+static void run_work(nnd_job *job) {
+    nnd_request *self = (nnd_request *)job;
+    nnd_client *client = self->client;
+    int code = nn_control_check(&job->control, &self->error);
+    if (!code) code = self->work(self, &self->error);
+    pthread_mutex_lock(&client->lock);
+    LIST_REMOVE(self, link);
+    pthread_mutex_unlock(&client->lock);
+    release_inputs(self);
+    nn_allowance_return(&client->allowance, self->charged_bytes);
+    client->queued--;
+    answer(self, code);
+    client->unanswered--;
+}
+
+static void dispose_work(nnd_job *job) {
+    request_destroy((nnd_request *)job);
+}
+
+int request_defer(nnd_request *self, uint32_t priority, request_handler *work, nn_error *error) {
+    nnd_client *client = self->client;
+    uint64_t timeout_ns = 0;
+    NN_TRY(nn_json_get_size(self->params, "timeout_ns", &timeout_ns, error));
+    uint32_t limit = client->service->options.client_queue;
+    if (client->queued >= limit) {
+        client->service->statistics.refused_requests++;
+        return nn_fail(error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
+                       "a client may have at most %u requests unanswered (--client-queue)", limit);
+    }
+    NN_TRY(nn_allowance_take(&client->allowance, self->charged_bytes, error));
+    self->work = work;
+    self->job.control.deadline_ns = nn_deadline_after(timeout_ns);
+    self->job.flow = &client->flows[priority];
+    self->job.run = run_work;
+    self->job.dispose = dispose_work;
+    return 0;
+}
+
+void request_handle(nnd_request *self) {
+    nnd_client *client = self->client;
+    self->arrival_ns = nn_now_ns();
+    int code = self->error.code ? self->error.code : handlers[self->method](self, &self->error);
+    if (code || !self->work) {
+        answer(self, code);
+        request_destroy(self);
+        return;
+    }
+    client->queued++;
+    client->unanswered++;
+    pthread_mutex_lock(&client->lock);
+    LIST_INSERT_HEAD(&client->requests, self, link);
+    pthread_mutex_unlock(&client->lock);
+    scheduler_submit(client->service->scheduler, &self->job);
+}
+
+int request_return_object(nnd_request *self, void *created, nn_error *error) {
+    uint32_t handle = 0;
+    NN_TRY(client_add_handle(self->client, created, &handle, error));
+    nn_json_put_number(self->result, "handle", handle);
+    return 0;
+}
