@@ -25,3 +25,14 @@ $(BUILD)/include/%.h: bindings/c/include/%.h
 
 API_TEST_FLAGS := -Wl,-rpath,$(abspath $(BUILD)/lib) -ljson-c -lm
 $(eval $(call c_tests,bindings/c/tests,$(LIBRARY),$$(API_TEST_FLAGS)))
+$(BUILD)/obj/bindings/c/tests/%.o: FILE_CFLAGS := -Wno-unused-parameter
+run/$(BUILD)/bindings/c/tests/%: export NNAPID_EMULATOR := $(EMULATOR)
+run/$(BUILD)/bindings/c/tests/%: export NNAPID_SANITIZE := $(SANITIZE)
+
+.PHONY: test-api test-abi
+test-api: $(addprefix run/,$(filter $(BUILD)/bindings/c/tests/%,$(C_TESTS)))
+
+# Python loads the library, which must therefore be native and free of sanitizers.
+TEST_TARGETS += $(if $(EMULATOR)$(SANITIZE),,test-abi)
+test-abi: $(LIBRARY) $(PUBLIC_HEADERS)
+	NNAPID_BUILD=$(BUILD) NNAPID_SHARED=$(SHARED) python3 bindings/c/tests/check_abi.py
