@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Scalars, and row-major tensors. A quantized element q stands for scale * (q - zeroPoint);
+ * symmetric types have a zero point of 0. */
 typedef enum {
     ANEURALNETWORKS_FLOAT32 = 0,
     ANEURALNETWORKS_INT32 = 1,
@@ -25,6 +27,7 @@ typedef enum {
     ANEURALNETWORKS_MODEL = 15,
 } OperandCode;
 
+/* docs/operations.md gives the operands, types and ranks of each. */
 typedef enum {
     ANEURALNETWORKS_ADD = 0,
     ANEURALNETWORKS_AVERAGE_POOL_2D = 1,
@@ -134,6 +137,7 @@ typedef enum {
     ANEURALNETWORKS_REVERSE = 105,
 } OperationCode;
 
+/* What an operation clamps its result to: nothing, [0, infinity), [-1, 1] or [0, 6]. */
 typedef enum {
     ANEURALNETWORKS_FUSED_NONE = 0,
     ANEURALNETWORKS_FUSED_RELU = 1,
@@ -141,11 +145,14 @@ typedef enum {
     ANEURALNETWORKS_FUSED_RELU6 = 3,
 } FuseCode;
 
+/* SAME pads until the output is the input divided by the stride, rounded up, with any odd element
+ * at the end. VALID does not pad. */
 typedef enum {
     ANEURALNETWORKS_PADDING_SAME = 1,
     ANEURALNETWORKS_PADDING_VALID = 2,
 } PaddingCode;
 
+/* What a compilation should favour. The default is a fast single answer. */
 typedef enum {
     ANEURALNETWORKS_PREFER_LOW_POWER = 0,
     ANEURALNETWORKS_PREFER_FAST_SINGLE_ANSWER = 1,
@@ -160,6 +167,7 @@ typedef enum {
     ANEURALNETWORKS_DEVICE_ACCELERATOR = 4,
 } DeviceTypeCode;
 
+/* Revisions of the API. Later ones have larger values. */
 typedef enum {
     ANEURALNETWORKS_FEATURE_LEVEL_1 = 27,
     ANEURALNETWORKS_FEATURE_LEVEL_2 = 28,
@@ -171,24 +179,26 @@ typedef enum {
     ANEURALNETWORKS_FEATURE_LEVEL_8 = 1000008,
 } FeatureLevelCode;
 
+/* A TRANSIENT failure may pass if the call is tried again; a PERSISTENT one will not. */
 typedef enum {
     ANEURALNETWORKS_NO_ERROR = 0,
     ANEURALNETWORKS_OUT_OF_MEMORY = 1,
     ANEURALNETWORKS_INCOMPLETE = 2,
     ANEURALNETWORKS_UNEXPECTED_NULL = 3,
-    ANEURALNETWORKS_BAD_DATA = 4,
-    ANEURALNETWORKS_OP_FAILED = 5,
-    ANEURALNETWORKS_BAD_STATE = 6,
+    ANEURALNETWORKS_BAD_DATA = 4,  /* A wrong argument, model or input. */
+    ANEURALNETWORKS_OP_FAILED = 5, /* A computation failed or was cancelled. */
+    ANEURALNETWORKS_BAD_STATE = 6, /* The call came too early or too late. */
     ANEURALNETWORKS_UNMAPPABLE = 7,
     ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE = 8,
-    ANEURALNETWORKS_UNAVAILABLE_DEVICE = 9,
+    ANEURALNETWORKS_UNAVAILABLE_DEVICE = 9, /* No daemon answers. */
     ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT = 10,
     ANEURALNETWORKS_MISSED_DEADLINE_PERSISTENT = 11,
     ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT = 12,
     ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT = 13,
-    ANEURALNETWORKS_DEAD_OBJECT = 14,
+    ANEURALNETWORKS_DEAD_OBJECT = 14, /* Its daemon is gone: compile again. */
 } ResultCode;
 
+/* Time spent computing. DURATION_IN_DRIVER alone includes the wait for dependencies. */
 typedef enum {
     ANEURALNETWORKS_DURATION_ON_HARDWARE = 0,
     ANEURALNETWORKS_DURATION_IN_DRIVER = 1,
@@ -218,12 +228,15 @@ typedef struct ANeuralNetworksMemoryDesc ANeuralNetworksMemoryDesc;
 typedef struct ANeuralNetworksModel ANeuralNetworksModel;
 typedef struct AHardwareBuffer AHardwareBuffer;
 
+/* One positive scale for each index along dimension `channelDim`. */
 typedef struct ANeuralNetworksSymmPerChannelQuantParams {
     uint32_t channelDim;
     uint32_t scaleCount;
     const float *scales;
 } ANeuralNetworksSymmPerChannelQuantParams;
 
+/* `type` is an OperandCode. A scalar has no dimensions. For a tensor, a dimension of 0 is unknown,
+ * and so is the rank if there are no dimensions. `scale` and `zeroPoint` are 0 where unused. */
 typedef struct ANeuralNetworksOperandType {
     int32_t type;
     uint32_t dimensionCount;
