@@ -3,11 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#pragma weak nn_remote_backend
-
 int nn_choose_backend(const nn_backend **backend, nn_error *error) {
     const char *address = secure_getenv("NNAPID_ADDRESS");
-    if (!nn_remote_backend) address = "embedded";
     if (!address || !*address) {
         nn_error attempt;
         int result = nn_remote_backend(NULL, backend, &attempt);

@@ -14,7 +14,7 @@ PRODUCTS += $(LIBRARY) $(PUBLIC_HEADERS)
 $(BUILD)/lib/$(LIBRARY_SONAME): $(LIBRARY_OBJECTS) bindings/c/exports.map
 	$(call announce,LD)
 	$(Q)$(LINK) -shared -Wl,-soname,$(LIBRARY_SONAME),--version-script=bindings/c/exports.map \
-		-Wl,-z,nodelete,-Bsymbolic-functions,--build-id \
+		-Wl,-z,nodelete,-Bsymbolic-functions,--build-id $(if $(SANITIZE),,-z defs) \
 		$(LIBRARY_OBJECTS) $(LIBRARY_LIBRARIES) -o $@
 
 $(LIBRARY): $(BUILD)/lib/$(LIBRARY_SONAME)

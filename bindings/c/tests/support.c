@@ -37,8 +37,9 @@ static pid_t start_daemon(const char *address) {
     if (daemon) return daemon;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     execl("/bin/sh", "sh", "-c",
-          "exec $NNAPID_EMULATOR \"${NNAPID_BUILD:-build}/bin/nnapid\" --listen \"$0\"", address,
-          NULL);
+          "exec $NNAPID_EMULATOR \"${NNAPID_BUILD:-build}/bin/nnapid\" "
+          "--log-level warning --listen \"$0\"",
+          address, NULL);
     _exit(127);
 }
 
