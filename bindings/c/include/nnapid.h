@@ -23,6 +23,8 @@ const char *nnapid_result_name(int code);
 int nnapid_capabilities(char **json);
 /* The state of the daemon, or of the embedded engine. */
 int nnapid_status(char **json);
+/* A finished model's operands, and its operations in an order in which they can run. */
+int nnapid_model_describe(const ANeuralNetworksModel *model, char **json);
 /* A finished compilation's steps, kernels and memory plan. */
 int nnapid_compilation_describe(const ANeuralNetworksCompilation *compilation, char **json);
 /* The time of each step of a completed execution that had profiling on. */

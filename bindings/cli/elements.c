@@ -1,0 +1,75 @@
+#include "bindings/cli/elements.h"
+
+#include <math.h>
+#include <nnapid.h>
+#include <string.h>
+
+static const cli_element elements[] = {
+    {"float16", 'f', 2}, {"float32", 'f', 4}, {"float64", 'f', 8}, {"int8", 'i', 1},
+    {"int16", 'i', 2},   {"int32", 'i', 4},   {"int64", 'i', 8},   {"uint8", 'u', 1},
+    {"uint16", 'u', 2},  {"uint32", 'u', 4},  {"uint64", 'u', 8},  {"bool", 'b', 1},
+};
+
+const cli_element *cli_find_element(char kind, size_t size) {
+    for (size_t i = 0; i < sizeof elements / sizeof *elements; i++)
+        if (elements[i].kind == kind && elements[i].size == size) return &elements[i];
+    return NULL;
+}
+
+const cli_element *cli_element_of(int32_t operand_type) {
+    switch (operand_type) {
+    case ANEURALNETWORKS_TENSOR_FLOAT32: return cli_find_element('f', 4);
+    case ANEURALNETWORKS_TENSOR_FLOAT16: return cli_find_element('f', 2);
+    case ANEURALNETWORKS_TENSOR_INT32: return cli_find_element('i', 4);
+    case NNAPID_TENSOR_INT64: return cli_find_element('i', 8);
+    case ANEURALNETWORKS_TENSOR_BOOL8: return cli_find_element('b', 1);
+    case ANEURALNETWORKS_TENSOR_QUANT16_ASYMM: return cli_find_element('u', 2);
+    case ANEURALNETWORKS_TENSOR_QUANT16_SYMM:
+    case NNAPID_TENSOR_QUANT16_SYMM_PER_CHANNEL: return cli_find_element('i', 2);
+    case ANEURALNETWORKS_TENSOR_QUANT8_ASYMM:
+    case NNAPID_TENSOR_QUANT8_ASYMM_PER_CHANNEL: return cli_find_element('u', 1);
+    default: return cli_find_element('i', 1);
+    }
+}
+
+double cli_lowest(const cli_element *element) {
+    return element->kind == 'i' ? -ldexp(1, 8 * element->size - 1) : 0;
+}
+
+double cli_highest(const cli_element *element) {
+    return element->kind == 'b' ? 1 : ldexp(1, 8 * element->size - (element->kind == 'i')) - 1;
+}
+
+typedef union number {
+    _Float16 half;
+    float single;
+    double wide;
+    uint64_t bits;
+} number;
+
+double cli_load(const cli_element *element, const void *data, size_t index) {
+    number stored = {.bits = 0};
+    memcpy(&stored, (const char *)data + index * element->size, element->size);
+    uint64_t sign = UINT64_C(1) << (8 * element->size - 1);
+    switch (element->kind) {
+    case 'f':
+        return element->size == 2   ? (double)stored.half
+               : element->size == 4 ? stored.single
+                                    : stored.wide;
+    case 'i': return (double)(int64_t)((stored.bits ^ sign) - sign);
+    case 'u': return (double)stored.bits;
+    default: return stored.bits != 0;
+    }
+}
+
+void cli_store(const cli_element *element, void *data, size_t index, double value) {
+    number stored;
+    if (element->kind != 'f')
+        stored.bits =
+            (uint64_t)llrint(fmin(fmax(value, cli_lowest(element)), cli_highest(element)));
+    else if (element->size == 2)
+        stored.half = (_Float16)value;
+    else
+        stored.single = (float)value;
+    memcpy((char *)data + index * element->size, &stored, element->size);
+}

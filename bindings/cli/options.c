@@ -1,0 +1,226 @@
+#include "bindings/cli/options.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <nnapid.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { RUN = 1, BENCH = 2, INSPECT = 4, CAPABILITIES = 8, STATUS = 16 };
+enum {
+    EXECUTES = RUN | BENCH,
+    COMPILES = EXECUTES | INSPECT,
+    ANY = COMPILES | CAPABILITIES | STATUS
+};
+
+static const struct command {
+    const char *name;
+    int bit;
+    cli_command *function;
+    const char *operands, *summary, *example;
+} commands[] = {
+    {"run", RUN, cli_run, " MODEL --input FILE...", "Run a .tflite model once",
+     "mobilenet.tflite --input cat.jpg --labels labels.txt --top 3"},
+    {"bench", BENCH, cli_bench, " MODEL", "Time a model, as a whole or step by step",
+     "mobilenet.tflite --threads 1 --profile"},
+    {"inspect", INSPECT, cli_inspect, " MODEL",
+     "Show a model's inputs, outputs, operations and memory plan",
+     "mobilenet.tflite --dot | dot -Tsvg > graph.svg"},
+    {"capabilities", CAPABILITIES, cli_capabilities, "",
+     "List the operations and types that nnapid runs", "--json > target.json"},
+    {"status", STATUS, cli_status, "",
+     "Show the daemon's clients, models, memory, queue and latency", "--json"},
+};
+
+const char *const cli_precisions[] = {"fp32", "fp16", "bf16", NULL};
+const char *const cli_devices[] = {"nnapid-cpu", "nnapi-reference", NULL};
+static const char *const fits[] = {"stretch", "crop", "pad", NULL};
+
+typedef enum kind { FLAG, TEXT, INPUT, COUNT, COUNT_OR_ZERO, SECONDS, CHOICE, CHANNELS, HELP } kind;
+
+#define FIELD(name) offsetof(cli_options, name)
+static const struct setting {
+    const char *name, *value;
+    int commands;
+    kind kind;
+    size_t field;
+    const char *help;
+    const char *const *choices;
+} settings[] = {
+    {"input", "FILE...", EXECUTES, INPUT, 0,
+     "one for each input, in order: .npy, JPEG, PNG or raw bytes"},
+    {"output-dir", "DIR", RUN, TEXT, FIELD(output_directory), "write output_<i>.npy there"},
+    {"labels", "FILE", RUN, TEXT, FIELD(labels),
+     "name the first output's classes, one on each line"},
+    {"top", "K", RUN, COUNT, FIELD(top), "print the K best classes (5 with --labels)"},
+    {"mean", "M[,M,M]", EXECUTES, CHANNELS, FIELD(mean),
+     "a picture becomes (pixel - mean) / std; both are 127.5, but"},
+    {"std", "S[,S,S]", EXECUTES, CHANNELS, FIELD(deviation),
+     "  with neither given, 8-bit inputs get the pixels as they are"},
+    {"resize", "HOW", EXECUTES, CHOICE, FIELD(fit),
+     "fit a picture by stretch (default), crop or pad", fits},
+    {"bgr", NULL, EXECUTES, FLAG, FIELD(bgr), "put a picture's blue channel first"},
+    {"quantize", NULL, EXECUTES, FLAG, FIELD(quantize),
+     "quantize a .npy of real numbers for a quantized input"},
+    {"seconds", "S", BENCH, SECONDS, FIELD(seconds), "keep running for this long (default 1)"},
+    {"runs", "N", BENCH, COUNT, FIELD(runs), "run exactly this often instead"},
+    {"warmup", "N", BENCH, COUNT_OR_ZERO, FIELD(warmup),
+     "untimed runs after the first (default 2)"},
+    {"profile", NULL, BENCH, FLAG, FIELD(profile),
+     "give each step's time, share, GMAC/s and kernel"},
+    {"trace", "FILE", BENCH, TEXT, FIELD(trace),
+     "write the steps of a few runs, for ui.perfetto.dev"},
+    {"burst", NULL, BENCH, FLAG, FIELD(burst), "run through an NNAPI burst"},
+    {"dot", NULL, INSPECT, FLAG, FIELD(dot), "print the graph for Graphviz"},
+    {"markdown", NULL, CAPABILITIES, FLAG, FIELD(markdown),
+     "print every signature, as a Markdown page"},
+    {"batch", "N", COMPILES, COUNT, FIELD(batch), "replace the inputs' first dimension"},
+    {"threads", "N", COMPILES, COUNT, FIELD(threads), "use at most this many (default: all cores)"},
+    {"precision", "P", COMPILES, CHOICE, FIELD(precision),
+     "run FP32 operations in fp32 (default), fp16 or bf16", cli_precisions},
+    {"device", "NAME", COMPILES, CHOICE, FIELD(device),
+     "nnapid-cpu (default), or nnapi-reference for plain code", cli_devices},
+    {"low-power", NULL, COMPILES, FLAG, FIELD(low_power), "spend no extra memory on speed"},
+    {"cache-dir", "DIR", COMPILES, TEXT, FIELD(cache_directory),
+     "keep packed weights there for the next start"},
+    {"json", NULL, ANY, FLAG, FIELD(json), "print JSON"},
+    {"help", NULL, ANY, HELP, 0, "print this"},
+};
+
+__attribute__((format(printf, 2, 3))) static _Noreturn void misuse(const struct command *command,
+                                                                   const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("nnapi: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fprintf(stderr, "\nTry 'nnapi %s%s--help'.\n", command ? command->name : "",
+            command ? " " : "");
+    va_end(arguments);
+    _exit(CLI_USAGE);
+}
+
+static void print_overview(void) {
+    puts("Usage: nnapi COMMAND [OPTION]...\n\nCommands:");
+    for (size_t i = 0; i < CLI_COUNT(commands); i++)
+        printf("  %-14s%s\n", commands[i].name, commands[i].summary);
+    printf("\n'nnapi COMMAND --help' lists its options; 'nnapi --version' gives the version.\n"
+           "NNAPID_ADDRESS (unix:PATH, tcp:HOST:PORT or embedded) says where work runs.\n"
+           "The exit status is 0 on success, 1 on failure and 2 for a wrong command line.\n"
+           "\nExample:\n  nnapi %s %s\n",
+           commands[0].name, commands[0].example);
+}
+
+static void print_help(const struct command *command) {
+    printf("Usage: nnapi %s%s [OPTION]...\n%s.\n\nOptions:\n", command->name, command->operands,
+           command->summary);
+    for (const struct setting *row = settings; row < settings + CLI_COUNT(settings); row++)
+        if (row->commands & command->bit)
+            printf("  --%s %-*s%s\n", row->name, 16 - (int)strlen(row->name),
+                   row->value ? row->value : "", row->help);
+    printf("\nExample:\n  nnapi %s %s\n", command->name, command->example);
+}
+
+static bool read_channels(const char *text, cli_channels *channels) {
+    for (channels->count = 0; channels->count < CLI_MOST_CHANNELS;) {
+        char *end;
+        double value = channels->values[channels->count++] = strtod(text, &end);
+        if (end == text || !isfinite(value)) return false;
+        if (*end != ',') return !*end;
+        text = end + 1;
+    }
+    return false;
+}
+
+/* NULL, or else what the option takes. */
+static const char *apply(const struct setting *row, const char *text, cli_options *options) {
+    void *field = (char *)options + row->field;
+    char *end;
+    switch (row->kind) {
+    case FLAG: *(bool *)field = true; return NULL;
+    case TEXT: *(const char **)field = text; return *text ? NULL : "a path";
+    case INPUT: options->inputs[options->input_count++] = text; return NULL;
+    case CHANNELS: return read_channels(text, field) ? NULL : "1 to 4 numbers with commas between";
+    case SECONDS: {
+        double seconds = *(double *)field = strtod(text, &end);
+        return !*end && seconds > 0 && seconds <= 86400 ? NULL : "a positive time of up to 86400";
+    }
+    case CHOICE:
+        for (int i = 0; row->choices[i]; i++) {
+            *(int *)field = i;
+            if (strcasecmp(text, row->choices[i]) == 0) return NULL;
+        }
+        return "one of the choices in the help";
+    default: {
+        long count = strtol(text, &end, 10);
+        *(uint32_t *)field = (uint32_t)count;
+        if (end > text && !*end && count >= (row->kind == COUNT) && count <= 10000000) return NULL;
+        return row->kind == COUNT ? "a whole number from 1 to 10000000"
+                                  : "a whole number up to 10000000";
+    }
+    }
+}
+
+static void take_operand(const struct command *command, const char *text, cli_options *options) {
+    if (!options->model && command->bit & COMPILES)
+        options->model = text;
+    else if (options->input_count)
+        options->inputs[options->input_count++] = text;
+    else
+        misuse(command, "%s does not expect '%s'", command->name, text);
+}
+
+static cli_command *parse_options(const struct command *command, int count, char **arguments,
+                                  cli_options *options) {
+    enum { OPERAND = 1, FIRST_SETTING = 256 };
+    struct option known[CLI_COUNT(settings) + 1] = {0}, *next = known;
+    for (int i = 0; i < (int)CLI_COUNT(settings); i++)
+        if (settings[i].commands & command->bit)
+            *next++ = (struct option){settings[i].name, settings[i].value != NULL, NULL,
+                                      FIRST_SETTING + i};
+    for (int found; (found = getopt_long(count, arguments, "-:h", known, NULL)) != -1;) {
+        if (found == '?' && optopt > 0 && optopt < FIRST_SETTING)
+            misuse(command, "%s has no option '-%c'", command->name, optopt);
+        if (found == '?')
+            misuse(command, "%s has no option '%s'", command->name, arguments[optind - 1]);
+        if (found == ':') misuse(command, "%s needs a value", arguments[optind - 1]);
+        if (found == OPERAND) {
+            take_operand(command, optarg, options);
+            continue;
+        }
+        if (found == 'h' || settings[found - FIRST_SETTING].kind == HELP) {
+            print_help(command);
+            return NULL;
+        }
+        const struct setting *row = &settings[found - FIRST_SETTING];
+        const char *wanted = apply(row, optarg, options);
+        if (wanted) misuse(command, "--%s takes %s, not '%s'", row->name, wanted, optarg);
+    }
+    while (optind < count) take_operand(command, arguments[optind++], options);
+    if (command->bit & COMPILES && !options->model)
+        misuse(command, "%s needs a model", command->name);
+    if (options->json && (options->dot || options->markdown))
+        misuse(command, "--json and --%s exclude each other", options->dot ? "dot" : "markdown");
+    for (uint32_t i = 0; i < options->deviation.count; i++)
+        if (options->deviation.values[i] == 0) misuse(command, "--std cannot be 0");
+    return command->function;
+}
+
+cli_command *cli_parse(int count, char **arguments, cli_options *options) {
+    *options = (cli_options){
+        .inputs = cli_allocate((size_t)count, sizeof(char *)), .seconds = 1, .warmup = 2};
+    if (count < 2) misuse(NULL, "name a command: run, bench, inspect, capabilities or status");
+    const char *name = arguments[1];
+    for (size_t i = 0; i < CLI_COUNT(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return parse_options(&commands[i], count - 1, arguments + 1, options);
+    if (strcmp(name, "--version") == 0)
+        printf("nnapi %s\n", nnapid_version());
+    else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        print_overview();
+    else
+        misuse(NULL, "there is no command '%s'", name);
+    return NULL;
+}

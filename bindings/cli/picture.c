@@ -1,0 +1,177 @@
+/* Decodes, turns, resizes and normalizes a picture into a model's input. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bindings/cli/model.h"
+#include "bindings/cli/stb.h"
+
+enum { MOST_PIXELS = 1 << 28 };
+
+typedef struct picture {
+    unsigned char *pixels;
+    int width, height;
+} picture;
+
+typedef struct layout {
+    size_t batch;
+    int width, height, channels;
+    bool is_planar;
+} layout;
+
+static bool is_jpeg(cli_bytes file) {
+    return file.size >= 3 && memcmp(file.data, "\xFF\xD8\xFF", 3) == 0;
+}
+
+bool cli_is_picture(cli_bytes file) {
+    return is_jpeg(file) || (file.size >= 4 && memcmp(file.data, "\x89PNG", 4) == 0);
+}
+
+static bool is_channel_count(uint32_t size) {
+    return size == 1 || size == 3 || size == 4;
+}
+
+static layout find_layout(const char *path, const cli_tensor *input) {
+    const uint32_t *last = input->dimensions + input->rank;
+    layout found = {0};
+    if (input->rank >= 3 && is_channel_count(last[-1]))
+        found = (layout){0, (int)last[-2], (int)last[-3], (int)last[-1], false};
+    else if (input->rank >= 3 && is_channel_count(last[-3]))
+        found = (layout){0, (int)last[-1], (int)last[-2], (int)last[-3], true};
+    if (!found.channels || !input->bytes)
+        cli_fail(
+            "%s is a picture, but input \"%s\" is %s, which has no height, width and 1, 3 or 4 channels",
+            path, input->name, cli_tensor_text(input).text);
+    found.batch = cli_element_count(input) / ((size_t)found.width * found.height * found.channels);
+    return found;
+}
+
+/* 0 past the end. */
+static size_t read_number(cli_bytes bytes, size_t position, size_t size, bool is_big_endian) {
+    size_t number = 0;
+    for (size_t i = 0; i < size && position + size <= bytes.size; i++)
+        number = number << 8 | bytes.data[position + (is_big_endian ? i : size - 1 - i)];
+    return number;
+}
+
+/* Cameras store a picture as the sensor saw it and note in Exif how to turn it, which stb ignores.
+ */
+static size_t find_orientation(cli_bytes file) {
+    enum { EXIF_MARKER = 0xFFE1, SCAN_MARKER = 0xFFDA, ORIENTATION_TAG = 0x112, ENTRY_SIZE = 12 };
+    for (size_t at = 2; is_jpeg(file) && at + 12 < file.size;
+         at += 2 + read_number(file, at + 2, 2, true)) {
+        size_t marker = read_number(file, at, 2, true);
+        if (marker == SCAN_MARKER) break;
+        if (marker != EXIF_MARKER || memcmp(file.data + at + 4, "Exif\0", 6) != 0) continue;
+        cli_bytes tiff = {file.data + at + 10, file.size - at - 10};
+        bool big = tiff.data[0] == 'M';
+        size_t directory = read_number(tiff, 4, 4, big), entry = directory + 2;
+        for (size_t left = read_number(tiff, directory, 2, big); left; left--, entry += ENTRY_SIZE)
+            if (read_number(tiff, entry, 2, big) == ORIENTATION_TAG)
+                return read_number(tiff, entry + 8, 2, big);
+    }
+    return 1;
+}
+
+static picture turn_upright(picture stored, int channels, size_t orientation) {
+    if (orientation < 2 || orientation > 8) return stored;
+    bool swaps = orientation >= 5;
+    bool flips_x = orientation == 2 || orientation == 3 || orientation >= 7;
+    bool flips_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    picture upright = {cli_allocate((size_t)stored.width * stored.height, (size_t)channels),
+                       swaps ? stored.height : stored.width, swaps ? stored.width : stored.height};
+    for (size_t y = 0; y < (size_t)stored.height; y++)
+        for (size_t x = 0; x < (size_t)stored.width; x++) {
+            size_t across = flips_x ? stored.width - 1 - x : x,
+                   down = flips_y ? stored.height - 1 - y : y;
+            size_t place = swaps ? across * upright.width + down : down * upright.width + across;
+            memcpy(upright.pixels + place * channels,
+                   stored.pixels + (y * stored.width + x) * channels, (size_t)channels);
+        }
+    free(stored.pixels);
+    return upright;
+}
+
+static picture decode(const char *path, cli_bytes file, int channels) {
+    picture decoded = {0};
+    int size = file.size > INT32_MAX ? INT32_MAX : (int)file.size;
+    if (stbi_info_from_memory(file.data, size, &decoded.width, &decoded.height, NULL) &&
+        (int64_t)decoded.width * decoded.height > MOST_PIXELS)
+        cli_fail("%s has %d by %d pixels; the most is %d in all", path, decoded.width,
+                 decoded.height, MOST_PIXELS);
+    decoded.pixels =
+        stbi_load_from_memory(file.data, size, &decoded.width, &decoded.height, NULL, channels);
+    if (!decoded.pixels) {
+        const char *reason = stbi_failure_reason();
+        cli_fail("%s is not a whole JPEG or PNG picture: %s", path,
+                 reason ? reason : "it is damaged");
+    }
+    return turn_upright(decoded, channels, find_orientation(file));
+}
+
+/* The largest centred part of `whole` that has the proportions of `like`. */
+static picture centre(picture whole, picture like, int channels) {
+    double scale = fmin((double)whole.width / like.width, (double)whole.height / like.height);
+    picture part = {NULL, (int)fmax(1, round(like.width * scale)),
+                    (int)fmax(1, round(like.height * scale))};
+    size_t top = (size_t)(whole.height - part.height) / 2,
+           left = (size_t)(whole.width - part.width) / 2;
+    part.pixels = whole.pixels + (top * whole.width + left) * channels;
+    return part;
+}
+
+static picture resize(picture source, layout wanted, cli_fit fit) {
+    int channels = wanted.channels;
+    picture result = {cli_allocate((size_t)wanted.width * wanted.height, (size_t)channels),
+                      wanted.width, wanted.height};
+    picture from = fit == CLI_CROP ? centre(source, result, channels) : source;
+    picture to = fit == CLI_PAD ? centre(result, source, channels) : result;
+    int from_stride = source.width * channels, to_stride = result.width * channels;
+    /* The resizer's filter would blur a picture that already has the size. */
+    if (from.width == to.width && from.height == to.height)
+        for (size_t y = 0; y < (size_t)to.height; y++)
+            memcpy(to.pixels + y * to_stride, from.pixels + y * from_stride,
+                   (size_t)to.width * channels);
+    else if (!CLI_RESIZE_PIXELS(from.pixels, from.width, from.height, from_stride, to.pixels,
+                                to.width, to.height, to_stride, channels))
+        cli_fail("out of memory");
+    free(source.pixels);
+    return result;
+}
+
+static double channel_value(const char *option, const cli_channels *given, int channel,
+                            int channels, double otherwise) {
+    if (given->count > 1 && given->count != (uint32_t)channels)
+        cli_fail("--%s has %u numbers, but the input has %d channels", option, given->count,
+                 channels);
+    return given->count ? given->values[given->count > 1 ? channel : 0] : otherwise;
+}
+
+void cli_read_picture(const cli_options *options, const char *path, cli_bytes file,
+                      const cli_tensor *input) {
+    layout wanted = find_layout(path, input);
+    picture fitted = resize(decode(path, file, wanted.channels), wanted, options->fit);
+    size_t area = (size_t)wanted.width * wanted.height, channels = (size_t)wanted.channels;
+    bool takes_pixels = !options->mean.count && !options->deviation.count &&
+                        input->element->kind != 'f' &&
+                        (input->element->size == 1 || input->scale == 0);
+    double offset = input->element->size == 1 ? cli_lowest(input->element) : 0;
+    for (int channel = 0; channel < wanted.channels; channel++) {
+        double mean = channel_value("mean", &options->mean, channel, wanted.channels, 127.5);
+        double deviation =
+            channel_value("std", &options->deviation, channel, wanted.channels, 127.5);
+        int source = options->bgr && channels >= 3 && channel < 3 ? 2 - channel : channel;
+        for (size_t i = 0; i < area; i++) {
+            double pixel = fitted.pixels[i * channels + source];
+            size_t place = wanted.is_planar ? channel * area + i : i * channels + channel;
+            if (takes_pixels)
+                cli_store(input->element, input->data, place, pixel + offset);
+            else
+                cli_store_real(input, place, (pixel - mean) / deviation);
+        }
+    }
+    size_t bytes = input->bytes / wanted.batch;
+    for (size_t i = 1; i < wanted.batch; i++)
+        memcpy((char *)input->data + i * bytes, input->data, bytes);
+    free(fitted.pixels);
+}
