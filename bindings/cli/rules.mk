@@ -13,7 +13,3 @@ $(eval $(call c_tests,bindings/tflite/tests,$(LIBRARY),$$(API_TEST_FLAGS)))
 CLI_TESTED := $(call objects,bindings/cli/npy.c bindings/cli/elements.c bindings/cli/stb.c \
 	bindings/tflite/tests/builder.c)
 $(eval $(call c_tests,bindings/cli/tests,$(CLI_TESTED),-ljson-c -lm))
-
-.PHONY: operations-page
-operations-page: $(NNAPI)
-	$(NNAPI) capabilities --markdown > docs/operations.md
