@@ -22,7 +22,7 @@ typedef struct nn_value {
     bool is_input, is_output;
     uint32_t external_index; /* Among the stage's inputs and then its outputs. */
     struct nn_value *twin;   /* For a pass's own use; nn_graph_tidy clears it. */
-    struct nn_storage *storage;
+    struct nn_value_storage *storage;
 } nn_value;
 
 /* Fills node->step and returns true, or leaves the node to the next lowering or to reference code.

@@ -1,8 +1,8 @@
 #include "runtime/compiler/storage.h"
 
 /* Values that share memory form a tree whose root has the place. */
-typedef struct nn_storage {
-    struct nn_storage *parent;
+typedef struct nn_value_storage {
+    struct nn_value_storage *parent;
     size_t offset; /* Within the parent. */
     size_t size;
     nn_place place;

@@ -23,10 +23,11 @@ static int invoke(const stage *self, const nn_tensor *reference, const nn_tensor
                   nn_buffer *const *outputs) {
     nn_program *callee = nn_program_of(self->program->set, reference->data);
     for (uint32_t i = 0; i < callee->input_count; i++)
-        NN_REQUIRE(&self->call, nn_shape_satisfies(&inputs[i].shape, &callee->inputs[i].shape),
-                   reference, "declares its input %u with shape %s, but is given %s", i,
-                   nn_shape_text(&callee->inputs[i].shape).text,
-                   nn_shape_text(&inputs[i].shape).text);
+        NN_REQUIRE(
+            &self->call,
+            inputs[i].omitted || nn_shape_satisfies(&inputs[i].shape, &callee->inputs[i].shape),
+            reference, "declares its input %u with shape %s, but is given %s", i,
+            nn_shape_text(&callee->inputs[i].shape).text, nn_shape_text(&inputs[i].shape).text);
     nn_frame *frame;
     NN_TRY(nn_frame_take(callee, &frame, self->run->error));
     for (uint32_t i = 0; i < callee->input_count; i++) frame->buffers[i].tensor = inputs[i];

@@ -141,7 +141,12 @@ int nn_match_signature(nn_call *call) {
         if (position < call->input_count && nn_input_may_be_omitted(call, position) &&
             nn_element_count(operand) == 0)
             continue;
-        if (operand->omitted) continue;
+        if (operand->omitted) {
+            NN_REQUIRE(call,
+                       position < call->input_count && nn_input_may_be_omitted(call, position),
+                       operand, "cannot be omitted");
+            continue;
+        }
         if (operand->shape.rank) NN_TRY(check_rank(call, operand, rule->rank));
         if (first && rule->flags & NN_SAME_QUANTIZATION && nn_type(operand->type)->is_quantized)
             NN_REQUIRE(call,

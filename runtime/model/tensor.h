@@ -4,7 +4,7 @@
 #include "runtime/model/error.h"
 #include "runtime/model/types.h"
 
-enum { NN_MAX_RANK = 8 };
+enum { NN_MAX_RANK = 10 };
 
 /* In a model's declarations a dimension of 0 is unknown, and so is a rank of 0. Once an execution's
  * shapes are resolved, 0 means empty and rank 0 means one element. */

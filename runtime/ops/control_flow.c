@@ -80,7 +80,7 @@ static const nn_operand_rule if_inputs[] = {
     {"condition", NN_BOOL8, NN_RANK(1)},
     {"then", NN_MODEL, NN_NO_RANK},
     {"else", NN_MODEL, NN_NO_RANK},
-    {"values", NN_ANY_TYPE, NN_ANY_RANK, NN_REPEATED | NN_MAY_END_BEFORE},
+    {"values", NN_ANY_TYPE, NN_ANY_RANK, NN_REPEATED | NN_MAY_END_BEFORE | NN_OMITTABLE},
 };
 static const nn_operand_rule while_inputs[] = {
     {"condition", NN_MODEL, NN_NO_RANK},
