@@ -52,7 +52,7 @@ static int read_gate(const nn_call *call, quantized_lstm *lstm, uint32_t gate) {
 
 static int read_state_format(const nn_call *call, quantized_lstm *lstm) {
     /* Models state the power of two that they mean to a few digits. */
-    double exponent = log2(lstm->cell.cell_state->scale);
+    double exponent = log2((double)lstm->cell.cell_state->scale);
     if (fabs(exponent - round(exponent)) < 1e-3) exponent = round(exponent);
     lstm->state_scale = exp2(exponent);
     lstm->state_integer_bits = (int)fmin(fmax(ceil(exponent) + 15, 0), 6);

@@ -63,7 +63,8 @@ static int cover_samples(const nn_call *call, region_axis *axis, float start, fl
                          uint32_t bin) {
     double origin = (double)start / axis->ratio;
     double length = fmax(((double)end - start) / axis->ratio, 1) / axis->bins;
-    double samples = axis->samples ? axis->samples : ceil((float)length), last = axis->size - 1;
+    double samples = axis->samples ? axis->samples : (double)ceilf((float)length),
+           last = axis->size - 1;
     NN_REQUIRE(call, samples <= MAX_SAMPLES, NULL,
                "a bin would take %g samples along one axis; the limit is %d", samples, MAX_SAMPLES);
     for (uint32_t i = 0; i < (uint32_t)samples; i++) {
