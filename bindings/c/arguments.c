@@ -29,14 +29,11 @@ static int complete_shape(const nn_tensor *declared, const ANeuralNetworksOperan
     return 0;
 }
 
-static bool is_specified(const nn_tensor *tensor) {
-    return !nn_type(tensor->type)->is_tensor || nn_shape_is_specified(tensor);
-}
-
 /* Also settles whether a tensor with no rank is one element, which it is if given exactly one. */
 static int check_length(const nn_tensor *tensor, const offer *given, bool padded, bool *specified) {
     size_t bytes = nn_tensor_bytes(tensor);
-    *specified = is_specified(tensor) || (tensor->shape.rank == 0 && given->length == bytes);
+    *specified =
+        nn_shape_is_specified(tensor) || (tensor->shape.rank == 0 && given->length == bytes);
     if (!*specified) {
         if (given->direction == NN_OUTPUT) return 0;
         return NN_REFUSE(BAD_DATA, "the dimensions %s are not all known: pass a type that has them",
@@ -59,6 +56,15 @@ static int check_role(const offer *given, nn_role role, nn_shape *shape) {
                      nn_shape_text(shape).text, nn_shape_text(&description->declared.shape).text);
 }
 
+/* An output may replace such a memory's pages, so nothing else may be using them. */
+static int check_unshared(const ANeuralNetworksExecution *execution, const offer *given) {
+    uint32_t first = given->direction == NN_OUTPUT ? 0 : execution->compilation->input_count;
+    for (uint32_t port = first; port < nn_port_count(execution); port++)
+        if (execution->bindings[port].memory == given->memory)
+            return NN_REFUSE(BAD_DATA, "an output cannot share its memory with another argument");
+    return 0;
+}
+
 static int bind_port(ANeuralNetworksExecution *execution, uint32_t port, const offer *given) {
     if (execution->bindings[port].is_set) return NN_REFUSE(BAD_STATE, "it has already been set");
     const nn_tensor *declared = &execution->compilation->ports[port];
@@ -72,7 +78,8 @@ static int bind_port(ANeuralNetworksExecution *execution, uint32_t port, const o
         argument.omitted = true;
     } else if (memory && memory->description) {
         NN_TRY(check_role(given, (nn_role){execution->compilation->identity, port}, &tensor.shape));
-        binding.is_specified = is_specified(&tensor);
+        NN_TRY(check_unshared(execution, given));
+        binding.is_specified = nn_shape_is_specified(&tensor);
     } else {
         NN_TRY(check_length(&tensor, given, execution->padded, &binding.is_specified));
         if (memory) {

@@ -94,7 +94,7 @@ void ANeuralNetworksMemory_free(ANeuralNetworksMemory *memory) {
 static int take_shape(ANeuralNetworksMemory *destination, const ANeuralNetworksMemory *source) {
     const nn_tensor *declared = &destination->description->declared;
     if (!source->description) {
-        if (nn_type(declared->type)->is_tensor && !nn_shape_is_specified(declared))
+        if (!nn_shape_is_specified(declared))
             return NN_REFUSE(BAD_DATA, "the destination's dimensions %s are not all known",
                              nn_shape_text(&declared->shape).text);
         destination->shape = declared->shape;

@@ -38,7 +38,7 @@ static pid_t start_daemon(const char *address) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     execl("/bin/sh", "sh", "-c",
           "exec $NNAPID_EMULATOR \"${NNAPID_BUILD:-build}/bin/nnapid\" "
-          "--log-level warning --listen \"$0\"",
+          "--log-level error --listen \"$0\"",
           address, NULL);
     _exit(127);
 }

@@ -155,6 +155,8 @@ static void role_memory_plays_only_its_roles(void **state) {
     EXPECT(BAD_DATA, SET_OUTPUT(stranger, 0, NULL, memory, 0, 0));
     EXPECT(BAD_DATA, SET_INPUT(run, 0, NULL, memory, 0, 16));
     EXPECT(BAD_DATA, SET_OUTPUT(run, 0, NULL, memory, 4, 0));
+    OK(SET_INPUT(run, 0, NULL, memory, 0, 0));
+    EXPECT(BAD_DATA, SET_OUTPUT(run, 0, NULL, memory, 0, 0));
     EXPECT(BAD_DATA, ANeuralNetworksModel_setOperandValueFromMemory(model, 3, memory, 0, 16));
     ANeuralNetworksModel_free(model);
     ANeuralNetworksExecution_free(run);
