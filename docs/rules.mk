@@ -6,7 +6,7 @@ $(BUILD)/operations.md: docs/write_operations.py $(BUILD)/lib/libneuralnetworks.
 
 .PHONY: operations-page check-operations-page
 
-operations-page: $(BUILD)/operations.md
+operations-page: $(BUILD)/operations.md testgen-table
 	cp $< docs/operations.md
 
 check-operations-page: $(BUILD)/operations.md
