@@ -11,11 +11,20 @@
 #include "runtime/ops/table.h"
 #include "runtime/tests/sketch.h"
 
-enum { ALLOWANCE_BYTES = 32 << 20, UNKNOWN_OUTPUT_BYTES = 1 << 16, MOST_TABLE_ENTRIES = 256 };
+enum { ALLOWANCE_BYTES = 32 << 20, UNKNOWN_OUTPUT_BYTES = 1 << 16 };
+enum { MOST_TABLE_ENTRIES = 256, MOST_ROWS = 32 };
 static const uint64_t DEADLINE_NS = 30000000, LOOP_TIMEOUT_NS = 1000000;
 
 static nn_engine *engine;
 static bool has_run[MOST_TABLE_ENTRIES];
+
+/* Many operations share their code, so coverage alone would not reward reaching each in each type.
+ */
+__attribute__((
+    used,
+    section("__libfuzzer_extra_counters"))) static uint8_t successes[MOST_TABLE_ENTRIES][MOST_ROWS];
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
 typedef struct outcome {
     nn_argument outputs[SKETCH_MOST_OPERANDS];
@@ -134,12 +143,36 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     return atexit(report_operations_never_run);
 }
 
+/* Mostly adds or removes whole triples, since any other change of length garbles all that follows.
+ */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
+    size = size / SKETCH_TRIPLE * SKETCH_TRIPLE;
+    size_t at = rand_r(&seed) % (size / SKETCH_TRIPLE + 1) * SKETCH_TRIPLE;
+    int kind = rand_r(&seed) % 8;
+    if (kind < 4 && size + SKETCH_TRIPLE <= most) {
+        if (size && !at) at = size;
+        memmove(data + at + SKETCH_TRIPLE, data + at, size - at);
+        for (int i = 0; i < SKETCH_TRIPLE; i++) data[at + i] = rand_r(&seed) >> 8;
+        return size + SKETCH_TRIPLE;
+    }
+    if (at == size) return LLVMFuzzerMutate(data, size, most);
+    if (kind == 4) {
+        memmove(data + at, data + at + SKETCH_TRIPLE, size - at - SKETCH_TRIPLE);
+        return size - SKETCH_TRIPLE;
+    }
+    data[at + 1 + (kind > 5)] = rand_r(&seed) >> 8;
+    return size;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static sketch graph;
     sketch_decode(&graph, data, size);
     if (run_on_both(&graph)) {
-        for (uint32_t i = 0; i < graph.operation_count; i++)
-            has_run[graph.operations[i].table_index] = true;
+        for (uint32_t i = 0; i < graph.operation_count; i++) {
+            const sketch_operation *operation = &graph.operations[i];
+            has_run[operation->table_index] = true;
+            successes[operation->table_index][operation->row_index % MOST_ROWS] = 1;
+        }
         graph.hides_temporaries = true;
         run_on_both(&graph);
     }

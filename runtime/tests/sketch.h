@@ -8,6 +8,7 @@
 #include "runtime/model/model.h"
 
 enum {
+    SKETCH_TRIPLE = 3,
     SKETCH_MOST_OPERATIONS = 5,
     SKETCH_MOST_LISTED = 64, /* Inputs, or outputs, of one operation. */
     SKETCH_MOST_OPERANDS = 2 * SKETCH_MOST_LISTED * SKETCH_MOST_OPERATIONS,
@@ -24,7 +25,7 @@ typedef struct sketch_operand {
 
 typedef struct sketch_operation {
     const nn_definition *definition;
-    uint32_t table_index;
+    uint32_t table_index, row_index;
     uint32_t inputs[SKETCH_MOST_LISTED], outputs[SKETCH_MOST_LISTED];
     uint32_t input_count, output_count;
 } sketch_operation;

@@ -7,7 +7,7 @@
 #include "runtime/ops/table.h"
 #include "runtime/tests/sketch.h"
 
-enum { TRIPLE = 3, FIRST_OPERATION_SETTING = 176, FIRST_MARKER = 232, MOST_DATA_BYTES = 1 << 16 };
+enum { FIRST_OPERATION_SETTING = 176, FIRST_MARKER = 232, MOST_DATA_BYTES = 1 << 16 };
 
 /* The settings of an operation, and of an operand. Zero is the plausible value of each. */
 enum {
@@ -65,7 +65,7 @@ static float scale(uint8_t byte, float usual) {
 
 static settings operand_settings(const decoder *state, uint32_t place, uint32_t places) {
     settings found = {0};
-    for (const uint8_t *edit = state->edits; edit < state->end; edit += TRIPLE)
+    for (const uint8_t *edit = state->edits; edit < state->end; edit += SKETCH_TRIPLE)
         if (edit[0] < FIRST_OPERATION_SETTING && edit[0] % places == place)
             found.of[edit[1] % SETTING_COUNT] = edit[2];
     return found;
@@ -93,8 +93,11 @@ static nn_shape decode_shape(const decoder *state, const nn_operand_rule *rule, 
     rank = rank > rule->rank.most ? rule->rank.most : rank;
     nn_shape shape = {set.of[RANK] ? set.of[RANK] % (NN_MAX_RANK + 1) : rank};
     uint32_t usual = dimension(state->own.of[USUAL_SIZE], 4);
-    for (uint32_t axis = 0; axis < shape.rank; axis++)
-        shape.dims[axis] = dimension(set.of[DIMENSION + axis % 4], axis < 4 ? usual : 1);
+    bool holds_pairs = strstr(rule->name, "paddings") || strstr(rule->name, "image");
+    for (uint32_t axis = 0; axis < shape.rank; axis++) {
+        uint32_t size = holds_pairs && axis == 1 ? 2 : axis < 4 ? usual : 1;
+        shape.dims[axis] = dimension(set.of[DIMENSION + axis % 4], size);
+    }
     return shape;
 }
 
@@ -208,9 +211,9 @@ static void decode_options(sketch *graph, uint8_t bits) {
 
 static void decode_operation(sketch *graph, const uint8_t *marker, const uint8_t *end) {
     static const nn_type_row no_row = {{NN_F32, NN_F32, NN_F32, NN_F32, NN_F32}};
-    decoder state = {graph, marker + TRIPLE, end, .own.of[ROW] = marker[1],
+    decoder state = {graph, marker + SKETCH_TRIPLE, end, .own.of[ROW] = marker[1],
                      .operation = &graph->operations[graph->operation_count++]};
-    for (const uint8_t *edit = state.edits; edit < end; edit += TRIPLE)
+    for (const uint8_t *edit = state.edits; edit < end; edit += SKETCH_TRIPLE)
         if (edit[0] >= FIRST_OPERATION_SETTING) state.own.of[edit[1] % (OPTIONS + 1)] = edit[2];
     decode_options(graph, state.own.of[OPTIONS]);
 
@@ -220,8 +223,8 @@ static void decode_operation(sketch *graph, const uint8_t *marker, const uint8_t
     *operation = (sketch_operation){table[marker[2] % table_size], marker[2] % table_size};
     const nn_definition *definition = operation->definition;
     const nn_form *form = &definition->forms.items[state.own.of[FORM] % definition->forms.count];
-    state.row =
-        form->types.count ? &form->types.items[state.own.of[ROW] % form->types.count] : &no_row;
+    operation->row_index = form->types.count ? state.own.of[ROW] % form->types.count : 0;
+    state.row = form->types.count ? &form->types.items[operation->row_index] : &no_row;
     graph->extended |= state.row->extended;
 
     const nn_operand_rule *inputs[SKETCH_MOST_LISTED], *outputs[SKETCH_MOST_LISTED];
@@ -240,9 +243,10 @@ static void decode_operation(sketch *graph, const uint8_t *marker, const uint8_t
 }
 
 void sketch_decode(sketch *graph, const uint8_t *data, size_t size) {
-    const uint8_t *end = data + size / TRIPLE * TRIPLE;
+    const uint8_t *end = data + size / SKETCH_TRIPLE * SKETCH_TRIPLE;
     for (const uint8_t *marker = data, *next; marker < end; marker = next) {
-        for (next = marker + TRIPLE; next < end && next[0] < FIRST_MARKER;) next += TRIPLE;
+        for (next = marker + SKETCH_TRIPLE; next < end && next[0] < FIRST_MARKER;)
+            next += SKETCH_TRIPLE;
         if (graph->operation_count < SKETCH_MOST_OPERATIONS) decode_operation(graph, marker, next);
     }
 }

@@ -33,7 +33,7 @@ def _nearest(old: int, new: int, align_corners: bool, half_pixel: bool) -> Array
     centres = np.arange(new, dtype=np.float32) + np.float32(0.5 * half_pixel)
     positions = centres * np.float32(_step(old, new, align_corners))
     nearest = np.floor(positions.astype(np.float64) + 0.5 * align_corners).astype(int)
-    return np.take(np.eye(old), np.minimum(nearest, old - 1), 0)
+    return np.asarray(np.eye(old)[np.minimum(nearest, old - 1)])
 
 
 def _resize(
