@@ -3,16 +3,6 @@
 const js = require('@eslint/js');
 const globals = require('globals');
 
-const webmlTestGlobals = [
-  'navigator',
-  'chai',
-  'options',
-  'product',
-  'getPreferenceCode',
-  'almostEqualCTS',
-  'almostEqualCTSQuant8',
-];
-
 module.exports = [
   { ignores: ['build/'] },
   js.configs.recommended,
@@ -29,11 +19,8 @@ module.exports = [
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs' } },
   {
     files: ['js_tests/**', 'test_generator/**'],
-    languageOptions: {
-      globals: {
-        ...globals.mocha,
-        ...Object.fromEntries(webmlTestGlobals.map((name) => [name, 'readonly'])),
-      },
-    },
+    languageOptions: { globals: globals.mocha },
   },
+  // The generated tests' helpers also load as browser scripts, where strictness goes by function.
+  { files: ['test_generator/**'], rules: { strict: 'off' } },
 ];

@@ -17,7 +17,8 @@ const show = (value) =>
  * @param {string} expected
  * @param {unknown} value
  */
-const mustBe = (what, expected, value) => badData(`${what} must be ${expected}, not ${show(value)}`);
+const mustBe = (what, expected, value) =>
+  badData(`${what} must be ${expected}, not ${show(value)}`);
 
 /**
  * @param {unknown} value

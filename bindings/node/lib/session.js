@@ -4,7 +4,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 
 const { abortable } = require('./abort');
-const { hasCode } = require('./errors');
+const { NnapidError, hasCode } = require('./errors');
 const { native } = require('./native');
 
 /** @typedef {import('./addon').Handle} Handle */
@@ -74,6 +74,12 @@ class Session {
     );
   }
 
+  /** @param {Error} latest */
+  #outageError(latest) {
+    const message = `the daemon is gone, and none answered within ${this.#reconnectTimeout} ms`;
+    return new NnapidError('DEAD_OBJECT', `${message}: ${latest.message}`);
+  }
+
   /**
    * Calls `action` with a compilation, and again with a new one if its daemon has died.
    * @template T
@@ -98,7 +104,7 @@ class Session {
             this.#compilation = undefined;
           }
           giveUpAt ??= performance.now() + this.#reconnectTimeout;
-          if (performance.now() >= giveUpAt) throw error;
+          if (performance.now() >= giveUpAt) throw this.#outageError(/** @type {Error} */ (error));
         }
         if (pause > 0) await abortable(sleep(pause), signal);
       }

@@ -44,10 +44,13 @@ function inModelOrder(infos, given) {
   if (Array.isArray(given)) {
     if (typeof given[0] === 'number') throw check.mustBe('an input', 'a typed array', given);
     if (given.length === infos.length) return given;
-    throw badData(`the model takes ${infos.length} inputs (${listNames(infos)}), not ${given.length}`);
+    throw badData(
+      `the model takes ${infos.length} inputs (${listNames(infos)}), not ${given.length}`,
+    );
   }
   const record = /** @type {Record<string, unknown>} */ (check.object(given, 'the inputs'));
-  const isLoneTensor = ArrayBuffer.isView(record.data) && !infos.some(({ name }) => name === 'data');
+  const isLoneTensor =
+    ArrayBuffer.isView(record.data) && !infos.some(({ name }) => name === 'data');
   if (ArrayBuffer.isView(given) || isLoneTensor || given instanceof Tensor) {
     return inModelOrder(infos, [given]);
   }

@@ -171,7 +171,8 @@ function translate(graph, dialect, code, inputs) {
       return { code: codes.SQUARED_DIFFERENCE, inputs };
     case codes.RESIZE_BILINEAR:
       if (count === 3 && dialect === 'webml') return resizeBilinear(graph, inputs);
-      if (count === 4 && inputs[3].traits.code === codes.INT32) return resizeBilinear(graph, inputs);
+      if (count === 4 && inputs[3].traits.code === codes.INT32)
+        return resizeBilinear(graph, inputs);
       break;
     case codes.PAD:
       if (count === 3) return { code, inputs: [inputs[0], inputs[2]] };

@@ -1,0 +1,93 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const path = require('node:path');
+
+const sharp = require('sharp');
+
+const { root, runNode, runProgram } = require('./support/child');
+const { temporaryFolder } = require('./support/daemon');
+const { writeTflite } = require('./support/tflite');
+
+const PORTRAIT = '/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg';
+
+const plain = (background) => sharp({ create: { width: 9, height: 5, channels: 3, background } });
+
+describe('the examples @once', () => {
+  const truthTable = '0 xor 0 = 0\n0 xor 1 = 1\n1 xor 0 = 1\n1 xor 1 = 0';
+  const folder = temporaryFolder();
+  const inFolder = (name) => path.join(folder, name);
+
+  it('xor.c prints the truth table', async () => {
+    assert.equal(await runProgram('build/examples/xor', []), truthTable);
+  });
+
+  it('xor.mjs prints the truth table', async () => {
+    assert.equal(await runNode('examples/xor.mjs'), truthTable);
+  });
+
+  it('detect_face.js boxes the face in a grey photograph stored on its side', async () => {
+    const sideways = sharp(PORTRAIT).rotate(270).toColourspace('b-w');
+    await sideways.withMetadata({ orientation: 6 }).toFile(inFolder('côté.JPG'));
+    const text = await runNode(
+      'examples/detect_face.js',
+      inFolder('côté.JPG'),
+      inFolder('box.png'),
+    );
+    const [width, height, left, top] = /(\d+) x (\d+) at \((\d+), (\d+)\)/
+      .exec(text)
+      .slice(1)
+      .map(Number);
+    const nose = { x: 265, y: 220 };
+    assert.ok(Math.hypot(left + width / 2 - nose.x, top + height / 2 - nose.y) < 30, text);
+    assert.ok(width > 140 && width < 260, text);
+    const corner = sharp(inFolder('box.png')).extract({ left, top, width: 1, height: 1 });
+    assert.deepEqual([...(await corner.removeAlpha().raw().toBuffer())], [0, 255, 0]);
+  });
+
+  it('detect_face.js finds no face in a blank picture', async () => {
+    await plain('white').toFile(inFolder('blank.png'));
+    const text = await runNode(
+      'examples/detect_face.js',
+      inFolder('blank.png'),
+      inFolder('none.png'),
+    );
+    assert.match(text, /no face found/);
+  });
+
+  it('classify_server.js names pictures, and refuses anything else', async () => {
+    const colourOfOnePixel = writeTflite({
+      tensors: [{ shape: [1, 1, 1, 3] }, { shape: [1, 1, 1, 3] }],
+      operators: [['SOFTMAX', [0], [1]]],
+      inputs: [0],
+      outputs: [1],
+    });
+    fs.writeFileSync(inFolder('colour.tflite'), colourOfOnePixel);
+    fs.writeFileSync(inFolder('labels.txt'), '\ufeffred\r\ngreen\r\nblue\r\n');
+    const args = [
+      'examples/classify_server.js',
+      inFolder('colour.tflite'),
+      inFolder('labels.txt'),
+      0,
+    ];
+    const server = spawn(process.execPath, args, {
+      cwd: root,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
+    try {
+      const [url] = /http\S+/.exec(await once(server.stdout, 'data'));
+      const post = (body) => fetch(url, { method: 'POST', body });
+      assert.equal((await post('not a picture')).status, 400);
+      assert.equal((await fetch(url)).status, 405);
+      for (const colour of ['red', 'green', 'blue']) {
+        const [best] = await (await post(await plain(colour).png().toBuffer())).json();
+        assert.equal(best.label, colour);
+      }
+    } finally {
+      server.kill();
+    }
+  });
+});

@@ -1,0 +1,14 @@
+# The Node API's tests, once embedded and once through a daemon. They need a native, plain build.
+
+MOCHA := node_modules/.bin/mocha
+JS_TEST_OPTIONS := --reporter dot --timeout 30000
+
+.PHONY: test-js
+test-js: $(PRODUCTS) $(NODE_MODULES)
+	NNAPID_SHARED=$(SHARED) NNAPID_ADDRESS=embedded $(MOCHA) $(JS_TEST_OPTIONS) js_tests/*.test.js
+	NNAPID_SHARED=$(SHARED) $(MOCHA) $(JS_TEST_OPTIONS) \
+		--require js_tests/support/through_daemon.js --grep @once --invert js_tests/*.test.js
+
+ifeq ($(BUILD),build)
+TEST_TARGETS += test-js
+endif

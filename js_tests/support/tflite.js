@@ -1,0 +1,103 @@
+// Writes small .tflite files.
+'use strict';
+
+const { Builder } = require('flatbuffers');
+
+const TYPES = { float32: 0, float16: 1, int32: 2, uint8: 3, int8: 9 };
+const OPERATORS = { ADD: 0, FULLY_CONNECTED: 9, RNN: 24, SOFTMAX: 25, SUB: 41, FILL: 94 };
+const OPTIONS = { SOFTMAX: 9, RNN: 7 };
+
+/**
+ * tensors: [{name, type, shape, signature, scale, zeroPoint, data, isVariable}]
+ * operators: [[name, inputs, outputs]]
+ */
+function writeTflite({ tensors, operators, inputs, outputs }) {
+  const builder = new Builder();
+  const vector = (size, add) => (items) => {
+    builder.startVector(size, items.length, Math.max(size, 4));
+    for (const item of [...items].reverse()) builder[add](item);
+    return builder.endVector();
+  };
+  const [bytes, ints, longs] = [vector(1, 'addInt8'), vector(4, 'addInt32'), vector(8, 'addInt64')];
+  const [floats, tables] = [vector(4, 'addFloat32'), vector(4, 'addOffset')];
+  /** fields: {slot: [kind, value]} */
+  const table = (fields) => {
+    builder.startObject(8);
+    for (const [slot, [kind, value]] of Object.entries(fields)) {
+      builder[`addField${kind}`](Number(slot), value, 0);
+    }
+    return builder.endObject();
+  };
+  const child = (offset) => ['Offset', offset];
+
+  const buffers = [undefined, ...tensors.map(({ data }) => data)].map((data) =>
+    table(data ? { 0: child(bytes(new Uint8Array(data.buffer))) } : {}),
+  );
+  const quantization = ({ scale, zeroPoint }) =>
+    scale ? table({ 2: child(floats([scale])), 3: child(longs([BigInt(zeroPoint)])) }) : 0;
+  const tensorTables = tensors.map((tensor, index) =>
+    table({
+      0: child(ints(tensor.shape)),
+      1: ['Int8', TYPES[tensor.type ?? 'float32']],
+      2: ['Int32', index + 1],
+      3: child(builder.createString(tensor.name ?? '')),
+      4: child(quantization(tensor)),
+      5: ['Int8', Number(tensor.isVariable ?? false)],
+      7: child(tensor.signature ? ints(tensor.signature) : 0),
+    }),
+  );
+  const operatorTables = operators.map(([name, reads, writes], index) =>
+    table({
+      0: ['Int32', index],
+      1: child(ints(reads)),
+      2: child(ints(writes)),
+      3: ['Int8', OPTIONS[name] ?? 0],
+      4: child(OPTIONS[name] ? table(name === 'SOFTMAX' ? { 0: ['Float32', 1] } : {}) : 0),
+    }),
+  );
+  const subgraph = table({
+    0: child(tables(tensorTables)),
+    1: child(ints(inputs)),
+    2: child(ints(outputs)),
+    3: child(tables(operatorTables)),
+  });
+  const codes = operators.map(([name]) => table({ 0: ['Int8', OPERATORS[name]] }));
+  const model = table({
+    0: ['Int32', 3],
+    1: child(tables(codes)),
+    2: child(tables([subgraph])),
+    4: child(tables(buffers)),
+  });
+  builder.finish(model, 'TFL3');
+  return builder.asUint8Array();
+}
+
+/** Outputs a + b and a - b. */
+const sumAndDifference = (names = ['a', 'b', 'sum', 'difference'], type = {}) =>
+  writeTflite({
+    tensors: names.map((name) => ({ name, shape: [1, 2], ...type })),
+    operators: [
+      ['ADD', [0, 1], [2]],
+      ['SUB', [0, 1], [3]],
+    ],
+    inputs: [0, 1],
+    outputs: [2, 3],
+  });
+
+/** Outputs the sum of its inputs so far. */
+const accumulator = () =>
+  writeTflite({
+    tensors: [
+      { name: 'x', shape: [1, 1] },
+      { shape: [1, 1], data: Float32Array.of(1) },
+      { shape: [1, 1], data: Float32Array.of(1) },
+      { shape: [1], data: Float32Array.of(0) },
+      { shape: [1, 1], isVariable: true },
+      { name: 'total', shape: [1, 1] },
+    ],
+    operators: [['RNN', [0, 1, 2, 3, 4], [5]]],
+    inputs: [0],
+    outputs: [5],
+  });
+
+module.exports = { accumulator, sumAndDifference, writeTflite };
