@@ -1,0 +1,17 @@
+# The C example, which a test runs, and `make demo [PICTURE=FILE] [SPEC=FILE]`.
+
+PICTURE ?= /usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg
+SPEC ?= examples/average.mod.py
+
+$(BUILD)/examples/xor: $(call objects,examples/xor.c) $(LIBRARY)
+	$(call announce,LD)
+	$(Q)$(LINK) $< $(LINK_LIBRARY) -o $@
+
+test-js: $(BUILD)/examples/xor
+
+# Through the environment, so that a file's name may hold any character.
+.PHONY: demo
+demo: export DEMO_PICTURE = $(value PICTURE)
+demo: export DEMO_SPEC = $(value SPEC)
+demo: $(PRODUCTS) $(NODE_MODULES) $(TESTGEN)
+	$(Q)examples/demo.sh "$$DEMO_PICTURE" "$$DEMO_SPEC"
