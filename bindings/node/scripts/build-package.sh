@@ -1,0 +1,45 @@
+#!/bin/sh
+# Builds the npm package's binaries into build/npm.
+#
+#   build-package.sh host    for this machine; npm runs it to install from git, and to pack
+#   build-package.sh other   for the other of x86-64 and AArch64; npm runs it only to pack
+set -eu
+
+missing=
+need_program() {
+    command -v "$1" >/dev/null || missing="$missing $2"
+}
+need_header() {
+    echo "#include <$1>" | "${CC:-cc}" -E - >/dev/null 2>&1 || missing="$missing $2"
+}
+stop_if_missing() {
+    [ -n "$missing" ] || return 0
+    echo "nnapid cannot be built without these system packages:$missing" >&2
+    echo "On Debian or Ubuntu: sudo apt install$missing" >&2
+    exit 1
+}
+# To standard error, because `npm pack` prints the tarball's name on standard output.
+build() {
+    make -j"$(nproc)" "$@" npm-binaries >&2
+}
+
+need_program make make
+if [ "$1" = host ]; then
+    need_program "${CC:-cc}" gcc
+    need_program readelf binutils
+    need_header stdio.h libc6-dev
+    need_header uv.h libuv1-dev
+    need_header json-c/json.h libjson-c-dev
+    need_header xxhash.h libxxhash-dev
+    need_header seccomp.h libseccomp-dev
+    # Its header is C++, so look for the library.
+    [ -e "$("${CC:-cc}" -print-file-name=libfarmhash.so)" ] || missing="$missing libfarmhash-dev"
+    need_header stb/stb_image.h libstb-dev
+    stop_if_missing
+    build
+else
+    if [ "$(uname -m)" = aarch64 ]; then arch=x86_64; else arch=aarch64; fi
+    need_program "$arch-linux-gnu-gcc" "gcc-$(echo "$arch" | tr _ -)-linux-gnu"
+    stop_if_missing
+    build ARCH="$arch"
+fi
