@@ -30,7 +30,7 @@ typedef struct nn_mailbox {
     char message[512];
 } nn_mailbox;
 
-_Static_assert(offsetof(nn_mailbox, placements) == 192 && sizeof(nn_mailbox) == 17088,
+_Static_assert(offsetof(nn_mailbox, placements) == 192 && sizeof(nn_mailbox) == 33472,
                "docs/protocol.md gives this layout");
 
 /* A wait up to this long is cheaper spent spinning than being woken from. */

@@ -8,9 +8,10 @@ typedef struct nn_placement {
     uint32_t memory; /* A handle; 0 for the frame's payload. */
     uint32_t omitted;
     nn_shape shape;
+    uint32_t reserved[25 - NN_MAX_RANK]; /* Keeps the layout if the highest rank grows. */
 } nn_placement;
 
-_Static_assert(sizeof(nn_placement) == 64, "docs/protocol.md gives this layout");
+_Static_assert(sizeof(nn_placement) == 128, "docs/protocol.md gives this layout");
 
 /* An omitted one is JSON's null, which is NULL. */
 json_object *nn_placement_write(const nn_placement *placement);
