@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h> /* The same hashes, from the widest vectors that the CPU has. */
+#endif
 
 #include "runtime/compiler/cache_directory.h"
 #include "runtime/compiler/weight_pages.h"

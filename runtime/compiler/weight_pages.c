@@ -10,7 +10,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "runtime/model/control.h"
+
 enum { HUGE_PAGE = 2 << 20 };
+/* About what the same bytes cost as small pages. */
+enum { SLOW_HUGE_PAGE_NS = 1200000 };
 
 size_t nn_page_floor(size_t offset) {
     return offset & ~((size_t)getpagesize() - 1);
@@ -25,8 +29,21 @@ static size_t mapped_size(size_t size) {
     return nn_page_ceiling(size ? size : 1);
 }
 
-/* Page faults are most of a cold compile, so whole 2 MiB blocks are huge pages, and the rest is
- * faulted in by one call. The last, partial block stays small so as to waste nothing. */
+/* Page faults are much of a cold compile. A huge page usually costs an eighth of what small ones
+ * do, but five times as much when the kernel must compact memory for it or a hypervisor must hand
+ * it back, so the first slow one is the last. A partial block stays small so as to waste nothing.
+ */
+static void populate(unsigned char *pages, size_t size) {
+    size_t done = 0;
+    for (bool is_cheap = true; is_cheap && size - done >= HUGE_PAGE; done += HUGE_PAGE) {
+        uint64_t start_ns = nn_now_ns();
+        madvise(pages + done, HUGE_PAGE, MADV_HUGEPAGE);
+        madvise(pages + done, HUGE_PAGE, MADV_POPULATE_WRITE);
+        is_cheap = nn_now_ns() - start_ns < SLOW_HUGE_PAGE_NS;
+    }
+    madvise(pages + done, size - done, MADV_POPULATE_WRITE);
+}
+
 unsigned char *nn_pages_in_memory(size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
     size = mapped_size(size);
@@ -39,9 +56,8 @@ unsigned char *nn_pages_in_memory(size_t size) {
         if (before) munmap(pages, before);
         pages += before;
         munmap(pages + size, slack - before);
-        madvise(pages, size, MADV_HUGEPAGE);
     }
-    madvise(pages, size, MADV_POPULATE_WRITE);
+    populate(pages, size);
     return pages;
 }
 
