@@ -102,20 +102,18 @@ static void *serve(void *argument) {
     nnd_burst *self = argument;
     nnd_client *client = self->object.client;
     bool spin = false;
-    uint64_t answered_ns = 0;
+    nn_spinner spinner = {0};
     for (uint32_t served = 0; !self->withdrawn;) {
-        uint32_t asked = nn_bell_wait(&self->mailbox->request_bell, served, spin, RECHECK_NS);
+        uint32_t asked =
+            nn_bell_wait(&self->mailbox->request_bell, served, spin ? &spinner : NULL, RECHECK_NS);
         spin = false;
         if (asked == served) continue;
-        bool came_promptly = nn_now_ns() - answered_ns < NN_SPIN_NS;
         client->unanswered++;
         serve_request(self);
-        bool free_core = core_is_free(client->service);
-        self->mailbox->core_is_free = free_core;
+        spin = core_is_free(client->service);
+        self->mailbox->core_is_free = spin;
         nn_bell_ring(&self->mailbox->reply_bell, served = asked);
         client->unanswered--;
-        answered_ns = nn_now_ns();
-        spin = free_core && came_promptly;
     }
     object_release(self);
     return NULL;

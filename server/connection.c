@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,9 +12,7 @@ enum {
 };
 
 static void free_connection(uv_handle_t *handle) {
-    const nnd_service *service = handle->loop->data;
     free(handle);
-    if (service->connection_count == 0) malloc_trim(0);
 }
 
 static void close_connection(nnd_connection *self) {
@@ -23,6 +20,7 @@ static void close_connection(nnd_connection *self) {
     log_line(LEVEL_DEBUG, "client %" PRIu64 " left", client->id);
     LIST_REMOVE(self, link);
     client->service->connection_count--;
+    service_trim_soon(client->service);
     client_close(client);
     requests_cancel_all(client);
     if (self->incoming) request_destroy(self->incoming);

@@ -25,9 +25,10 @@ static void prepare_process(void) {
         if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) exit(EXIT_FAILURE);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    /* Left to itself, malloc learns to keep blocks as large as a model's weights. */
+    /* Left to itself, malloc keeps blocks as large as a model's weights, in a heap per thread. */
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
+    mallopt(M_ARENA_MAX, 4);
 }
 
 static int serve(nnd_service *service, nn_error *error) {

@@ -77,6 +77,7 @@ static int object_release_handle(nnd_request *self, nn_error *error) {
     uint32_t handle = 0;
     NN_TRY(nn_json_require(self->params, "handle", error));
     NN_TRY(nn_json_get_index(self->params, "handle", &handle, error));
+    service_trim_soon(self->client->service);
     return client_remove_handle(self->client, handle, error);
 }
 

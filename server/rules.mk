@@ -8,3 +8,49 @@ PRODUCTS += $(DAEMON)
 $(DAEMON): $(call objects,server/main.c) $(DAEMON_OBJECTS)
 	$(call announce,LD)
 	$(Q)$(LINK) -Wl,--build-id,-z,relro,-z,now $^ $(DAEMON_LIBRARIES) -o $@
+
+$(eval $(call c_tests,server/tests,$(DAEMON_OBJECTS),$(DAEMON_LIBRARIES)))
+
+# These start a daemon themselves, so they need one that this machine runs.
+ifeq ($(EMULATOR),)
+DAEMON_CLIENT_LIBRARY := $(BUILD)/lib/libneuralnetworks.so
+DAEMON_CLIENT_FLAGS := -Wl,-rpath,$(abspath $(BUILD)/lib) -ljson-c
+$(eval $(call c_tests,bindings/c/remote/tests,$(DAEMON_CLIENT_LIBRARY),$$(DAEMON_CLIENT_FLAGS)))
+
+DAEMON_CLIENTS := $(BUILD)/server/stress/client $(BUILD)/bench/overhead $(BUILD)/bench/service
+$(DAEMON_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,bench/trial.c) \
+		$(bindings/c/remote/tests_SUPPORT) $(DAEMON_CLIENT_LIBRARY)
+	$(call announce,LD)
+	$(Q)$(LINK) $^ $(DAEMON_CLIENT_FLAGS) -o $@
+
+# make stress [STRESS_SECONDS=300]; both forms also take SANITIZE=address or thread.
+STRESS_SECONDS := 300
+STRESS = $(DAEMON_TEST_ENVIRONMENT) python3 server/stress/stress.py
+.PHONY: stress stress-short bench-overhead bench-service
+stress: $(DAEMON) $(BUILD)/server/stress/client
+	$(STRESS) --seconds $(STRESS_SECONDS)
+stress-short: $(DAEMON) $(BUILD)/server/stress/client
+	$(STRESS) --seconds 5 --clients 16
+TEST_TARGETS += stress-short
+
+bench-overhead: $(DAEMON) $(BUILD)/bench/overhead
+	NNAPID_BUILD=$(BUILD) $(BUILD)/bench/overhead \
+		$(wildcard $(patsubst %,$(SHARED)/models/%/model.tflite,kws_i8 mobilenet_v2_f32))
+bench-service: $(DAEMON) $(BUILD)/bench/service
+	NNAPID_BUILD=$(BUILD) $(BUILD)/bench/service \
+		$(patsubst %,$(SHARED)/models/%/model.tflite,mobilenet_v2_f32 deeplab_v3_u8 kws_i8)
+endif
+
+# A native Python speaks the protocol, so these also test a daemon built for another CPU.
+DAEMON_TEST_ENVIRONMENT = NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_EMULATOR='$(EMULATOR)' \
+	PYTHONDONTWRITEBYTECODE=1
+TEST_TARGETS += test-daemon
+.PHONY: test-daemon fuzz-frames
+test-daemon: $(DAEMON) | $(PYTHON)
+	$(DAEMON_TEST_ENVIRONMENT) $(PYTHON) -m pytest --quiet server/tests
+
+# make SANITIZE=fuzz fuzz-frames [FUZZ_SECONDS=900]
+FUZZ_SECONDS ?= 900
+fuzz-frames: $(BUILD)/server/tests/fuzz_frames
+	python3 -B server/tests/write_fuzz_seeds.py $<.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4000 -timeout=60 -artifact_prefix=$<. $<.corpus

@@ -1,6 +1,6 @@
 #include "server/service.h"
 
-#include <sched.h>
+#include <malloc.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -10,6 +10,7 @@
 
 enum {
     DRAIN_POLL_MS = 5,
+    TRIM_DELAY_MS = 500,
     DESCRIPTORS_PER_CONNECTION = 4, /* Its socket, two received ones and a cache file. */
     OWN_DESCRIPTORS = 128,
 };
@@ -38,6 +39,7 @@ int service_init(nnd_service *self, const nnd_options *options, nn_error *error)
     int failure = uv_loop_init(&self->loop);
     if (!failure) failure = uv_async_init(&self->loop, &self->output_waiting, on_output_waiting);
     if (!failure) failure = uv_timer_init(&self->loop, &self->drain_timer);
+    if (!failure) failure = uv_timer_init(&self->loop, &self->trim_timer);
     if (failure)
         return nn_fail(error, ANEURALNETWORKS_OP_FAILED, "cannot start the event loop: %s",
                        uv_strerror(failure));
@@ -50,6 +52,16 @@ int service_start(nnd_service *self, nn_error *error) {
     NN_TRY(nn_engine_create(&self->options.engine, &self->engine, error));
     self->scheduler = scheduler_create(nn_engine_describe(self->engine).threads);
     return self->scheduler ? 0 : nn_out_of_memory(error);
+}
+
+static void trim(uv_timer_t *timer) {
+    (void)timer;
+    malloc_trim(0);
+}
+
+void service_trim_soon(nnd_service *self) {
+    if (!uv_is_active((uv_handle_t *)&self->trim_timer))
+        uv_timer_start(&self->trim_timer, trim, TRIM_DELAY_MS, 0);
 }
 
 static void continue_draining(uv_timer_t *timer) {

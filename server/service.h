@@ -26,7 +26,7 @@ typedef struct nnd_service {
     uint32_t connection_count;
     LIST_HEAD(, nnd_listener) listeners;
     LIST_HEAD(, scrape) scrapes;
-    uv_timer_t drain_timer;
+    uv_timer_t drain_timer, trim_timer;
     uint64_t started_ns, drain_deadline_ns;
     bool sandboxed;
 } nnd_service;
@@ -35,6 +35,8 @@ typedef struct nnd_service {
 int service_init(nnd_service *service, const nnd_options *options, nn_error *error);
 /* Starts the threads. */
 int service_start(nnd_service *service, nn_error *error);
+/* Returns freed memory to the system, at most a few times a second. */
+void service_trim_soon(nnd_service *service);
 /* Takes no more work, and stops the loop once the accepted work is answered or `seconds` pass. */
 void service_drain(nnd_service *service, uint32_t seconds);
 /* After the loop has stopped. It closes every handle left on the loop. */

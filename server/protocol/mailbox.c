@@ -2,11 +2,14 @@
 
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "runtime/model/control.h"
+
+enum { HIGHEST_PENALTY = 127 };
 
 static void relax(void) {
 #if defined(__x86_64__)
@@ -26,12 +29,24 @@ void nn_bell_ring(nn_bell *bell, uint32_t sequence) {
     if (bell->sleeping) nn_bell_interrupt(bell);
 }
 
-uint32_t nn_bell_wait(nn_bell *bell, uint32_t seen, bool spin, uint64_t timeout_ns) {
-    /* On the ringer's own core, spinning would only keep it from running. */
-    if (spin && bell->cpu != sched_getcpu()) {
-        uint64_t end = nn_now_ns() + NN_SPIN_NS;
-        while (bell->sequence == seen && nn_now_ns() < end) relax();
+static void spin(const nn_bell *bell, uint32_t seen, nn_spinner *spinner) {
+    if (spinner->waits_to_skip) {
+        spinner->waits_to_skip--;
+        return;
     }
+    uint64_t end = nn_now_ns() + NN_SPIN_NS;
+    while (bell->sequence == seen && nn_now_ns() < end) relax();
+    if (bell->sequence != seen) {
+        spinner->penalty /= 2;
+    } else {
+        spinner->waits_to_skip = spinner->penalty;
+        spinner->penalty = MIN(2 * spinner->penalty + 1, HIGHEST_PENALTY);
+    }
+}
+
+uint32_t nn_bell_wait(nn_bell *bell, uint32_t seen, nn_spinner *spinner, uint64_t timeout_ns) {
+    /* On the ringer's own core, spinning would only keep it from running. */
+    if (spinner && bell->cpu != sched_getcpu()) spin(bell, seen, spinner);
     if (bell->sequence == seen) {
         struct timespec timeout = {(time_t)(timeout_ns / 1000000000),
                                    (long)(timeout_ns % 1000000000)};

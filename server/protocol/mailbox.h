@@ -36,8 +36,15 @@ _Static_assert(offsetof(nn_mailbox, placements) == 192 && sizeof(nn_mailbox) == 
 /* A wait up to this long is cheaper spent spinning than being woken from. */
 #define NN_SPIN_NS UINT64_C(200000)
 
+/* A waiter's own record. A core that looks free may not be, as in a virtual machine, so each spin
+ * that comes to nothing puts off the next for longer. */
+typedef struct nn_spinner {
+    uint32_t penalty, waits_to_skip;
+} nn_spinner;
+
 void nn_bell_ring(nn_bell *bell, uint32_t sequence);
-/* Waits for the sequence to differ from `seen`, and returns it. It may return early. */
-uint32_t nn_bell_wait(nn_bell *bell, uint32_t seen, bool spin, uint64_t timeout_ns);
+/* Waits for the sequence to differ from `seen`, and returns it. It may return early. With no
+ * `spinner` it sleeps at once. */
+uint32_t nn_bell_wait(nn_bell *bell, uint32_t seen, nn_spinner *spinner, uint64_t timeout_ns);
 /* Makes a waiter return. */
 void nn_bell_interrupt(nn_bell *bell);

@@ -6,6 +6,9 @@
 /* A futex cannot tell that the daemon has died, so a long wait looks up this often. */
 #define RECHECK_NS UINT64_C(20000000)
 
+/* Each takes a thread in the daemon, and counts against the bursts that a program may ask for. */
+enum { MOST_STANDING_BURSTS = 8, EXECUTIONS_BEFORE_STANDING_BURST = 3 };
+
 nn_remote_burst *nn_burst_create(nn_link *link, uint32_t compilation) {
     nn_remote_burst *self = calloc(1, sizeof *self);
     if (!self) return NULL;
@@ -27,6 +30,28 @@ void nn_burst_destroy(nn_remote_burst *self) {
     free(self);
 }
 
+nn_remote_burst *nn_standing_take(nn_standing_burst *self, nn_link *link, uint32_t compilation) {
+    if (atomic_exchange(&self->taken, true)) return NULL;
+    if (!self->burst && ++self->executions > EXECUTIONS_BEFORE_STANDING_BURST) {
+        if (++link->standing_bursts <= MOST_STANDING_BURSTS)
+            self->burst = nn_burst_create(link, compilation);
+        if (!self->burst) link->standing_bursts--;
+    }
+    if (self->burst && self->burst->handle) return self->burst;
+    nn_standing_give_back(self);
+    return NULL;
+}
+
+void nn_standing_give_back(nn_standing_burst *self) {
+    self->taken = false;
+}
+
+void nn_standing_clear(nn_standing_burst *self) {
+    if (!self->burst) return;
+    self->burst->link->standing_bursts--;
+    nn_burst_destroy(self->burst);
+}
+
 /* It waits for the daemon's word, so that the cancellation cannot strike the next execution. */
 static void cancel(const nn_remote_burst *self) {
     nn_exchange exchange = {NN_BURST_CANCEL, nn_params_with("burst", self->handle)};
@@ -38,8 +63,8 @@ static void cancel(const nn_remote_burst *self) {
 static int await_reply(nn_remote_burst *self, nn_bell *bell, const nn_control *control,
                        nn_error *error) {
     uint32_t previous = self->sequence - 1;
-    for (bool spin = self->spin; nn_bell_wait(bell, previous, spin, RECHECK_NS) != self->sequence;
-         spin = false) {
+    for (nn_spinner *spinner = self->spin ? &self->spinner : NULL;
+         nn_bell_wait(bell, previous, spinner, RECHECK_NS) != self->sequence; spinner = NULL) {
         if (nn_link_check_alive(self->link, error) && bell->sequence != self->sequence)
             return error->code;
         if (control->cancelled) cancel(self);

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "bindings/c/remote/burst.h"
 #include "server/protocol/report.h"
 
 /* Where one execution's arguments travel. Those that are not in a shared region are copied: through
@@ -146,6 +145,21 @@ static int execute_by_socket(const transfer *self, nn_error *error) {
     return code;
 }
 
+static int execute_by_best_route(const transfer *self, nn_error *error) {
+    nn_backend_request *request = self->request;
+    if (self->uses_payload || request->profile_json || self->count > NN_MAILBOX_PLACEMENTS)
+        return execute_by_socket(self, error);
+    nn_remote_burst *burst = (nn_remote_burst *)request->burst;
+    if (burst && burst->handle) return nn_burst_execute(burst, self->places, request, error);
+
+    nn_remote_compilation *compilation = self->compilation;
+    burst = nn_standing_take(&compilation->standing, compilation->link, compilation->handle);
+    if (!burst) return execute_by_socket(self, error);
+    int code = nn_burst_execute(burst, self->places, request, error);
+    nn_standing_give_back(&compilation->standing);
+    return code;
+}
+
 int nn_remote_execute(nn_backend_compilation *compilation, nn_backend_request *request,
                       nn_error *error) {
     transfer self = {.compilation = (nn_remote_compilation *)compilation,
@@ -157,12 +171,7 @@ int nn_remote_execute(nn_backend_compilation *compilation, nn_backend_request *r
     if (!self.places) return nn_out_of_memory(error);
     place_arguments(&self);
 
-    nn_remote_burst *burst = (nn_remote_burst *)request->burst;
-    bool fits_mailbox =
-        !self.uses_payload && !request->profile_json && self.count <= NN_MAILBOX_PLACEMENTS;
-    int code = burst && burst->handle && fits_mailbox
-                   ? nn_burst_execute(burst, self.places, request, error)
-                   : execute_by_socket(&self, error);
+    int code = execute_by_best_route(&self, error);
     if (self.block) {
         if (!code) copy_outputs_from_block(&self);
         nn_pool_give_back(&self.compilation->pool, self.block);

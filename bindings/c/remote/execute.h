@@ -2,13 +2,14 @@
  */
 #pragma once
 
-#include "bindings/c/remote/sharing.h"
+#include "bindings/c/remote/burst.h"
 
 typedef struct nn_remote_compilation {
     nn_backend_compilation base;
     nn_link *link;
     uint32_t handle;
     nn_block_pool pool;
+    nn_standing_burst standing;
     int32_t output_types[];
 } nn_remote_compilation;
 

@@ -19,6 +19,7 @@ typedef struct nn_link {
     bool shared_memory;
     bool inherited;      /* Across a fork: its locks and buffers may be in any state. */
     atomic_bool retired; /* Its daemon is dead or leaving, so new work must connect anew. */
+    atomic_uint standing_bursts;
     LIST_ENTRY(nn_link) registration;
 
     pthread_mutex_t send_lock;

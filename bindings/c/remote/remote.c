@@ -1,7 +1,6 @@
 /* The back end that runs work in a daemon. */
 #include <stdlib.h>
 
-#include "bindings/c/remote/burst.h"
 #include "bindings/c/remote/dial.h"
 #include "bindings/c/remote/execute.h"
 #include "bindings/c/remote/upload.h"
@@ -18,6 +17,7 @@ static const char *priority_word(int32_t priority) {
 static void release(nn_backend_compilation *compilation) {
     nn_remote_compilation *self = (nn_remote_compilation *)compilation;
     nn_link_release_object(self->link, self->handle);
+    nn_standing_clear(&self->standing);
     nn_pool_clear(&self->pool);
     nn_link_release(self->link);
     free(self);

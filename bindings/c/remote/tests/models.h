@@ -1,0 +1,30 @@
+/* Small models with known answers, built on the public API. A failure ends the program. */
+#pragma once
+
+#include <err.h>
+#include <nnapid.h>
+
+#define MUST(call) ((call) ? errx(1, "%s: %s", #call, nnapid_last_error()) : (void)0)
+
+enum { DENSE_MAX_SIZE = 512 };
+
+/* A square FULLY_CONNECTED. All its values are small integers, so its answers are exact. */
+typedef struct dense {
+    uint32_t size;
+    float *weights;
+    ANeuralNetworksCompilation *compilation;
+} dense;
+
+/* Equal sizes and seeds give equal weights. */
+dense dense_compile(uint32_t size, uint32_t seed, int priority);
+void dense_free(dense *model);
+void dense_fill_input(const dense *model, uint32_t seed, float *input);
+bool dense_is_right(const dense *model, const float *input, const float *output);
+/* A new execution on fresh inputs. Returns its code; a wrong answer ends the program. `burst` may
+ * be NULL. */
+int dense_run(const dense *model, uint32_t seed, ANeuralNetworksBurst *burst);
+
+/* A WHILE whose condition always holds. */
+ANeuralNetworksCompilation *endless_compile(int priority);
+/* Its buffers are set, and its loop may run for as long as NNAPI allows. */
+ANeuralNetworksExecution *endless_execution(ANeuralNetworksCompilation *compilation);

@@ -1,0 +1,111 @@
+"""Many clients at once on a private daemon, some killed at random and some hostile.
+
+Fails unless every answer to a well-behaved client is right, and the daemon's memory, descriptors
+and threads return to where they started.
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from random import Random
+from typing import IO, Any
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from abuses import ABUSES
+from harness import BUILD, PATIENCE, SANITIZED, Daemon, wait_until
+
+KILL_INTERVAL_SECONDS = 0.25
+# What the C library may keep for reuse: thread stacks and the tops of its heaps.
+MEMORY_SLACK_KIB = 8 << 10
+
+
+def abuse_until(daemon: Any, seed: int, end: float) -> int:
+    """Goes through every abuse in turn, and returns how many it committed."""
+    random, count = Random(seed), 0
+    while time.monotonic() < end:
+        with daemon.connect() as client:
+            ABUSES[(seed + count) % len(ABUSES)](client, random)
+            time.sleep(random.uniform(0, 0.3))
+        count += 1
+        time.sleep(random.uniform(0, 1))
+    return count
+
+
+def start_client(daemon: Any, random: Random, tally: IO[bytes]) -> subprocess.Popen[bytes]:
+    address = random.choice([f"unix:{daemon.path}"] * 3 + [f"tcp:127.0.0.1:{daemon.port()}"])
+    command = [BUILD / "server/stress/client", str(random.getrandbits(31))]
+    return subprocess.Popen(command, stdout=tally, env=os.environ | {"NNAPID_ADDRESS": address})
+
+
+def churn_until(daemon: Any, count: int, random: Random, end: float) -> tuple[int, int]:
+    """Keeps `count` well-behaved clients running. Returns the right answers and the kills."""
+    kills = 0
+    with tempfile.TemporaryFile("ab") as tally:
+        clients = [start_client(daemon, random, tally) for _ in range(count)]
+        try:
+            while time.monotonic() < end:
+                time.sleep(KILL_INTERVAL_SECONDS)
+                assert all(client.poll() is None for client in clients), "a client failed"
+                victim = clients.pop(random.randrange(count))
+                victim.kill()
+                assert victim.wait() == -signal.SIGKILL, "a client failed"
+                clients.append(start_client(daemon, random, tally))
+                kills += 1
+            for client in clients:
+                client.terminate()
+            for client in clients:
+                assert client.wait(PATIENCE) in (0, -signal.SIGTERM), "a client failed"
+        finally:
+            for client in clients:
+                client.kill()
+        return 100 * os.fstat(tally.fileno()).st_size, kills
+
+
+def resting_levels(daemon: Any, most_threads: int) -> dict[str, int]:
+    def holds_nothing() -> bool:
+        status = daemon.status()
+        held = status["engine"]["weight_bytes"] + status["models"]["constant_bytes"]
+        return len(status["clients"]) == 1 and not held and not status["queue"]["running"]
+
+    wait_until(lambda: daemon.process_figure("Threads") <= most_threads)
+    wait_until(holds_nothing)
+    time.sleep(0.7)  # The daemon returns freed memory half a second after a client has left.
+    return {
+        "descriptors": daemon.descriptor_count(),
+        "memory_kib": daemon.process_figure("RssAnon"),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=300)
+    parser.add_argument("--clients", type=int, default=64)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    with Daemon("--listen", "tcp:0", "--threads", 2) as daemon:
+        # The engine's helper and the two standing workers start on demand.
+        most_threads = daemon.process_figure("Threads") + 3
+        before = resting_levels(daemon, most_threads)
+        end = time.monotonic() + options.seconds
+        with ThreadPoolExecutor(len(ABUSES)) as pool:
+            abusers = [pool.submit(abuse_until, daemon, i, end) for i in range(len(ABUSES))]
+            answers, kills = churn_until(daemon, options.clients, Random(options.seed), end)
+            abuses = sum(abuser.result() for abuser in abusers)
+        executions = daemon.status()["latency"]["executions"]
+        after = resting_levels(daemon, most_threads)
+    print(f"{executions} executions; at least {answers} answers checked, and all right")
+    print(f"{kills} clients killed, {abuses} abuses; before {before}, after {after}")
+    assert answers > 0
+    assert after["descriptors"] == before["descriptors"]
+    # A sanitizer keeps freed memory on purpose, and looks for leaks itself.
+    assert SANITIZED or after["memory_kib"] <= before["memory_kib"] + MEMORY_SLACK_KIB
+
+
+if __name__ == "__main__":
+    main()

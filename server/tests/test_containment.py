@@ -1,0 +1,81 @@
+"""A client harms only itself, and sees only its own."""
+
+from random import Random
+
+import pytest
+from abuses import ABUSES
+from harness import RefusalError, addition, floats, wait_until
+
+
+def is_idle(client):
+    status = client.call("daemon.status")
+    queue = status["queue"]
+    return len(status["clients"]) == 1 and queue["running"] == queue["waiting"] == 0
+
+
+@pytest.mark.parametrize("abuse", ABUSES)
+def test_others_are_served_and_nothing_is_left(daemon, client, abuse):
+    wait_until(lambda: is_idle(client))
+    descriptors = daemon.descriptor_count()
+    with daemon.connect() as abuser:
+        abuse(abuser, Random(1))
+        client.check_service()
+        assert daemon.descriptor_count() <= descriptors + 3
+    wait_until(lambda: is_idle(client) and daemon.descriptor_count() == descriptors)
+
+
+def test_handles_belong_to_their_connection(daemon, client):
+    compilation = client.compile(addition([1]))
+    with daemon.connect() as other:
+        with pytest.raises(RefusalError, match="has no compilation"):
+            other.run(compilation, floats([1]))
+        with pytest.raises(RefusalError, match="has no object"):
+            other.call("object.release", handle=compilation)
+    assert client.run(compilation, floats([1])) == floats([2])
+
+
+def test_padding_in_a_reply_is_zeros(daemon, client):
+    with daemon.connect() as other:
+        for size in range(1, 40):
+            other.run(other.compile(addition([0], size)), floats([1234.5] * size))
+    graph = addition([1])
+    graph["operands"].append(graph["operands"][3])
+    graph["operations"].append({"type": "ADD", "inputs": [3, 1, 2], "outputs": [4]})
+    graph["outputs"].append(4)
+    ends = {"inputs": [{"length": 4}], "outputs": [{"length": 4}] * 2}
+    client.call("compilation.execute", floats([1]), compilation=client.compile(graph), **ends)
+    assert client.payload == floats([2]) + bytes(60) + floats([3])
+
+
+def test_equal_constants_are_held_once_and_unequal_ones_apart(daemon, client):
+    wait_until(lambda: client.call("daemon.status")["models"]["constant_bytes"] == 0)
+    same, different = [1.0] * 20_000, [1.0] * 19_999 + [2.0]
+    size = len(addition(same)["payload"])
+    with daemon.connect() as other:
+        other.create("model", **addition(same))
+        model = client.create("model", **addition(same))
+        assert daemon.status()["models"]["constant_bytes"] == size
+        other.create("model", **addition(different))
+        assert daemon.status()["models"]["constant_bytes"] == 2 * size
+    wait_until(lambda: daemon.status()["models"]["constant_bytes"] == size)
+    assert client.run(client.create("compilation", model=model), bytes(80_000)) == floats(same)
+
+
+def test_a_client_cannot_choose_where_the_daemon_writes(client, tmp_path):
+    client.compile(addition([1.0] * 20_000), cache_directory=str(tmp_path))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("place_in_queue", [0, 5])
+def test_a_cancel_or_a_deadline_stops_work_that_runs_or_waits(client, place_in_queue):
+    compilation = client.compile_endless()
+    for _ in range(place_in_queue):
+        client.start_endless(compilation)
+    late = client.start_endless(compilation, timeout_ns=10**7)
+    reply = client.receive()
+    assert (reply["id"], reply["error"]["data"]["name"]) == (late, "MISSED_DEADLINE_TRANSIENT")
+
+    unwanted = client.start_endless(compilation)
+    client.send("request.cancel", id=unwanted)
+    replies = {reply["id"]: reply for reply in (client.receive(), client.receive())}
+    assert replies[unwanted]["error"]["data"]["name"] == "OP_FAILED"
