@@ -2,7 +2,7 @@
 
 $(BUILD)/operations.md: docs/write_operations.py $(BUILD)/lib/libneuralnetworks.so
 	$(call announce,GEN)
-	$(Q)python3 $^ > $@
+	$(Q)python3 test_generator/copy_table.py $(lastword $^) | python3 $< > $@
 
 .PHONY: operations-page check-operations-page
 

@@ -1,6 +1,5 @@
-"""Prints docs/operations.md from the operation table: write_operations.py LIBRARY"""
+"""Prints docs/operations.md from the capabilities JSON on its standard input."""
 
-import ctypes
 import json
 import sys
 from typing import Any
@@ -25,14 +24,6 @@ specification defines what its operations compute.
 - † marks what NNAPI forbids, and a model may use after `nnapid_model_allow_extensions`.
 - ‡ marks nnapid's own operations and types. They come from `<nnapid.h>`, and need no such call.
 """
-
-
-def read_capabilities(library: str) -> Json:
-    text = ctypes.c_char_p()
-    if ctypes.CDLL(library).nnapid_capabilities(ctypes.byref(text)):
-        sys.exit(f"{library} gave no capabilities")
-    capabilities: Json = json.loads(text.value or b"")
-    return capabilities
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -123,4 +114,4 @@ def page(capabilities: Json) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(f"{page(read_capabilities(sys.argv[1]))}\n".encode())
+    sys.stdout.buffer.write(f"{page(json.load(sys.stdin.buffer))}\n".encode())
