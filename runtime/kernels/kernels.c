@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "runtime/kernels/math.h"
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 
@@ -36,6 +38,7 @@ bool nn_choose_kernels(const char *cap, nn_kernels *kernels) {
 #define INSTALL(text, suffix, is_supported)                                                        \
     if (is_supported) {                                                                            \
         kernels->name = text;                                                                      \
+        kernels->math = &nn_math_kernels_##suffix;                                                 \
     }                                                                                              \
     if (cap && strcmp(cap, text) == 0) return true;
     INSTRUCTION_SETS(INSTALL)

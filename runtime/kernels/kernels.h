@@ -6,6 +6,7 @@
 
 typedef struct nn_kernels {
     const char *name; /* Of the most capable instruction set in use. */
+    const struct nn_math_kernels *math;
 } nn_kernels;
 
 /* Each preceded by a space, from the least capable up. */

@@ -2,9 +2,19 @@
 
 #include "runtime/ops/pace.h"
 
+static nn_range range_of(int32_t code) {
+    switch (code) {
+    case ANEURALNETWORKS_RELU: return (nn_range){0, INFINITY};
+    case ANEURALNETWORKS_RELU1: return (nn_range){-1, 1};
+    case ANEURALNETWORKS_RELU6: return (nn_range){0, 6};
+    default: return NN_UNBOUNDED;
+    }
+}
+
 nn_unary nn_read_unary(const nn_call *call) {
-    return (nn_unary){call->definition->code, nn_input(call, "input"), nn_output(call, "output"),
-                      nn_float(call, "alpha"), nn_flag(call, "approximate")};
+    return (nn_unary){call->definition->code,       nn_input(call, "input"),
+                      nn_output(call, "output"),    nn_float(call, "alpha"),
+                      nn_flag(call, "approximate"), range_of(call->definition->code)};
 }
 
 static double gelu(double x, bool approximate) {
@@ -23,9 +33,9 @@ static double apply(const nn_unary *unary, double x) {
     case ANEURALNETWORKS_SQRT: return sqrt(x);
     case ANEURALNETWORKS_RSQRT: return 1 / sqrt(x);
     case ANEURALNETWORKS_LOGICAL_NOT: return x == 0;
-    case ANEURALNETWORKS_RELU: return nn_clamp(x, (nn_range){0, INFINITY});
-    case ANEURALNETWORKS_RELU1: return nn_clamp(x, (nn_range){-1, 1});
-    case ANEURALNETWORKS_RELU6: return nn_clamp(x, (nn_range){0, 6});
+    case ANEURALNETWORKS_RELU:
+    case ANEURALNETWORKS_RELU1:
+    case ANEURALNETWORKS_RELU6: return nn_clamp(x, unary->range);
     case ANEURALNETWORKS_LOGISTIC: return 1 / (1 + exp(-x));
     case ANEURALNETWORKS_TANH: return tanh(x);
     case ANEURALNETWORKS_HARD_SWISH: return x * nn_clamp(x + 3, (nn_range){0, 6}) / 6;

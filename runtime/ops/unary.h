@@ -10,6 +10,7 @@ typedef struct nn_unary {
     nn_tensor *output;
     float alpha;      /* ELU's. */
     bool approximate; /* GELU by its tanh formula. */
+    nn_range range;   /* That of a RELU; no bounds for the others. */
 } nn_unary;
 
 nn_unary nn_read_unary(const nn_call *call);

@@ -11,6 +11,12 @@ typedef struct nn_image {
 nn_image nn_image_of(const nn_shape *shape, bool nchw);
 nn_shape nn_image_shape(nn_image image);
 
+/* The same memory as NHWC: each plane of an NCHW image becomes an image of one channel. */
+static inline nn_image nn_image_as_nhwc(nn_image image) {
+    if (!image.nchw) return image;
+    return (nn_image){image.batches * image.channels, image.height, image.width, 1};
+}
+
 typedef struct nn_image_position {
     uint32_t batch, y, x, channel;
 } nn_image_position;

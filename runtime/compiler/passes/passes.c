@@ -2,6 +2,8 @@
 
 static void (*const passes[])(nn_graph *graph) = {
     nn_graph_tidy,
+    nn_fuse_layer_normalization,
+    nn_fuse_resize_search,
 };
 
 void nn_optimize(nn_graph *graph) {

@@ -5,3 +5,6 @@
 
 /* Runs them all, in order. */
 void nn_optimize(nn_graph *graph);
+
+void nn_fuse_layer_normalization(nn_graph *graph);
+void nn_fuse_resize_search(nn_graph *graph);

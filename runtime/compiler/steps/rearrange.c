@@ -1,0 +1,153 @@
+/* The step for TRANSPOSE, PAD and CONCATENATION: strided copies that together fill the output. */
+#include "runtime/compiler/steps/copy.h"
+#include "runtime/compiler/steps/tiling.h"
+#include "runtime/ops/movement.h"
+
+enum { FILL = -1 };
+
+/* A box of the output, and what goes there. The views have no data. */
+typedef struct piece {
+    nn_view to, from;
+    int input;    /* Or FILL. */
+    size_t start; /* Of the box, along the axis that tasks share out. */
+} piece;
+
+typedef struct rearrangement {
+    nn_tiling tiling; /* Its columns are the positions along `axis`. */
+    uint32_t axis;
+    nn_element_bytes filling;
+    size_t piece_count;
+    piece pieces[];
+} rearrangement;
+
+static void run_rearrangement(const nn_step_run *run, size_t index, void *scratch) {
+    (void)scratch;
+    const rearrangement *step = run->parameters;
+    nn_tile tile = nn_tile_of(&step->tiling, index);
+    for (const piece *part = step->pieces; part < step->pieces + step->piece_count; part++) {
+        size_t first = nn_max(tile.first_column, part->start);
+        size_t end =
+            nn_min(tile.first_column + tile.columns, part->start + part->to.axes[step->axis].count);
+        if (first >= end) continue;
+        nn_view to = part->to, from = part->from;
+        to.data = run->outputs[0];
+        nn_view_slice(&to, step->axis, first - part->start, end - first, 1);
+        if (part->input == FILL) {
+            nn_fill_view(&to, step->filling.bytes);
+            continue;
+        }
+        from.data = run->inputs[part->input];
+        nn_view_slice(&from, step->axis, first - part->start, end - first, 1);
+        nn_copy_view(&to, &from);
+    }
+}
+
+/* The outermost axis that is long enough to share out evenly, or else the longest. */
+static uint32_t choose_axis(const nn_shape *shape) {
+    const uint32_t long_enough = 16;
+    uint32_t chosen = 0;
+    for (uint32_t axis = 1; axis < shape->rank && shape->dims[chosen] < long_enough; axis++)
+        if (shape->dims[axis] > shape->dims[chosen]) chosen = axis;
+    return chosen;
+}
+
+static rearrangement *begin_step(nn_graph *graph, nn_node *node, size_t most_pieces) {
+    const double byte_ns = 0.04;
+    const nn_tensor *output = &node->outputs[0]->tensor;
+    rearrangement *step = nn_graph_keep(graph, NULL, sizeof *step + most_pieces * sizeof(piece));
+    step->axis = choose_axis(&output->shape);
+    size_t length = output->shape.dims[step->axis];
+    /* Transposing is quickest in fours. */
+    step->tiling = nn_plan_tiles(graph, 1, length, 4,
+                                 byte_ns * (double)nn_tensor_bytes(output) / (double)length);
+    node->step = (nn_step){.kernel = "strided_copy",
+                           .parameters = step,
+                           .task = run_rearrangement,
+                           .task_count = step->tiling.task_count};
+    return step;
+}
+
+static void narrow(const rearrangement *step, piece *part, uint32_t axis, size_t first,
+                   size_t count) {
+    nn_view_slice(&part->to, axis, first, count, 1);
+    if (axis == step->axis) part->start += first;
+}
+
+static bool moves_nothing(const nn_transposition *transposition) {
+    const nn_shape *shape = &transposition->input->shape;
+    uint32_t previous = 0;
+    for (uint32_t i = 0; i < shape->rank; i++) {
+        uint32_t axis = transposition->order[i];
+        if (shape->dims[axis] == 1) continue;
+        if (axis < previous) return false;
+        previous = axis;
+    }
+    return true;
+}
+
+static bool lower_transpose(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    nn_transposition transposition;
+    nn_graph_require(graph, nn_read_transposition(&call, &transposition));
+    if (moves_nothing(&transposition)) {
+        nn_lower_to_copy(graph, node, 1);
+        return true;
+    }
+    rearrangement *step = begin_step(graph, node, 1);
+    piece *whole = &step->pieces[step->piece_count++];
+    *whole = (piece){nn_view_of(transposition.output), nn_view_of(transposition.input)};
+    nn_view_permute(&whole->from, transposition.order);
+    return true;
+}
+
+static void add_border(rearrangement *step, piece border, uint32_t axis, size_t first,
+                       size_t count) {
+    if (!count) return;
+    border.input = FILL;
+    narrow(step, &border, axis, first, count);
+    step->pieces[step->piece_count++] = border;
+}
+
+static bool lower_pad(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    nn_padding padding;
+    nn_graph_require(graph, nn_read_padding(&call, &padding));
+    const nn_shape *shape = &padding.input->shape;
+    if (!shape->rank) return false;
+    rearrangement *step = begin_step(graph, node, 2 * shape->rank + 1);
+    step->filling = padding.value;
+    piece inside = {nn_view_of(padding.output), nn_view_of(padding.input)};
+    for (uint32_t axis = 0; axis < shape->rank; axis++) {
+        size_t before = padding.before[axis], length = shape->dims[axis];
+        add_border(step, inside, axis, 0, before);
+        add_border(step, inside, axis, before + length, padding.after[axis]);
+        narrow(step, &inside, axis, before, length);
+    }
+    step->pieces[step->piece_count++] = inside;
+    return true;
+}
+
+static bool lower_concatenation(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    nn_concatenation joined;
+    nn_graph_require(graph, nn_read_concatenation(&call, &joined));
+    if (joined.requantizes) return false;
+    if (nn_shape_span(&joined.output->shape, 0, joined.axis) == 1) {
+        nn_lower_to_copy(graph, node, joined.input_count);
+        return true;
+    }
+    rearrangement *step = begin_step(graph, node, joined.input_count);
+    for (size_t first = 0; step->piece_count < joined.input_count; step->piece_count++) {
+        const nn_tensor *input = &joined.inputs[step->piece_count];
+        piece *part = &step->pieces[step->piece_count];
+        *part = (piece){nn_view_of(joined.output), nn_view_of(input), (int)step->piece_count};
+        narrow(step, part, joined.axis, first, input->shape.dims[joined.axis]);
+        first += input->shape.dims[joined.axis];
+    }
+    return true;
+}
+
+NN_LOWERING(ANEURALNETWORKS_TRANSPOSE, lower_transpose);
+NN_LOWERING(ANEURALNETWORKS_PAD, lower_pad);
+NN_LOWERING(ANEURALNETWORKS_PAD_V2, lower_pad);
+NN_LOWERING(ANEURALNETWORKS_CONCATENATION, lower_concatenation);

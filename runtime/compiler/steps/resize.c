@@ -1,0 +1,164 @@
+#include "runtime/compiler/steps/resize.h"
+
+#include <string.h>
+
+#include "runtime/compiler/steps/copy.h"
+#include "runtime/compiler/steps/math_step.h"
+#include "runtime/ops/view.h"
+
+typedef struct resize_step {
+    nn_math_step base; /* Tiles are of whole output rows. */
+    nn_format format;
+    nn_image input, output; /* As NHWC. */
+    const nn_blend *rows, *columns;
+    bool keeps_largest;
+    /* The layout of a thread's scratch, in floats: an input row, then rows of the output's width.
+     * Where only the largest is kept those are planar, and padded so that they transpose quickly.
+     */
+    size_t widened_size, stretched_size, pixel_stride, plane_stride;
+} resize_step;
+
+/* The last two input rows that a task has stretched to the output's width. */
+typedef struct row_cache {
+    float *scratch;
+    size_t rows[2];
+} row_cache;
+
+static void transpose_to_planes(const resize_step *step, const float *pixels, float *planes) {
+    const ptrdiff_t size = sizeof(float);
+    size_t channels = step->pixel_stride, width = step->plane_stride;
+    nn_view from = {(char *)pixels, 0, size, 2, {{channels, size}, {width, channels * size}}};
+    nn_view to = {(char *)planes, 0, size, 2, {{channels, width * size}, {width, size}}};
+    nn_copy_view(&to, &from);
+}
+
+/* A pair's rows are equal or neighbours, so parity gives each a slot that the other leaves alone.
+ */
+static const float *stretched_row(const nn_step_run *run, row_cache *cache, size_t row) {
+    const resize_step *step = run->parameters;
+    float *widened = cache->scratch, *slots = widened + step->widened_size;
+    float *slot = slots + row % 2 * step->stretched_size;
+    if (cache->rows[row % 2] == row) return slot;
+    cache->rows[row % 2] = row;
+    size_t length = (size_t)step->input.width * step->input.channels;
+    nn_conversion_parameters widening = {step->format, nn_plain_format(NN_STORED_F32), 1};
+    step->base.kernels->convert(&widening, length,
+                                nn_element_address(&step->format, run->inputs[0], row * length),
+                                widened);
+    float *pixels = step->keeps_largest ? slots + 2 * step->stretched_size : slot;
+    step->base.kernels->blend_pixels(step->output.width, step->columns, step->input.channels,
+                                     widened, step->pixel_stride, pixels);
+    if (step->keeps_largest) transpose_to_planes(step, pixels, slot);
+    return slot;
+}
+
+static void run_bilinear(const nn_step_run *run, size_t index, void *scratch) {
+    const resize_step *step = run->parameters;
+    nn_tile tile = nn_tile_of(&step->base.tiling, index);
+    row_cache cache = {scratch, {SIZE_MAX, SIZE_MAX}};
+    size_t width = step->output.width, channels = step->output.channels;
+    for (size_t row = tile.first_row; row < tile.end_row; row++) {
+        nn_blend blend = step->rows[row % step->output.height];
+        size_t image_start = row / step->output.height * step->input.height;
+        const float *top = stretched_row(run, &cache, image_start + blend.first);
+        const float *bottom = stretched_row(run, &cache, image_start + blend.second);
+        if (step->keeps_largest)
+            step->base.kernels->blend_rows_to_largest(
+                &step->format, width, (nn_span){channels, step->plane_stride}, top, bottom,
+                blend.fraction, (int32_t *)run->outputs[0] + row * width);
+        else
+            step->base.kernels->blend_rows(
+                &step->format, width * channels, top, bottom, blend.fraction,
+                nn_element_address(&step->format, run->outputs[0], row * width * channels));
+    }
+}
+
+static void run_nearest(const nn_step_run *run, size_t index, void *scratch) {
+    (void)scratch;
+    const resize_step *step = run->parameters;
+    nn_tile tile = nn_tile_of(&step->base.tiling, index);
+    size_t pixel = step->input.channels * nn_encoded_size(step->format.storage);
+    size_t row_bytes = step->output.width * pixel, previous = SIZE_MAX;
+    for (size_t row = tile.first_row; row < tile.end_row; row++) {
+        size_t source = row / step->output.height * step->input.height +
+                        step->rows[row % step->output.height].first;
+        const char *from = (const char *)run->inputs[0] + source * step->input.width * pixel;
+        char *to = (char *)run->outputs[0] + row * row_bytes;
+        if (source == previous) memcpy(to, to - row_bytes, row_bytes);
+        for (size_t x = 0; source != previous && x < step->output.width; x++)
+            memcpy(to + x * pixel, from + step->columns[x].first * pixel, pixel);
+        previous = source;
+    }
+}
+
+bool nn_resize_suits_kernels(const nn_resize *resize) {
+    /* This bounds the tables of positions and the scratch. */
+    const size_t longest_row = 1 << 22;
+    nn_image input = nn_image_as_nhwc(resize->input_image);
+    nn_image output = nn_image_as_nhwc(resize->output_image);
+    nn_format format;
+    return nn_format_of(resize->input, NN_UNBOUNDED, &format) && output.height <= longest_row &&
+           nn_max(input.width, output.width) * input.channels <= longest_row;
+}
+
+static const nn_blend *list_blends(nn_graph *graph, const nn_resize *resize, uint32_t count,
+                                   nn_resize_source (*locate)(const nn_resize *, uint32_t)) {
+    nn_blend *blends = nn_graph_keep(graph, NULL, count * sizeof *blends);
+    for (uint32_t i = 0; i < count; i++) {
+        nn_resize_source source = locate(resize, i);
+        blends[i] = (nn_blend){source.first, source.second, source.fraction};
+    }
+    return blends;
+}
+
+static size_t whole_blocks(size_t count) {
+    return nn_divide_up(count, NN_BLOCK) * NN_BLOCK;
+}
+
+static void set_resize_step(nn_graph *graph, nn_node *node, const nn_resize *resize,
+                            bool keeps_largest) {
+    nn_image input = nn_image_as_nhwc(resize->input_image);
+    nn_image output = nn_image_as_nhwc(resize->output_image);
+    double row_ns = (double)output.width * output.channels * NN_SIMPLE_ELEMENT_NS;
+    resize_step step = {
+        .base.tiling = nn_plan_tiles(graph, (size_t)output.batches * output.height, 1, 1, row_ns),
+        .input = input,
+        .output = output,
+        .rows = list_blends(graph, resize, output.height, nn_resize_row),
+        .columns = list_blends(graph, resize, output.width, nn_resize_column),
+        .keeps_largest = keeps_largest,
+        .widened_size = whole_blocks((size_t)input.width * input.channels) + NN_BLOCK,
+        .pixel_stride = keeps_largest ? nn_divide_up(input.channels, 4) * 4 : input.channels,
+        .plane_stride = keeps_largest ? whole_blocks(output.width) : output.width,
+    };
+    step.stretched_size = whole_blocks(step.pixel_stride * step.plane_stride) + NN_BLOCK;
+    nn_format_of(&node->inputs[0]->tensor, NN_UNBOUNDED, &step.format);
+    const char *job = keeps_largest ? "bilinear_search" : resize->bilinear ? "bilinear" : "nearest";
+    nn_set_math_step(graph, node, job, step.format.storage, &step, sizeof step,
+                     resize->bilinear ? run_bilinear : run_nearest);
+    if (resize->bilinear)
+        node->step.thread_scratch_bytes =
+            (step.widened_size + (keeps_largest ? 3 : 2) * step.stretched_size) * sizeof(float);
+}
+
+bool nn_lower_resize_to_largest(nn_graph *graph, nn_node *node) {
+    set_resize_step(graph, node, node->details, true);
+    return true;
+}
+
+static bool lower_resize(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    nn_resize resize;
+    nn_graph_require(graph, nn_read_resize(&call, &resize));
+    if (!nn_resize_suits_kernels(&resize)) return false;
+    /* With both options at once, even an unchanged size moves pixels. */
+    if (nn_shape_equal(&resize.input->shape, &resize.output->shape) &&
+        !(resize.align_corners && resize.half_pixel_centers))
+        nn_lower_to_copy(graph, node, 1);
+    else
+        set_resize_step(graph, node, &resize, false);
+    return true;
+}
+
+NN_LOWERING(ANEURALNETWORKS_RESIZE_BILINEAR, lower_resize);
+NN_LOWERING(ANEURALNETWORKS_RESIZE_NEAREST_NEIGHBOR, lower_resize);

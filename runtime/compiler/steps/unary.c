@@ -1,0 +1,159 @@
+/* The steps for functions of one element, conversions among them. */
+#include "runtime/ops/unary.h"
+#include "runtime/compiler/steps/copy.h"
+#include "runtime/compiler/steps/math_step.h"
+
+static nn_tiling tile_elements(const nn_graph *graph, const nn_node *node, double element_ns) {
+    return nn_plan_tiles(graph, 1, nn_element_count(&node->outputs[0]->tensor), NN_CUT_ELEMENTS,
+                         element_ns);
+}
+
+typedef struct table_step {
+    nn_math_step base;
+    uint8_t table[UINT8_MAX + 1];
+} table_step;
+
+static void run_table(const nn_step_run *run, size_t index, void *scratch) {
+    (void)scratch;
+    const table_step *step = run->parameters;
+    nn_tile tile = nn_tile_of(&step->base.tiling, index);
+    step->base.kernels->look_up(step->table, tile.columns,
+                                (const uint8_t *)run->inputs[0] + tile.first_column,
+                                (uint8_t *)run->outputs[0] + tile.first_column);
+}
+
+/* From bytes to bytes, the reference code itself can state every result. */
+static bool lower_to_table(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    nn_tensor *input = (nn_tensor *)&call.inputs[0], *output = &call.outputs[0];
+    if (nn_type(input->type)->size != 1 || nn_type(output->type)->size != 1) return false;
+    table_step step = {.base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS)};
+    uint8_t every_byte[sizeof step.table];
+    for (size_t i = 0; i < sizeof every_byte; i++) every_byte[i] = i;
+    input->shape = output->shape = (nn_shape){1, {sizeof every_byte}};
+    input->data = every_byte;
+    output->data = step.table;
+    nn_graph_require(graph, nn_compute_reference(&call));
+    nn_set_math_step(graph, node, "table", NN_STORED_Q8, &step, sizeof step, run_table);
+    node->step.overwritable_inputs = 1;
+    return true;
+}
+
+typedef struct unary_step {
+    nn_math_step base;
+    nn_unary_parameters parameters;
+} unary_step;
+
+static void run_unary(const nn_step_run *run, size_t index, void *scratch) {
+    (void)scratch;
+    const unary_step *step = run->parameters;
+    const nn_format *format = &step->parameters.format;
+    nn_tile tile = nn_tile_of(&step->base.tiling, index);
+    step->base.kernels->unary(&step->parameters, tile.columns,
+                              nn_element_address(format, run->inputs[0], tile.first_column),
+                              nn_element_address(format, run->outputs[0], tile.first_column));
+}
+
+static nn_unary_function function_of(const nn_unary *unary) {
+    switch (unary->code) {
+    case ANEURALNETWORKS_ABS: return NN_UNARY_ABS;
+    case ANEURALNETWORKS_NEG: return NN_UNARY_NEGATE;
+    case ANEURALNETWORKS_FLOOR: return NN_UNARY_FLOOR;
+    case ANEURALNETWORKS_EXP: return NN_UNARY_EXP;
+    case ANEURALNETWORKS_LOG: return NN_UNARY_LOG;
+    case ANEURALNETWORKS_SIN: return NN_UNARY_SIN;
+    case ANEURALNETWORKS_SQRT: return NN_UNARY_SQRT;
+    case ANEURALNETWORKS_RSQRT: return NN_UNARY_RSQRT;
+    case ANEURALNETWORKS_LOGISTIC: return NN_UNARY_LOGISTIC;
+    case ANEURALNETWORKS_TANH: return NN_UNARY_TANH;
+    case ANEURALNETWORKS_HARD_SWISH: return NN_UNARY_HARD_SWISH;
+    case ANEURALNETWORKS_ELU: return NN_UNARY_ELU;
+    case NNAPID_GELU: return unary->approximate ? NN_UNARY_GELU_BY_TANH : NN_UNARY_GELU;
+    default: return NN_UNARY_CLAMP;
+    }
+}
+
+static bool lower_unary(nn_graph *graph, nn_node *node) {
+    if (lower_to_table(graph, node)) return true;
+    nn_call call = nn_node_call(graph, node);
+    nn_unary unary = nn_read_unary(&call);
+    unary_step step = {.parameters = {function_of(&unary), .alpha = unary.alpha}};
+    if (!nn_format_of(unary.output, unary.range, &step.parameters.format) || !(unary.alpha >= 0))
+        return false;
+    bool is_simple = step.parameters.function <= NN_UNARY_FLOOR ||
+                     step.parameters.function == NN_UNARY_HARD_SWISH;
+    step.base.tiling =
+        tile_elements(graph, node, is_simple ? NN_SIMPLE_ELEMENT_NS : NN_COSTLY_ELEMENT_NS);
+    nn_set_math_step(graph, node, "unary", step.parameters.format.storage, &step, sizeof step,
+                     run_unary);
+    node->step.overwritable_inputs = 1;
+    return true;
+}
+
+typedef struct conversion_step {
+    nn_math_step base;
+    nn_conversion_parameters parameters;
+} conversion_step;
+
+static void run_conversion(const nn_step_run *run, size_t index, void *scratch) {
+    (void)scratch;
+    const conversion_step *step = run->parameters;
+    const nn_conversion_parameters *parameters = &step->parameters;
+    nn_tile tile = nn_tile_of(&step->base.tiling, index);
+    step->base.kernels->convert(
+        parameters, tile.columns,
+        nn_element_address(&parameters->input, run->inputs[0], tile.first_column),
+        nn_element_address(&parameters->output, run->outputs[0], tile.first_column));
+}
+
+static bool conversion_format(nn_tensor tensor, bool is_cast, nn_format *format) {
+    if (is_cast) tensor.zero_point = 0;
+    *format = nn_plain_format(NN_STORED_I32);
+    return tensor.type == NN_I32 || nn_format_of(&tensor, NN_UNBOUNDED, format);
+}
+
+static bool lower_conversion(nn_graph *graph, nn_node *node) {
+    const nn_tensor *input = &node->inputs[0]->tensor, *output = &node->outputs[0]->tensor;
+    bool is_cast = nn_node_is(node, ANEURALNETWORKS_CAST);
+    if (is_cast && input->type == output->type && input->type != NN_BOOL8) {
+        nn_lower_to_copy(graph, node, 1);
+        return true;
+    }
+    if (lower_to_table(graph, node)) return true;
+    bool quantizes = nn_node_is(node, ANEURALNETWORKS_QUANTIZE);
+    conversion_step step = {
+        .base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS),
+        .parameters = {.factor = is_cast     ? 1
+                                 : quantizes ? output->scale
+                                             : input->scale,
+                       .divides = quantizes},
+    };
+    nn_format *from = &step.parameters.input, *to = &step.parameters.output;
+    if (!conversion_format(*input, is_cast, from) || !conversion_format(*output, is_cast, to))
+        return false;
+    /* Storing bytes rounds, where CAST truncates. */
+    if (is_cast && to->storage == NN_STORED_Q8 && from->storage != NN_STORED_I32) return false;
+    nn_set_math_step(graph, node, "convert", to->storage, &step, sizeof step, run_conversion);
+    return true;
+}
+
+NN_LOWERING(ANEURALNETWORKS_ABS, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_NEG, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_FLOOR, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_EXP, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_LOG, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_SIN, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_SQRT, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_RSQRT, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_RELU, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_RELU1, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_RELU6, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_LOGISTIC, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_TANH, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_HARD_SWISH, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_ELU, lower_unary);
+NN_LOWERING(NNAPID_GELU, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_LOGICAL_NOT, lower_to_table);
+NN_LOWERING(ANEURALNETWORKS_QUANTIZE, lower_conversion);
+NN_LOWERING(ANEURALNETWORKS_DEQUANTIZE, lower_conversion);
+NN_LOWERING(ANEURALNETWORKS_CAST, lower_conversion);

@@ -1,0 +1,180 @@
+/* The kernels outside the GEMM and depthwise family. They are written once, in math/, and each
+ * instruction set builds them into a table. Any thread may call them.
+ *
+ * Arithmetic is FP32 whatever the storage. Counts and strides are in elements. No kernel touches
+ * memory beyond the elements that it is given, and an element-wise one may work in place. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Kernels work on this many elements at a time, on every instruction set. */
+enum { NN_BLOCK = 16 };
+
+typedef enum nn_encoding { NN_STORED_F32, NN_STORED_F16, NN_STORED_Q8, NN_STORED_I32 } nn_encoding;
+
+/* How numbers lie in memory. 8-bit ones load less their zero point, and store by the rounding rule;
+ * INT32 ones store truncated, and only conversions take them. */
+typedef struct nn_format {
+    nn_encoding storage;
+    uint8_t flip;          /* 0x80 for signed bytes: it makes them unsigned, in the same order. */
+    int32_t zero_point;    /* Of the flipped bytes. */
+    float lowest, highest; /* What a stored result is clamped to, before the zero point is added. */
+} nn_format;
+
+static inline size_t nn_encoded_size(nn_encoding storage) {
+    return storage == NN_STORED_Q8 ? 1 : storage == NN_STORED_F16 ? 2 : 4;
+}
+
+typedef enum nn_binary_function {
+    NN_BINARY_ADD,
+    NN_BINARY_SUBTRACT,
+    NN_BINARY_MULTIPLY,
+    NN_BINARY_MAXIMUM,
+    NN_BINARY_MINIMUM,
+    NN_BINARY_PRELU,
+    NN_BINARY_DIVIDE,             /* Floats only. */
+    NN_BINARY_SQUARED_DIFFERENCE, /* Floats only. */
+} nn_binary_function;
+
+/* All three formats have one storage. The factors are those of runtime/ops/binary.h. */
+typedef struct nn_binary_parameters {
+    nn_binary_function function;
+    nn_format a, b, output;
+    float a_ratio, b_ratio, product_multiplier;
+} nn_binary_parameters;
+
+typedef struct nn_binary_source {
+    const void *data;
+    size_t row_stride;
+    bool repeats; /* Each row is one element, repeated. */
+} nn_binary_source;
+
+typedef enum nn_unary_function {
+    NN_UNARY_CLAMP,
+    NN_UNARY_ABS,
+    NN_UNARY_NEGATE,
+    NN_UNARY_FLOOR,
+    NN_UNARY_EXP,
+    NN_UNARY_LOG,
+    NN_UNARY_SIN,
+    NN_UNARY_SQRT,
+    NN_UNARY_RSQRT,
+    NN_UNARY_LOGISTIC,
+    NN_UNARY_TANH,
+    NN_UNARY_HARD_SWISH,
+    NN_UNARY_ELU,
+    NN_UNARY_GELU,
+    NN_UNARY_GELU_BY_TANH,
+} nn_unary_function;
+
+/* For floats. */
+typedef struct nn_unary_parameters {
+    nn_unary_function function;
+    nn_format format;
+    float alpha;
+} nn_unary_parameters;
+
+typedef struct nn_conversion_parameters {
+    nn_format input, output;
+    float factor;
+    bool divides; /* By the factor, instead of multiplying. */
+} nn_conversion_parameters;
+
+typedef enum nn_fold {
+    NN_FOLD_SUM,
+    NN_FOLD_MAXIMUM,
+    NN_FOLD_MINIMUM,
+    NN_FOLD_PRODUCT,         /* Floats only. */
+    NN_FOLD_ROOT_OF_SQUARES, /* Floats only; the root is taken after dividing. */
+} nn_fold;
+
+/* Both formats have one storage. An 8-bit sum may have up to NN_MOST_8_BIT_TERMS terms. */
+typedef struct nn_fold_parameters {
+    nn_fold fold;
+    nn_format input, output;
+    float multiplier; /* Of an 8-bit result. */
+    float divisor;    /* Of a float sum. */
+} nn_fold_parameters;
+
+enum { NN_MOST_8_BIT_TERMS = INT32_MAX / UINT8_MAX };
+
+typedef struct nn_span {
+    size_t count, stride;
+} nn_span;
+
+/* Evenly spaced windows of pixels, each folded into one pixel of a dense output. */
+typedef struct nn_windows {
+    nn_span windows, rows, columns;
+    size_t channels;
+} nn_windows;
+
+/* `count` lines of `length` elements. With a stride of 1 they lie one after another; otherwise they
+ * lie side by side, and `stride` parts the neighbours on a line. */
+typedef struct nn_line_set {
+    size_t count, length, stride;
+} nn_line_set;
+
+/* Positions on a line are counted in FP32. */
+enum { NN_LONGEST_SEARCHED_LINE = 1 << 24 };
+
+typedef struct nn_softmax_parameters {
+    nn_format input, output;
+    float beta;
+    bool logarithmic;        /* Floats only. */
+    const uint32_t *weights; /* For 8 bits: 256 of them, by steps below a line's largest. */
+    float output_scale;      /* For 8 bits. */
+} nn_softmax_parameters;
+
+/* For floats. `gamma` and `beta` are FP32, padded to whole blocks. */
+typedef struct nn_normalization_parameters {
+    nn_format format;
+    float epsilon;
+    const float *gamma, *beta;
+} nn_normalization_parameters;
+
+/* A result lies `fraction` of the way from position `first` to `second`. */
+typedef struct nn_blend {
+    uint32_t first, second;
+    float fraction;
+} nn_blend;
+
+typedef struct nn_math_kernels {
+    const char *isa;
+    /* The output's rows are dense. */
+    void (*binary)(const nn_binary_parameters *parameters, size_t rows, size_t length,
+                   nn_binary_source a, nn_binary_source b, void *output);
+    void (*unary)(const nn_unary_parameters *parameters, size_t count, const void *input,
+                  void *output);
+    void (*look_up)(const uint8_t table[256], size_t count, const uint8_t *input, uint8_t *output);
+    void (*convert)(const nn_conversion_parameters *parameters, size_t count, const void *input,
+                    void *output);
+    void (*fold_windows)(const nn_fold_parameters *parameters, const nn_windows *windows,
+                         const void *input, void *output);
+    /* Folds each of `rows` dense rows into one element. */
+    void (*fold_rows)(const nn_fold_parameters *parameters, size_t rows, size_t length,
+                      const void *input, void *output);
+    void (*find_extreme)(const nn_format *format, bool largest, nn_line_set lines,
+                         const void *input, int32_t *indexes);
+    /* `scratch` holds a line of FP32, padded to whole blocks. */
+    void (*softmax)(const nn_softmax_parameters *parameters, nn_line_set lines, const void *input,
+                    void *output, float *scratch);
+    void (*normalize_rows)(const nn_normalization_parameters *parameters, size_t rows,
+                           size_t length, const void *input, void *output);
+
+    /* The passes of a bilinear resize. Their FP32 rows are the caller's scratch, and each must be
+     * followed by NN_BLOCK elements of padding. */
+    void (*blend_pixels)(size_t count, const nn_blend *blends, size_t channels, const float *input,
+                         size_t output_stride, float *output);
+    void (*blend_rows)(const nn_format *format, size_t count, const float *top, const float *bottom,
+                       float fraction, void *output);
+    /* The same, keeping only the index of each pixel's largest channel. Here a row is a plane of
+     * `count` pixels for each channel. */
+    void (*blend_rows_to_largest)(const nn_format *format, size_t count, nn_span channels,
+                                  const float *top, const float *bottom, float fraction,
+                                  int32_t *indexes);
+} nn_math_kernels;
+
+extern const nn_math_kernels nn_math_kernels_portable, nn_math_kernels_neon, nn_math_kernels_avx2,
+    nn_math_kernels_avx512;

@@ -1,0 +1,32 @@
+/* Builds the kernels of runtime/kernels/math.h. An instruction set's math.c includes this after it
+ * has defined what is listed here, and then states its table with MATH_KERNELS.
+ *
+ *   at_least, at_most         clamp, keeping NaN
+ *   number_at_least           the same as at_least, but NaN becomes the bound
+ *   larger, smaller           NaN if either is
+ *   exchange_lanes            lane i trades places with lane i ^ distance
+ *   load_bytes, store_bytes   NN_BLOCK bytes, flipped, as integers from 0 to 255
+ *   load_halves, store_halves one vector in FP16
+ *   look_up_bytes             LOOK_UP_WIDTH bytes through a table
+ *   stage_in, stage_out       copy fewer than 64 bytes to or from a buffer of 64
+ */
+#pragma once
+
+#include "runtime/kernels/math/blend.h"
+#include "runtime/kernels/math/elementwise.h"
+#include "runtime/kernels/math/normalize.h"
+
+#define MATH_KERNELS(name)                                                                         \
+    const nn_math_kernels nn_math_kernels_##name = {#name,                                         \
+                                                    binary,                                        \
+                                                    unary,                                         \
+                                                    look_up,                                       \
+                                                    convert,                                       \
+                                                    fold_windows,                                  \
+                                                    fold_rows,                                     \
+                                                    find_extreme,                                  \
+                                                    softmax,                                       \
+                                                    normalize_rows,                                \
+                                                    blend_pixels,                                  \
+                                                    blend_rows,                                    \
+                                                    blend_rows_to_largest}

@@ -1,0 +1,160 @@
+/* Kernels whose results depend on one position of their inputs. */
+#pragma once
+
+#include "runtime/kernels/math/functions.h"
+
+INLINE floats combine_pair(nn_encoding storage, nn_binary_function function,
+                           const nn_binary_parameters *factors, floats x, floats y) {
+    floats a = x, b = y, product = x * y;
+    if (storage == NN_STORED_Q8) {
+        a *= factors->a_ratio;
+        b *= factors->b_ratio;
+        product *= factors->product_multiplier;
+    }
+    switch (function) {
+    case NN_BINARY_ADD: return a + b;
+    case NN_BINARY_SUBTRACT: return a - b;
+    case NN_BINARY_MULTIPLY: return product;
+    case NN_BINARY_MAXIMUM: return larger(a, b);
+    case NN_BINARY_MINIMUM: return smaller(a, b);
+    case NN_BINARY_PRELU: return choose(x < 0, product, a);
+    case NN_BINARY_DIVIDE: return a / b;
+    default: return (a - b) * (a - b);
+    }
+}
+
+INLINE void binary_rows(nn_encoding storage, nn_binary_function function,
+                        const nn_binary_parameters *shared, size_t rows, size_t length,
+                        nn_binary_source a, nn_binary_source b, void *output) {
+    const nn_binary_parameters parameters = *shared;
+    codec from_a = codec_of(storage, &parameters.a), from_b = codec_of(storage, &parameters.b);
+    codec to = codec_of(storage, &parameters.output);
+    for (size_t row = 0; row < rows; row++) {
+        size_t in_a = row * a.row_stride, in_b = row * b.row_stride;
+        block x = a.repeats ? load_repeated(from_a, a.data, in_a) : splat_block(0);
+        block y = b.repeats ? load_repeated(from_b, b.data, in_b) : splat_block(0);
+        EACH_BLOCK(length, {
+            if (!a.repeats) x = load_block(from_a, a.data, in_a + at, count);
+            if (!b.repeats) y = load_block(from_b, b.data, in_b + at, count);
+            block result;
+            EACH_PART(i)
+            result.part[i] = combine_pair(storage, function, &parameters, x.part[i], y.part[i]);
+            store_block(to, output, row * length + at, count, result);
+        });
+    }
+}
+
+static void binary(const nn_binary_parameters *parameters, size_t rows, size_t length,
+                   nn_binary_source a, nn_binary_source b, void *output) {
+#define CASE(with, function)                                                                       \
+    case function:                                                                                 \
+        with(parameters->output.storage, binary_rows, function, parameters, rows, length, a, b,    \
+             output);                                                                              \
+        break
+    switch (parameters->function) {
+        CASE(WITH_STORAGE, NN_BINARY_ADD);
+        CASE(WITH_STORAGE, NN_BINARY_SUBTRACT);
+        CASE(WITH_STORAGE, NN_BINARY_MULTIPLY);
+        CASE(WITH_STORAGE, NN_BINARY_MAXIMUM);
+        CASE(WITH_STORAGE, NN_BINARY_MINIMUM);
+        CASE(WITH_STORAGE, NN_BINARY_PRELU);
+        CASE(WITH_FLOAT_STORAGE, NN_BINARY_DIVIDE);
+        CASE(WITH_FLOAT_STORAGE, NN_BINARY_SQUARED_DIFFERENCE);
+    }
+#undef CASE
+}
+
+INLINE floats apply_function(nn_unary_function function, floats x, float alpha) {
+    floats zero = splat(0);
+    switch (function) {
+    case NN_UNARY_ABS: return magnitude(x);
+    case NN_UNARY_NEGATE: return -x;
+    case NN_UNARY_FLOOR: return round_down(x);
+    case NN_UNARY_EXP: return exponential(x);
+    case NN_UNARY_LOG: return logarithm(x);
+    case NN_UNARY_SIN: return sine(x);
+    case NN_UNARY_SQRT: return square_root(x);
+    case NN_UNARY_RSQRT: return 1 / square_root(x);
+    case NN_UNARY_LOGISTIC: return logistic(x);
+    case NN_UNARY_TANH: return hyperbolic_tangent(x);
+    case NN_UNARY_HARD_SWISH: return x * (at_most(at_least(x + 3, zero), splat(6)) * (1.F / 6));
+    case NN_UNARY_ELU: return choose(x < 0, expm1_of_negative(x) * alpha, x);
+    case NN_UNARY_GELU: return gelu(x);
+    case NN_UNARY_GELU_BY_TANH: return gelu_by_tanh(x);
+    default: return x; /* Every store clamps. */
+    }
+}
+
+INLINE void unary_row(nn_encoding storage, nn_unary_function function,
+                      const nn_unary_parameters *parameters, size_t length, const void *input,
+                      void *output) {
+    codec format = codec_of(storage, &parameters->format);
+    float alpha = parameters->alpha;
+    EACH_BLOCK(length, {
+        block values = load_block(format, input, at, count);
+        EACH_PART(i) values.part[i] = apply_function(function, values.part[i], alpha);
+        store_block(format, output, at, count, values);
+    });
+}
+
+static void unary(const nn_unary_parameters *parameters, size_t count, const void *input,
+                  void *output) {
+#define CASE(function)                                                                             \
+    case function:                                                                                 \
+        WITH_FLOAT_STORAGE(parameters->format.storage, unary_row, function, parameters, count,     \
+                           input, output);                                                         \
+        break
+    switch (parameters->function) {
+        CASE(NN_UNARY_CLAMP);
+        CASE(NN_UNARY_ABS);
+        CASE(NN_UNARY_NEGATE);
+        CASE(NN_UNARY_FLOOR);
+        CASE(NN_UNARY_EXP);
+        CASE(NN_UNARY_LOG);
+        CASE(NN_UNARY_SIN);
+        CASE(NN_UNARY_SQRT);
+        CASE(NN_UNARY_RSQRT);
+        CASE(NN_UNARY_LOGISTIC);
+        CASE(NN_UNARY_TANH);
+        CASE(NN_UNARY_HARD_SWISH);
+        CASE(NN_UNARY_ELU);
+        CASE(NN_UNARY_GELU);
+        CASE(NN_UNARY_GELU_BY_TANH);
+    }
+#undef CASE
+}
+
+static void look_up(const uint8_t table[256], size_t count, const uint8_t *input, uint8_t *output) {
+    size_t at = 0;
+    for (; at + LOOK_UP_WIDTH <= count; at += LOOK_UP_WIDTH)
+        look_up_bytes(table, input + at, output + at);
+    for (; at < count; at++) output[at] = table[input[at]];
+}
+
+INLINE void convert_row(nn_encoding from_storage, nn_encoding to_storage,
+                        const nn_conversion_parameters *parameters, size_t length,
+                        const void *input, void *output) {
+    codec from = codec_of(from_storage, &parameters->input);
+    codec to = codec_of(to_storage, &parameters->output);
+    float factor = parameters->factor;
+    bool divides = parameters->divides;
+    EACH_BLOCK(length, {
+        block values = load_block(from, input, at, count);
+        EACH_PART(i) values.part[i] = divides ? values.part[i] / factor : values.part[i] * factor;
+        store_block(to, output, at, count, values);
+    });
+}
+
+INLINE void convert_to(nn_encoding to, const nn_conversion_parameters *parameters, size_t count,
+                       const void *input, void *output) {
+    WITH_STORAGE(parameters->input.storage, convert_row, to, parameters, count, input, output);
+}
+
+static void convert(const nn_conversion_parameters *parameters, size_t count, const void *input,
+                    void *output) {
+    nn_encoding from = parameters->input.storage, to = parameters->output.storage;
+    if (from == NN_STORED_I32 || to == NN_STORED_I32)
+        convert_row(from, to, parameters, count, input, output);
+    else
+        WITH_STORAGE(to, convert_to, parameters, count, input, output);
+}

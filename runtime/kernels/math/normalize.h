@@ -1,0 +1,152 @@
+/* Kernels that scale a line by what they learn of all of it: softmax and layer normalization. */
+#pragma once
+
+#include "runtime/kernels/math/fold.h"
+#include "runtime/kernels/math/functions.h"
+
+INLINE void softmax_row(codec from, codec to, float beta, bool logarithmic, size_t length,
+                        const void *input, void *output, float *scratch) {
+    floats largest = fold_row(from, NN_FOLD_MAXIMUM, input, 0, length);
+    block total = splat_block(0), run = total;
+    EACH_BLOCK(length, {
+        block exponents = pad_block(load_block(from, input, at, count), count, -INFINITY), powers;
+        EACH_PART(i) {
+            exponents.part[i] = (exponents.part[i] - largest) * beta;
+            powers.part[i] = exp_of_negative(exponents.part[i]);
+        }
+        store_floats(scratch + at, logarithmic ? exponents : powers);
+        run = fold_in(NN_FOLD_SUM, run, powers);
+        if ((at / NN_BLOCK + 1) % RUN_TERMS == 0) {
+            total = fold_in(NN_FOLD_SUM, total, run);
+            run = splat_block(0);
+        }
+    });
+    floats sum = block_sum(fold_in(NN_FOLD_SUM, total, run));
+    floats adjustment = logarithmic ? logarithm(sum) : 1 / sum;
+    EACH_BLOCK(length, {
+        block values = load_floats(scratch + at);
+        EACH_PART(i)
+        values.part[i] = logarithmic ? values.part[i] - adjustment : values.part[i] * adjustment;
+        store_block(to, output, at, count, values);
+    });
+}
+
+/* `count` lines that lie side by side. */
+INLINE void softmax_columns(codec from, codec to, float beta, bool logarithmic, nn_span line,
+                            size_t count, const void *input, void *output) {
+    block largest = fold_window(from, NN_FOLD_MAXIMUM, (nn_span){1, 0}, line, input, 0, count);
+    block total = splat_block(0), run = total;
+    for (size_t along = 0; along < line.count; along++) {
+        block values = load_block(from, input, along * line.stride, count);
+        EACH_PART(i) run.part[i] += exp_of_negative((values.part[i] - largest.part[i]) * beta);
+        if ((along + 1) % RUN_TERMS && along + 1 < line.count) continue;
+        total = fold_in(NN_FOLD_SUM, total, run);
+        run = splat_block(0);
+    }
+    EACH_PART(i) total.part[i] = logarithmic ? logarithm(total.part[i]) : 1 / total.part[i];
+    for (size_t along = 0; along < line.count; along++) {
+        block values = load_block(from, input, along * line.stride, count);
+        EACH_PART(i) {
+            floats exponent = (values.part[i] - largest.part[i]) * beta;
+            values.part[i] =
+                logarithmic ? exponent - total.part[i] : exp_of_negative(exponent) * total.part[i];
+        }
+        store_block(to, output, along * line.stride, count, values);
+    }
+}
+
+INLINE void softmax_floats(nn_encoding storage, const nn_softmax_parameters *parameters,
+                           nn_line_set lines, const void *input, void *output, float *scratch) {
+    codec from = codec_of(storage, &parameters->input), to = codec_of(storage, &parameters->output);
+    float beta = parameters->beta;
+    bool logarithmic = parameters->logarithmic;
+    if (lines.stride == 1) {
+        for (size_t first = 0; first < lines.count * lines.length; first += lines.length)
+            softmax_row(from, to, beta, logarithmic, lines.length,
+                        element_at(storage, input, first), element_at(storage, output, first),
+                        scratch);
+        return;
+    }
+    EACH_BLOCK(lines.count,
+               softmax_columns(from, to, beta, logarithmic, (nn_span){lines.length, lines.stride},
+                               count, element_at(storage, input, at),
+                               element_at(storage, output, at)));
+}
+
+/* Follows runtime/ops/softmax.h. */
+static void softmax_bytes(const nn_softmax_parameters *parameters, nn_span line,
+                          const uint8_t *input, uint8_t *output, float *scratch) {
+    uint8_t flip = parameters->input.flip, largest = 0;
+    if (line.stride == 1) {
+        codec unsigned_bytes = {NN_STORED_Q8, flip};
+        largest = (uint8_t)fold_row(unsigned_bytes, NN_FOLD_MAXIMUM, input, 0, line.count)[0];
+    } else {
+        for (size_t i = 0; i < line.count; i++) {
+            uint8_t value = input[i * line.stride] ^ flip;
+            largest = value > largest ? value : largest;
+        }
+    }
+    const uint32_t *weights = parameters->weights;
+    uint64_t total = 0;
+    for (size_t i = 0; i < line.count; i++) {
+        /* The index wraps, and so stays in the table even if a client changes the input now. */
+        uint32_t weight = weights[(uint8_t)(largest - (input[i * line.stride] ^ flip))];
+        total += weight;
+        scratch[i] = (float)(int32_t)weight;
+    }
+    float multiplier = (float)(1 / ((double)total * parameters->output_scale));
+    codec to = codec_of(NN_STORED_Q8, &parameters->output);
+    /* Bytes are a quarter of the size, so they never overtake the weights that they replace. */
+    uint8_t *dense = line.stride == 1 ? output : (uint8_t *)scratch;
+    EACH_BLOCK(line.count, {
+        block values = load_floats(scratch + at);
+        EACH_PART(i) values.part[i] *= multiplier;
+        store_block(to, dense, at, count, values);
+    });
+    for (size_t i = 0; dense != output && i < line.count; i++) output[i * line.stride] = dense[i];
+}
+
+static void softmax(const nn_softmax_parameters *parameters, nn_line_set lines, const void *input,
+                    void *output, float *scratch) {
+    nn_encoding storage = parameters->input.storage;
+    if (storage != NN_STORED_Q8) {
+        WITH_FLOAT_STORAGE(storage, softmax_floats, parameters, lines, input, output, scratch);
+        return;
+    }
+    for (size_t line = 0; line < lines.count; line++) {
+        size_t first = lines.stride == 1 ? line * lines.length : line;
+        softmax_bytes(parameters, (nn_span){lines.length, lines.stride},
+                      (const uint8_t *)input + first, (uint8_t *)output + first, scratch);
+    }
+}
+
+INLINE void normalize_each_row(nn_encoding storage, const nn_normalization_parameters *parameters,
+                               size_t rows, size_t length, const void *input, void *output) {
+    codec format = codec_of(storage, &parameters->format);
+    const float *gamma = parameters->gamma, *beta = parameters->beta;
+    float share = 1 / (float)length, epsilon = parameters->epsilon;
+    for (size_t first = 0; first < rows * length; first += length) {
+        floats mean = fold_row(format, NN_FOLD_SUM, input, first, length) * share;
+        block squares = splat_block(0);
+        EACH_BLOCK(length, {
+            block values = load_block(format, input, first + at, count);
+            EACH_PART(i) values.part[i] -= mean;
+            squares = fold_in(NN_FOLD_ROOT_OF_SQUARES, squares, pad_block(values, count, 0));
+        });
+        float gain = 1 / sqrtf(block_sum(squares)[0] * share + epsilon);
+        EACH_BLOCK(length, {
+            block values = load_block(format, input, first + at, count);
+            block scale = load_floats(gamma + at), offset = load_floats(beta + at);
+            EACH_PART(i)
+            values.part[i] =
+                multiply_add((values.part[i] - mean) * gain, scale.part[i], offset.part[i]);
+            store_block(format, output, first + at, count, values);
+        });
+    }
+}
+
+static void normalize_rows(const nn_normalization_parameters *parameters, size_t rows,
+                           size_t length, const void *input, void *output) {
+    WITH_FLOAT_STORAGE(parameters->format.storage, normalize_each_row, parameters, rows, length,
+                       input, output);
+}

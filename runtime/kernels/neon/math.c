@@ -1,0 +1,73 @@
+#include <arm_neon.h>
+
+#include "runtime/kernels/math.h"
+enum { LANES = 4 };
+#define INLINE static inline __attribute__((always_inline))
+typedef float floats __attribute__((vector_size(LANES * 4)));
+typedef int32_t ints __attribute__((vector_size(LANES * 4)));
+INLINE floats splat(float x) {
+    return vdupq_n_f32(x);
+}
+INLINE floats multiply_add(floats a, floats b, floats c) {
+    return vfmaq_f32(c, a, b);
+}
+
+INLINE floats square_root(floats x) {
+    return vsqrtq_f32(x);
+}
+INLINE floats at_least(floats x, floats bound) {
+    return vmaxq_f32(x, bound);
+}
+INLINE floats at_most(floats x, floats bound) {
+    return vminq_f32(x, bound);
+}
+INLINE floats number_at_least(floats x, floats bound) {
+    return vmaxnmq_f32(x, bound);
+}
+INLINE floats larger(floats a, floats b) {
+    return vmaxq_f32(a, b);
+}
+INLINE floats smaller(floats a, floats b) {
+    return vminq_f32(a, b);
+}
+
+INLINE floats exchange_lanes(floats x, int distance) {
+    return distance == 1 ? vrev64q_f32(x) : vextq_f32(x, x, 2);
+}
+
+INLINE void load_bytes(const void *data, uint8_t flip, ints *parts) {
+    uint8x16_t bytes = vld1q_u8(data) ^ vdupq_n_u8(flip);
+    uint16x8_t low = vmovl_u8(vget_low_u8(bytes)), high = vmovl_high_u8(bytes);
+    parts[0] = (ints)vmovl_u16(vget_low_u16(low));
+    parts[1] = (ints)vmovl_high_u16(low);
+    parts[2] = (ints)vmovl_u16(vget_low_u16(high));
+    parts[3] = (ints)vmovl_high_u16(high);
+}
+
+INLINE void store_bytes(void *data, uint8_t flip, const ints *parts) {
+    uint16x8_t low = vuzp1q_u16((uint16x8_t)parts[0], (uint16x8_t)parts[1]);
+    uint16x8_t high = vuzp1q_u16((uint16x8_t)parts[2], (uint16x8_t)parts[3]);
+    vst1q_u8(data, vuzp1q_u8((uint8x16_t)low, (uint8x16_t)high) ^ vdupq_n_u8(flip));
+}
+
+INLINE floats load_halves(const void *data) {
+    return vcvt_f32_f16((float16x4_t)vld1_u16(data));
+}
+INLINE void store_halves(void *data, floats x) {
+    vst1_u16(data, (uint16x4_t)vcvt_f16_f32(x));
+}
+
+enum { LOOK_UP_WIDTH = 16 };
+
+INLINE void look_up_bytes(const uint8_t *table, const void *input, void *output) {
+    uint8x16_t bytes = vld1q_u8(input), found = vqtbl4q_u8(vld1q_u8_x4(table), bytes);
+    found = vqtbx4q_u8(found, vld1q_u8_x4(table + 64), bytes - 64);
+    found = vqtbx4q_u8(found, vld1q_u8_x4(table + 128), bytes - 128);
+    vst1q_u8(output, vqtbx4q_u8(found, vld1q_u8_x4(table + 192), bytes - 192));
+}
+
+#include "runtime/kernels/math/staging.h"
+
+#include "runtime/kernels/math/all.h"
+
+MATH_KERNELS(neon);
