@@ -8,4 +8,4 @@ include $(wildcard runtime/kernels/*/rules.mk)
 RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
 RUNTIME_LIBRARIES := -lfarmhash -lxxhash -lm
 
-$(eval $(call c_tests,runtime/tests,$(RUNTIME_OBJECTS),$(RUNTIME_LIBRARIES)))
+$(eval $(call c_tests,runtime/tests,$(RUNTIME_OBJECTS),$(RUNTIME_LIBRARIES) -ljson-c))

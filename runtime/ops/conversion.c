@@ -58,11 +58,12 @@ static int cast(const nn_call *call) {
     {{from, NN_QU8}, is_extended}, {{from, NN_QS8}, is_extended}, \
     {{from, NN_QS8_SYMM}, true}, {{from, NN_QS16}, true}, {{from, NN_QU16}, true}
 #define TO_FLOAT(from, is_extended) {{from, NN_F32}, is_extended}, {{from, NN_F16}, is_extended}
-/* NNAPI casts among four types, and any other only to itself. */
+/* NNAPI casts among four types, and any other only to itself. INT64 is our own type. */
 #define IS_CASTABLE(type) \
     ((type) == NN_F32 || (type) == NN_F16 || (type) == NN_I32 || (type) == NN_QU8)
 #define CAST_ROW(from, to) \
-    {{from, to}, (from) == NN_I64 || !((from) == (to) || (IS_CASTABLE(from) && IS_CASTABLE(to)))}
+    {{from, to}, !((from) == (to) || (IS_CASTABLE(from) && IS_CASTABLE(to)) || \
+                   (from) == NN_I64 || (to) == NN_I64)}
 #define CAST_ROWS(from) \
     CAST_ROW(from, NN_F32), CAST_ROW(from, NN_F16), CAST_ROW(from, NN_I32), \
     CAST_ROW(from, NN_QU8), CAST_ROW(from, NN_QS8), CAST_ROW(from, NN_QS16), \
@@ -74,8 +75,8 @@ static const nn_type_row quantize_types[] = {
     TO_QUANTIZED(NN_QU16, true)};
 static const nn_type_row dequantize_types[] = {
     TO_FLOAT(NN_QU8, false), TO_FLOAT(NN_QS8, false), TO_FLOAT(NN_QS8_SYMM, false),
-    TO_FLOAT(NN_QS8_CHANNELS, false), TO_FLOAT(NN_QU8_CHANNELS, true), TO_FLOAT(NN_QS16, true),
-    TO_FLOAT(NN_QU16, true), TO_FLOAT(NN_QS16_CHANNELS, true)};
+    TO_FLOAT(NN_QS8_CHANNELS, false), TO_FLOAT(NN_QU8_CHANNELS, false), TO_FLOAT(NN_QS16, true),
+    TO_FLOAT(NN_QU16, true), TO_FLOAT(NN_QS16_CHANNELS, false)};
 // NOLINTBEGIN(misc-redundant-expression): rows compare a type with itself.
 static const nn_type_row cast_types[] = {
     CAST_ROWS(NN_F32), CAST_ROWS(NN_F16), CAST_ROWS(NN_I32), CAST_ROWS(NN_QU8), CAST_ROWS(NN_QS8),

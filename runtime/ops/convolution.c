@@ -119,8 +119,9 @@ static int validate_bias(const nn_call *call) {
     if (!bias || !nn_is_quantized(input)) return 0;
     NN_REQUIRE(call, bias->zero_point == 0, bias, "must have zero point 0, not %d",
                bias->zero_point);
-    /* The scale is implied, so with extensions a bias need not state it. */
-    if (call->extended && (bias->scale == 0 || filter->scale == 0)) return 0;
+    /* The scale is implied, so beyond NNAPI's own forms a bias need not state it. */
+    bool beyond_nnapi = call->extended || bias->type == NN_I64;
+    if (beyond_nnapi && (bias->scale == 0 || filter->scale == 0)) return 0;
     /* Converters round the product in their own ways. A per-channel filter's scale is 0. */
     double expected = (double)input->scale * filter->scale;
     double tolerance =
@@ -153,13 +154,13 @@ static int infer(const nn_call *call) {
     {{NN_QS8, NN_QS8, NN_I32}}, \
     {{NN_QU8, NN_QS8_CHANNELS, NN_I32}, per_channel_is_extended}, \
     {{NN_QS8, NN_QS8_CHANNELS, NN_I32}, per_channel_is_extended}, \
-    {{NN_QU8, NN_QU8_CHANNELS, NN_I32}, true}, \
+    {{NN_QU8, NN_QU8_CHANNELS, NN_I32}}, \
     {{NN_QS8, NN_QS8_SYMM, NN_I32}, true}, \
-    {{NN_QS16, NN_QS16, NN_I64}, true}, \
-    {{NN_QS16, NN_QS16_CHANNELS, NN_I64}, true}, \
-    {{NN_QS16, NN_QS8, NN_I64}, true}, \
-    {{NN_QS16, NN_QS8_SYMM, NN_I64}, true}, \
-    {{NN_QS16, NN_QS8_CHANNELS, NN_I64}, true}, \
+    {{NN_QS16, NN_QS16, NN_I64}}, \
+    {{NN_QS16, NN_QS16_CHANNELS, NN_I64}}, \
+    {{NN_QS16, NN_QS8, NN_I64}}, \
+    {{NN_QS16, NN_QS8_SYMM, NN_I64}}, \
+    {{NN_QS16, NN_QS8_CHANNELS, NN_I64}}, \
     {{NN_QS16, NN_QS8, NN_I32}, true}, \
     {{NN_QS16, NN_QS8_SYMM, NN_I32}, true}, \
     {{NN_QS16, NN_QS8_CHANNELS, NN_I32}, true}

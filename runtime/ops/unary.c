@@ -18,6 +18,7 @@ nn_unary nn_read_unary(const nn_call *call) {
 }
 
 static double gelu(double x, bool approximate) {
+    if (x == -INFINITY) return 0;
     if (!approximate) return 0.5 * x * erfc(-x * M_SQRT1_2);
     return 0.5 * x * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x)));
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "runtime/model/half.h"
+#include "runtime/ops/elements.h"
 #include "runtime/tests/graph_builder.h"
 
 static const int32_t number_types[] = {NN_F32, NN_F16, NN_QU8, NN_QS8};
@@ -53,5 +54,20 @@ static inline void graph_result(test_graph *graph, int32_t code, nn_index_list i
 /* Holds the kernels to the reference, within a few last places for floats, and ends the graph. */
 static inline void expect_kernel(test_graph *graph, int32_t type, const char *step) {
     graph_expect_agreement(graph, type == NN_F16 ? 1e-3 : 2e-6, step);
+    graph_end(graph);
+}
+
+/* Requires exactly these real values of the first output, on both devices, and ends the graph. */
+static inline void expect_values(test_graph *graph, const double *expected, size_t count) {
+    for (nn_device device = NN_DEVICE_CPU; device <= NN_DEVICE_REFERENCE; device++) {
+        test_result result = graph_run(graph, NULL, (nn_compile_options){device});
+        if (result.code) fail_msg("%s", result.error.message);
+        assert_int_equal(nn_element_count(result.outputs), count);
+        for (size_t i = 0; i < count; i++)
+            if (nn_load(result.outputs, i) != expected[i])
+                fail_msg("element %zu is %.9g, not %.9g, by\n%s", i, nn_load(result.outputs, i),
+                         expected[i], result.steps);
+        result_free(&result);
+    }
     graph_end(graph);
 }

@@ -119,5 +119,6 @@ INLINE floats gelu(floats x) {
 
 INLINE floats gelu_by_tanh(floats x) {
     const float twice_root = 1.59576912F; /* 2 sqrt(2 / pi) */
+    x = at_least(x, splat(-20));          /* Minus infinity would meet a factor of 0. */
     return x * logistic(x * POLYNOMIAL(x * x, twice_root * 0.044715F, twice_root));
 }
