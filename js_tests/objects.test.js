@@ -117,6 +117,7 @@ describe('a model', () => {
   it('carries each element type in its own class of array', async () => {
     for (const [type, quantization, values] of [
       [nn.TENSOR_FLOAT16, {}, Uint16Array.of(0x3c00, 0x8001)],
+      [nn.TENSOR_FLOAT16, {}, (globalThis.Float16Array ?? Uint16Array).of(1, 2)],
       [nn.TENSOR_INT32, {}, Int32Array.of(-(2 ** 31), 7)],
       [nn.TENSOR_QUANT8_ASYMM, { scale: 1 }, Uint8ClampedArray.of(255, 7)],
       [nn.TENSOR_QUANT8_ASYMM_SIGNED, { scale: 1 }, Int8Array.of(-128, 7)],

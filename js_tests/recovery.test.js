@@ -81,7 +81,7 @@ describe('when a daemon dies @once', () => {
   });
 
   it('no run fails behind HAProxy, whichever replica it was', async () => {
-    const cluster = await startReplicas(2);
+    const cluster = await startReplicas();
     try {
       process.env.NNAPID_ADDRESS = cluster.address;
       const model = await load(sumAndDifference(), { reconnectTimeout: 20000 });

@@ -39,8 +39,8 @@ function isListening(address) {
  * @param {string[]} args
  * @param {string} address
  */
-async function startServer(program, args, address) {
-  const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
+async function startServer(program, args, address, env = process.env) {
+  const child = spawn(program, args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
   let log = '';
   child.stderr.on('data', (text) => (log += text));
   await once(child, 'spawn');

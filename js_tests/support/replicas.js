@@ -1,12 +1,13 @@
-// Daemons on loopback behind an HAProxy of their own.
+// Two daemons on loopback, behind an HAProxy of their own that runs the shipped configuration.
 'use strict';
 
 const { once } = require('node:events');
-const fs = require('node:fs');
 const net = require('node:net');
 const path = require('node:path');
 
-const { startDaemon, startServer, temporaryFolder } = require('./daemon');
+const { startDaemon, startServer } = require('./daemon');
+
+const CONFIGURATION = path.resolve(__dirname, '../../server/deploy/haproxy.cfg');
 
 async function freeEndpoint() {
   const server = net.createServer().listen(0, '127.0.0.1');
@@ -16,26 +17,17 @@ async function freeEndpoint() {
   return `127.0.0.1:${port}`;
 }
 
-async function startReplicas(count) {
+async function startReplicas() {
   const replicas = [];
-  while (replicas.length < count) replicas.push(await startDaemon(`tcp:${await freeEndpoint()}`));
-
-  const front = await freeEndpoint();
-  const configuration = path.join(temporaryFolder(), 'haproxy.cfg');
-  const lines = [
-    'listen nnapid',
-    'mode tcp',
-    `bind ${front}`,
-    'option redispatch 1',
-    ...['connect', 'client', 'server'].map((phase) => `timeout ${phase} 1m`),
-    ...replicas.map(({ address }, i) => `server replica${i} ${address.replace('tcp:', '')}`),
-  ];
-  fs.writeFileSync(configuration, `${lines.join('\n')}\n`);
-  const proxy = await startServer(
-    '/usr/sbin/haproxy',
-    ['-db', '-f', configuration],
-    `tcp:${front}`,
-  );
+  const env = { ...process.env };
+  for (const number of [1, 2]) {
+    const endpoint = await freeEndpoint();
+    env[`NNAPID_REPLICA_${number}`] = endpoint;
+    replicas.push(await startDaemon(`tcp:${endpoint}`));
+  }
+  env.NNAPID_FRONT = await freeEndpoint();
+  const args = ['-db', '-f', CONFIGURATION];
+  const proxy = await startServer('/usr/sbin/haproxy', args, `tcp:${env.NNAPID_FRONT}`, env);
 
   return {
     address: proxy.address,
