@@ -105,13 +105,9 @@ def _check_sampling(draft: Draft) -> None:
 
 def _fill(draft: Draft, feed: Feed) -> None:
     """Gives the main model's inputs and outputs the example's values."""
-    ends = [*draft.inputs, *draft.outputs]
-    for key, values in feed.items():
-        matches = [each for each in ends if key is each or key == each.name]
-        if len(matches) != 1:
-            raise SpecError(f"{key!r} does not name one input or output of the example's model")
-        draft.states[matches[0]].values = values
-    for operand in ends:
+    for operand in (*draft.inputs, *draft.outputs):
+        # A dictionary may serve several models, so it may hold others' operands too.
+        draft.states[operand].values = feed.get(operand, feed.get(operand.name))
         _settle(draft, operand)
 
 

@@ -1,5 +1,5 @@
-/* global chai */
 /* eslint-disable no-unused-vars -- What follows this header is copied into each generated file. */
+'use strict';
 
 /** @type {(absolute: number, relative: number) => (actual: any, expected: any) => boolean} */
 const within = (absolute, relative) => (actual, expected) =>
