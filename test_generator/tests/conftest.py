@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
 from nnapi_testgen.cli import main
 from nnapi_testgen.loader import load_spec
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import SHARED
-
 from nnapi_testgen.emitters.vectors import vector
 from nnapi_testgen.loader import load_spec
 

@@ -8,7 +8,6 @@ import pytest
 from conftest import ROOT, run
 from hypothesis import example, given
 from hypothesis import strategies as st
-
 from nnapi_testgen.cli import main
 from nnapi_testgen.emitters.literals import float_text
 

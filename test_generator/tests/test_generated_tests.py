@@ -79,7 +79,9 @@ for name, tolerance in (("good_draws", 0.1), ("bad_draws", 1e-9)):
     assert c.returncode and js.returncode
     for verdicts in (c_verdicts(c.stdout), js_verdicts(js.stdout)):
         assert len(verdicts) == 34
-        assert {name: cause for name, cause in verdicts.items() if ("bad" in name) != bool(cause)} == {}
+        assert {
+            name: cause for name, cause in verdicts.items() if ("bad" in name) != bool(cause)
+        } == {}
     assert c_verdicts(c.stdout)["bad_INT32"].startswith(
         "output 0 (bad_INT32), index 1: expected 6, actual 4, tolerance 1"
     )
@@ -103,7 +105,9 @@ def test_awkward_names_and_values_come_through(runnable, spy):
     js = runnable.run_js("--require", HERE / "spy.js")
     for result in (c, js):
         assert result.returncode == 0, result.stdout
-        assert re.findall("input (.*)", result.stderr) == [a.tobytes().hex() for a in arrays.values()]
+        assert re.findall("input (.*)", result.stderr) == [
+            a.tobytes().hex() for a in arrays.values()
+        ]
     assert c.stdout.count("\n") == 2 + len(arrays) + 1
     assert ElementTree.parse(junit).find("testcase").get("name") == f"my spéc's $(name)_{name}"
     assert json.loads(js.stdout)["passes"][0]["title"].endswith(f"example-1 ({name})")
@@ -141,7 +145,8 @@ def test_nnapi_cases_need_nothing_of_nnapid(runnable):
 def test_webml_tests_pass_or_skip_with_a_reason(runnable):
     runnable.write(
         """
-        x, y = Input("x", ("TENSOR_FLOAT32", [1, 1, 2, 1])), Output("y", ("TENSOR_FLOAT32", [1, 1, 4, 1]))
+        x = Input("x", ("TENSOR_FLOAT32", [1, 1, 2, 1]))
+        y = Output("y", ("TENSOR_FLOAT32", [1, 1, 4, 1]))
         layout = BoolScalar("layout", False)
         Model().Operation("RESIZE_BILINEAR", x, 4, 1, layout).To(y)
         feed = {x: [0, 2], y: [0, 1, 2, 2]}

@@ -6,7 +6,6 @@ from conftest import SHARED
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-
 from nnapi_testgen.cli import main
 from nnapi_testgen.errors import GeneratorError
 from nnapi_testgen.golden import Layer, encode_golden, read_golden
@@ -27,7 +26,8 @@ def layer(path, precision, weights, source, result, padding=None, stride=1, dila
     source, result = Input("x", (kind, x.shape)), Output("y", (kind, y.shape))
     operands = source, Parameter("w", (kind, w.shape), w), Parameter("b", (kind, b.shape), b)
     if padding:
-        Model().Operation("CONV_2D", *operands, padding, stride, stride, 0, True, dilation, dilation).To(result)
+        settings = padding, stride, stride, 0, True, dilation, dilation
+        Model().Operation("CONV_2D", *operands, *settings).To(result)
     else:
         Model().Operation("FULLY_CONNECTED", *operands, 0).To(result)
     Example({source: x, result: y}).DisableLifeTimeVariation()
@@ -80,7 +80,12 @@ def test_a_recorded_case_makes_the_same_case(project):
     for name, precision in (("sample", "float32"), ("sample_float16", "float16")):
         project.write(spec.format([0.1], [1, 2], [1.1, 2.1]))
         output = str(project.specs / "add.nnlayergolden")
-        assert main(["record", str(project.specs / "sample.mod.py"), "--case", name, "--output", output]) == 0
+        assert (
+            main(
+                ["record", str(project.specs / "sample.mod.py"), "--case", name, "--output", output]
+            )
+            == 0
+        )
         reading = f"""
         g = GoldenFile("add.nnlayergolden", weights=[[1]], inputs=[[2]], outputs=[[2]],
                        precision="{precision}")"""

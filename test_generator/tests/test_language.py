@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from nnapi_testgen.cases import Lifetime
 from nnapi_testgen.errors import GeneratorError
 from nnapi_testgen.loader import load_spec
@@ -84,7 +83,8 @@ def test_quantization_per_tensor_and_per_channel(project):
 
 def test_axis_converter_transposes_and_then_drops(project):
     cases = project.cases("""
-        x, y = Input("x", ("TENSOR_INT32", [2, 3, 4, 5])), Output("y", ("TENSOR_INT32", [2, 3, 4, 5]))
+        x = Input("x", ("TENSOR_INT32", [2, 3, 4, 5]))
+        y = Output("y", ("TENSOR_INT32", [2, 3, 4, 5]))
         axis = Int32Scalar("axis", -1)
         Model().Operation("REVERSE", x, axis).To(y)
         Example({x: range(120), y: range(120)}).AddVariations(

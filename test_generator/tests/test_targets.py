@@ -2,7 +2,6 @@ import json
 
 import pytest
 from conftest import LIBRARY, ROOT, run
-
 from nnapi_testgen.cases import FLOAT16_TOLERANCE, Skip
 from nnapi_testgen.codes import extension_operations, nnapi_operations
 from nnapi_testgen.errors import GeneratorError
@@ -57,7 +56,10 @@ def settings(case):
         ('check("MUL", i(Q, IMAGE, 1), i(Q, IMAGE, 2), 0, o(Q, IMAGE, 4))', "inputs differ"),
         ('check("ADD", i(F), i(I), 0, o(F))', "inputs differ"),
         ("quantized_conv(Q, 0.01)", "output scale not above"),
-        ('check("FULLY_CONNECTED", i(F), i(F), i(F, omitted=True), 0, o(F))', "input with no value"),
+        (
+            'check("FULLY_CONNECTED", i(F), i(F), i(F, omitted=True), 0, o(F))',
+            "input with no value",
+        ),
         ('check("LOGISTIC", i(F), True, o(F))', "BOOL that is no layout flag"),
         ("conv(False, 2, 2, stride=2)", "dilation together with a stride"),
         ('check("RESIZE_BILINEAR", i(F), 2, 2, False, False, True, o(F))', "half-pixel"),
@@ -97,7 +99,9 @@ def test_webml_forms(project, line, name, scalars):
 
 def test_webml_fills_in_a_permutation(project):
     case = fit(case_of(project, 'check("TRANSPOSE", i(F), i(I, [0]), o(F))'), WEBML)
-    assert [each.values.tolist() for each in case.main.operands if each.is_constant] == [[3, 2, 1, 0]]
+    assert [each.values.tolist() for each in case.main.operands if each.is_constant] == [
+        [3, 2, 1, 0]
+    ]
     assert len(case.main.operands) == 3
 
 
