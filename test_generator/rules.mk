@@ -19,6 +19,9 @@ testgen-table: $(LIBRARY)
 	$(Q)python3 test_generator/copy_table.py $(LIBRARY) > $(BUILD)/nnapid.json
 	$(Q)cp $(BUILD)/nnapid.json test_generator/nnapi_testgen/targets/nnapid.json
 
+# One command refreshes everything that is derived from the table.
+operations-page: testgen-table
+
 SPECS := specs
 CTS_NEEDS = $(PRODUCTS) $(TESTGEN) node_modules/.package-lock.json
 

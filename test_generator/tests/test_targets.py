@@ -148,7 +148,7 @@ def test_a_faulty_profile(tmp_path, text, cause):
 def test_the_copy_of_the_operation_table_is_current():
     copied = run("python3", ROOT / "test_generator" / "copy_table.py", LIBRARY)
     is_current = copied.stdout == TABLE.read_text()
-    assert is_current, "run `make testgen-table`"
+    assert is_current, "run `make operations-page`"
 
 
 def test_the_table_is_a_profile_with_every_operation_and_type(project):
