@@ -237,9 +237,9 @@ class _Source:
                 f"execution.getOutputOperandDimensions({index})",
             )
             if shape is None:
-                yield f"chai.assert.strictEqual(product({actual}), expected{index}.length);"
+                yield f"assert.strictEqual(product({actual}), expected{index}.length);"
             else:
-                yield f"chai.assert.deepEqual({actual}, {list(shape)});"
+                yield f"assert.deepEqual({actual}, {list(shape)});"
         actual = f"fromFloat16(output{index})" if _is_float16(output) else f"output{index}"
         name = _string(output.name)
         yield f"assertClose({name}, {actual}, expected{index}, {_comparison(case, output)});"

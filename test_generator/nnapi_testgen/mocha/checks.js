@@ -1,6 +1,8 @@
 /* eslint-disable no-unused-vars -- What follows this header is copied into each generated file. */
 'use strict';
 
+const { assert } = /** @type {any} */ (globalThis).chai;
+
 /** @type {(absolute: number, relative: number) => (actual: any, expected: any) => boolean} */
 const within = (absolute, relative) => (actual, expected) =>
   Math.abs(Number(actual - expected)) <= absolute + relative * Math.abs(Number(expected));
@@ -31,7 +33,7 @@ function assertClose(name, actual, expected, isClose) {
   for (let i = 0; i < expected.length; i++) {
     if (Object.is(actual[i], expected[i])) continue;
     if (Number.isFinite(Number(expected[i])) && isClose(actual[i], expected[i])) continue;
-    chai.assert.fail(`${name}[${i}]: expected ${expected[i]}, actual ${actual[i]}`);
+    assert.fail(`${name}[${i}]: expected ${expected[i]}, actual ${actual[i]}`);
   }
 }
 
@@ -50,7 +52,7 @@ function assertDistribution(samples, logits, batches, tolerance) {
     const total = row.reduce((sum, logit) => sum + Math.exp(logit - highest), 0);
     const frequencies = new Float64Array(classes);
     for (const sample of samples.subarray(batch * draws, (batch + 1) * draws)) {
-      chai.assert(sample >= 0 && sample < classes, `the sample ${sample} is no class`);
+      assert(sample >= 0 && sample < classes, `the sample ${sample} is no class`);
       frequencies[sample] += 1 / draws;
     }
     const probabilities = row.map((logit) => Math.exp(logit - highest) / total);
@@ -74,5 +76,5 @@ async function assertRefused(codePrefix, run) {
     }
     return;
   }
-  chai.assert.fail('the model ran, but an error was expected');
+  assert.fail('the model ran, but an error was expected');
 }
