@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 import importlib.metadata
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from .files import write_file
 from .generate import Destinations, generate
 from .golden import PRECISIONS, encode_golden, layer_of
 from .loader import find_specs, load_spec
+from .random_graphs.cli import main as fuzz
 from .targets.profile import load_target
 
 EPILOG = """\
@@ -31,8 +31,7 @@ def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     try:
         if arguments[:1] == ["fuzz"]:
-            fuzz = importlib.import_module(".random_graphs.cli", __package__)
-            return int(fuzz.main(arguments[1:]))
+            return fuzz(arguments[1:])
         return _record(arguments[1:]) if arguments[:1] == ["record"] else _generate(arguments)
     except GeneratorError as error:
         print(f"nnapi-testgen: {error}", file=sys.stderr)

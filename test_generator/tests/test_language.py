@@ -187,6 +187,7 @@ def test_byte_order_mark_and_crlf(project):
         ('"CONV_2D"', '"CONV2D"', 7, "unknown operation 'CONV2D'; did you mean CONV_2D?"),
         ('x", "TENSOR_FLOAT32', 'x", "TENSOR_FLOT32', 2, "did you mean TENSOR_FLOAT32?"),
         ('"{2}"', '"2"', 4, "cannot read the shape '2'"),
+        ('"{2}"', '"{2}, nan, 0"', 4, "the scale nan is not a finite FLOAT32"),
         ("[0, 1]", "[0]", 4, "'b' has 1 values, but its shape [2] holds 2"),
         ("[0, 1]", "[0, '1']", 4, "not all numbers"),
         ("[1, -3, 7, -7]", "[1]", 8, "'y' has 1 values"),

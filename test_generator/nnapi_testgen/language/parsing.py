@@ -18,8 +18,8 @@ UINT32_MAX = 2**32 - 1
 def PerChannelQuantParams(
     channelDim: int, scales: Any, zeroPoints: Any = None, hide: bool = False
 ) -> Channels:
-    scale_list = tuple(float(scale) for scale in scales)
-    zero_points = None if zeroPoints is None else tuple(int(point) for point in zeroPoints)
+    scale_list = tuple(map(_scale, scales))
+    zero_points = None if zeroPoints is None else tuple(map(_zero_point, zeroPoints))
     if zero_points is not None and len(zero_points) != len(scale_list):
         raise SpecError(f"{len(zero_points)} zero points are given for {len(scale_list)} scales")
     if not 0 <= channelDim <= UINT32_MAX:
@@ -46,13 +46,21 @@ def parse_type(
         raise SpecError(f"the shape {shape!r} is not a list of whole numbers") from None
     if not all(0 <= size <= UINT32_MAX for size in dimensions):
         raise SpecError(f"the shape {list(dimensions)} has a dimension outside 0..{UINT32_MAX}")
-    if not abs(float(scale)) <= float(np.finfo(np.float32).max):
-        raise SpecError(f"the scale {scale!r} is not a finite FLOAT32")
-    if zero_point != int(zero_point) or not -(2**31) <= zero_point < 2**31:
-        raise SpecError(f"the zero point {zero_point!r} is not an INT32")
     if not isinstance(channels, Channels | None):
         raise SpecError(f"expected SymmPerChannelQuantParams, not {channels!r}")
-    return OperandType(name, dimensions, float(scale), int(zero_point), channels)
+    return OperandType(name, dimensions, _scale(scale), _zero_point(zero_point), channels)
+
+
+def _scale(value: Any) -> float:
+    if not abs(float(value)) <= float(np.finfo(np.float32).max):
+        raise SpecError(f"the scale {value!r} is not a finite FLOAT32")
+    return float(value)
+
+
+def _zero_point(value: Any) -> int:
+    if value != int(value) or not -(2**31) <= int(value) < 2**31:
+        raise SpecError(f"the zero point {value!r} is not an INT32")
+    return int(value)
 
 
 def _parse_shape_text(text: str, scale: Any, zero_point: Any) -> tuple[list[int], Any, Any]:
