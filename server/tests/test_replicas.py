@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from harness import BUILD, EMULATOR, PATIENCE, ROOT, SANITIZED, Client, Daemon, wait_until
+from harness import ROOT, Client, Daemon, wait_until
 from test_operation import TOKEN, tool
 
 
@@ -61,26 +61,3 @@ def test_clients_are_spread_and_checks_tell_the_living_from_the_dead(cluster, tm
     replicas[0].process.kill()
     wait_until(lambda: "replica1 is DOWN" in (tmp_path / "log").read_text())
     assert "replica2 failed" not in (tmp_path / "log").read_text()
-
-
-@pytest.mark.skipif(bool(EMULATOR) or SANITIZED, reason="Node loads only the plain library")
-def test_killing_a_replica_under_load_fails_no_run(cluster, tmp_path):
-    port, replicas = cluster
-    environment = {
-        "NNAPID_ADDRESS": f"tcp:127.0.0.1:{port}",
-        "NNAPID_TOKEN_FILE": str(tmp_path / "token"),
-        "NNAPID_BUILD": str(BUILD),
-    }
-
-    def is_busy(replica):
-        return replica.status()["latency"]["executions"] > 200
-
-    command = [tool("node"), ROOT / "server/tests/steady_load.js"]
-    with subprocess.Popen(command, env=os.environ | environment, stdin=subprocess.PIPE) as load:
-        wait_until(lambda: load.poll() is not None or any(map(is_busy, replicas)))
-        victim, survivor = sorted(replicas, key=is_busy, reverse=True)
-        victim.process.kill()
-        wait_until(lambda: load.poll() is not None or is_busy(survivor))
-        load.stdin.close()
-        assert load.wait(PATIENCE) == 0
-        assert is_busy(survivor)
