@@ -4,6 +4,12 @@ RUNTIME_SOURCES := $(wildcard runtime/model/*.c runtime/ops/*.c runtime/compiler
 # Each instruction set's folder adds its sources and flags, if it suits ARCH.
 include $(wildcard runtime/kernels/*/rules.mk)
 
+# These rely on the compiler to unroll and vectorize, which gcc does only at -O3.
+ifndef SANITIZE
+$(BUILD)/obj/runtime/kernels/%.o: FILE_CFLAGS += -O3
+$(BUILD)/obj/runtime/compiler/steps/pack_panels.o: FILE_CFLAGS += -O3
+endif
+
 # Linked as objects, not as an archive, because nothing refers to an operation's file by name.
 RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
 RUNTIME_LIBRARIES := -lfarmhash -lxxhash -lm

@@ -18,7 +18,8 @@ static bool has_f16c(void) {
     (HAS_AVX2 && HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl"))
 #define VECTOR_SETS(ROW)                                                                           \
     ROW("avx2", avx2, HAS_AVX2)                                                                    \
-    ROW("avx512", avx512, HAS_AVX512)
+    ROW("avx512", avx512, HAS_AVX512)                                                              \
+    ROW("avx512-vnni", avx512_vnni, HAS_AVX512 &&HAS("avx512vnni"))
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 
@@ -31,6 +32,9 @@ static bool has_f16c(void) {
  * it, and what it needs of the CPU. */
 #define INSTRUCTION_SETS(ROW) ROW("portable", portable, true) VECTOR_SETS(ROW)
 
+#define DECLARE(text, suffix, is_supported) void nn_install_##suffix(nn_kernels *kernels);
+INSTRUCTION_SETS(DECLARE)
+
 #define NAME(text, suffix, is_supported) " " text
 const char nn_instruction_set_names[] = INSTRUCTION_SETS(NAME);
 
@@ -38,7 +42,7 @@ bool nn_choose_kernels(const char *cap, nn_kernels *kernels) {
 #define INSTALL(text, suffix, is_supported)                                                        \
     if (is_supported) {                                                                            \
         kernels->name = text;                                                                      \
-        kernels->math = &nn_math_kernels_##suffix;                                                 \
+        nn_install_##suffix(kernels);                                                              \
     }                                                                                              \
     if (cap && strcmp(cap, text) == 0) return true;
     INSTRUCTION_SETS(INSTALL)

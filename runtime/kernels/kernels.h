@@ -2,11 +2,12 @@
  * them, and may be called from any thread. */
 #pragma once
 
-#include <stdbool.h>
+#include "runtime/kernels/layers.h"
 
 typedef struct nn_kernels {
     const char *name; /* Of the most capable instruction set in use. */
     const struct nn_math_kernels *math;
+    nn_layer_kernels layers;
 } nn_kernels;
 
 /* Each preceded by a space, from the least capable up. */

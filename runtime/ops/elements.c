@@ -73,17 +73,21 @@ void nn_store(const nn_tensor *tensor, size_t index, double value) {
     nn_store_raw(tensor, index, value);
 }
 
-int nn_read_activation(const nn_call *call, nn_range *range) {
+nn_range nn_activation_range(int32_t code) {
     static const nn_range ranges[] = {
         [ANEURALNETWORKS_FUSED_NONE] = {-INFINITY, INFINITY},
         [ANEURALNETWORKS_FUSED_RELU] = {0, INFINITY},
         [ANEURALNETWORKS_FUSED_RELU1] = {-1, 1},
         [ANEURALNETWORKS_FUSED_RELU6] = {0, 6},
     };
+    return ranges[code];
+}
+
+int nn_read_activation(const nn_call *call, nn_range *range) {
     int32_t code = nn_int(call, "activation");
-    NN_REQUIRE(call, code >= 0 && code < (int32_t)NN_COUNT(ranges), nn_input(call, "activation"),
+    NN_REQUIRE(call, code >= 0 && code <= ANEURALNETWORKS_FUSED_RELU6, nn_input(call, "activation"),
                "must be a FuseCode from 0 to 3, not %d", code);
-    *range = ranges[code];
+    *range = nn_activation_range(code);
     return 0;
 }
 

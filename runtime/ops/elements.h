@@ -2,6 +2,7 @@
  * and states the one rounding rule of quantized arithmetic. */
 #pragma once
 
+#include <float.h>
 #include <math.h>
 
 #include "runtime/model/call.h"
@@ -28,13 +29,16 @@ static inline int32_t nn_round_quantized(float scaled, int32_t zero_point, int32
 
 /* What a sum of products of quantized values is multiplied by, as (float)sum * multiplier. */
 static inline float nn_product_multiplier(float a_scale, float b_scale, float output_scale) {
-    return (float)((double)a_scale * b_scale / output_scale);
+    return (float)fmin((double)a_scale * b_scale / output_scale, FLT_MAX);
 }
 
 /* The bounds that a fused activation puts on a real value. */
 typedef struct nn_range {
     float lowest, highest;
 } nn_range;
+
+/* For a valid FuseCode. */
+nn_range nn_activation_range(int32_t code);
 
 /* Reads and checks the FuseCode input named "activation"; no bounds if the form has none. */
 int nn_read_activation(const nn_call *call, nn_range *range);

@@ -194,7 +194,7 @@ static void compare(const nn_tensor *actual, const nn_tensor *expected, double t
     for (size_t i = 0, count = nn_element_count(expected); i < count; i++) {
         double got = nn_load_raw(actual, i), wanted = nn_load_raw(expected, i);
         if (got == wanted || (isnan(got) && isnan(wanted))) continue;
-        if (!(fabs(got - wanted) <= tolerance * (1 + fabs(wanted))))
+        if (isinf(wanted) || !(fabs(got - wanted) <= tolerance * (1 + fabs(wanted))))
             fail_msg("element %zu of %s is %.9g, not %.9g, by\n%s", i,
                      nn_shape_text(&expected->shape).text, got, wanted, steps);
     }

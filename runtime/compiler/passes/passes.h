@@ -2,9 +2,21 @@
 #pragma once
 
 #include "runtime/compiler/graph.h"
+#include "runtime/ops/elements.h"
 
 /* Runs them all, in order. */
 void nn_optimize(nn_graph *graph);
 
 void nn_fuse_layer_normalization(nn_graph *graph);
 void nn_fuse_resize_search(nn_graph *graph);
+void nn_settle_layout(nn_graph *graph);
+void nn_fuse_activations(nn_graph *graph);
+/* Turns BATCH_MATMUL, with the transpositions around it, into one node. */
+void nn_lift_matmuls(nn_graph *graph);
+/* Turns convolutions into layers, which take in padding, activations, scaling and additions. */
+void nn_grow_layers(nn_graph *graph);
+/* Matches the number formats of neighbouring layers, and joins them into blocks. */
+void nn_join_layers(nn_graph *graph);
+
+/* The FuseCode that does all that `node` does, with its range; FUSED_NONE if there is none. */
+int32_t nn_fusable_activation(const nn_node *node, nn_range *range);

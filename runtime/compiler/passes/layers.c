@@ -1,0 +1,169 @@
+/* Lifts convolutions into layers and fuses their neighbours into them. */
+#include <string.h>
+
+#include "runtime/compiler/lowering.h"
+#include "runtime/compiler/passes/passes.h"
+#include "runtime/compiler/steps/block.h"
+#include "runtime/compiler/steps/copy.h"
+#include "runtime/compiler/steps/layer.h"
+#include "runtime/ops/movement.h"
+
+static void absorb_padding(nn_graph *graph, nn_node *node, nn_layer *layer) {
+    const nn_node *pad = node->inputs[NN_LAYER_INPUT]->producer;
+    nn_shape image = {
+        4, {layer->batches, layer->height.input, layer->width.input, layer->input_channels}};
+    if (!(nn_node_is(pad, ANEURALNETWORKS_PAD) || nn_node_is(pad, ANEURALNETWORKS_PAD_V2)) ||
+        layer->is_transposed || !nn_shape_equal(&layer->input.shape, &image) ||
+        nn_has_empty_tensor(pad))
+        return;
+    nn_call call = nn_node_call(graph, pad);
+    nn_padding padding;
+    nn_graph_require(graph, nn_read_padding(&call, &padding));
+    const uint32_t *dims = padding.input->shape.dims;
+    nn_layer wider = *layer;
+    wider.height.input = dims[1], wider.height.padding_before += padding.before[1];
+    wider.width.input = dims[2], wider.width.padding_before += padding.before[2];
+    if (!padding.pads_with_zero || dims[0] != image.dims[0] || dims[3] != image.dims[3] ||
+        !nn_layer_is_compact(&wider))
+        return;
+    *layer = wider;
+    nn_node_set_input(node, NN_LAYER_INPUT, pad->inputs[0]);
+    node->label = nn_graph_text(graph, "%s+%s", pad->label, node->label);
+}
+
+/* Whether the layer's result is still a plain float sum. */
+static bool is_linear(const nn_layer *layer) {
+    return nn_type(layer->output.type)->is_float && !layer->is_hard_swish &&
+           !nn_layer_finish(layer).clamps;
+}
+
+static nn_value *other_operand(const nn_node *node, const nn_node *reader) {
+    return reader->inputs[reader->inputs[0] == node->outputs[0]];
+}
+
+static void take_activation(nn_graph *graph, nn_node *node, nn_layer *layer, nn_node *reader) {
+    nn_call call = nn_node_call(graph, reader);
+    nn_graph_require(graph, nn_read_activation(&call, &layer->activation));
+    nn_graph_absorb(graph, node, reader);
+}
+
+/* Batch normalization arrives as a MUL and an ADD by a constant for each channel. */
+static bool absorb_channel_constant(nn_graph *graph, nn_node *node, nn_layer *layer,
+                                    nn_node *reader) {
+    const nn_tensor *constant = &other_operand(node, reader)->tensor, *output = &layer->output;
+    size_t channels = layer->output_channels, count = nn_element_count(constant);
+    bool is_per_channel = count == channels && constant->shape.rank &&
+                          constant->shape.dims[constant->shape.rank - 1] == channels &&
+                          output->shape.rank &&
+                          output->shape.dims[output->shape.rank - 1] == channels;
+    bool scales = nn_node_is(reader, ANEURALNETWORKS_MUL);
+    if (!constant->data || output->type != NN_F32 || !(count == 1 || is_per_channel) ||
+        !nn_layer_has_constant_weights(layer) || !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
+        (scales && node->inputs[NN_LAYER_FILTER]->reader_count > 1))
+        return false;
+    const float *values = constant->data, *old_bias = layer->bias.data;
+    nn_value *bias = nn_graph_value(graph, &(nn_tensor){NN_F32, {1, {channels}}});
+    float *sums = bias->tensor.data = nn_graph_allocate(graph, channels, sizeof(float));
+    for (size_t i = 0; i < channels; i++) {
+        float old = old_bias ? old_bias[i] : 0;
+        sums[i] = scales ? old * values[i % count] : old + values[i % count];
+        if (!isfinite(values[i % count])) return false;
+    }
+    nn_node_set_input(node, NN_LAYER_BIAS, bias);
+    if (scales) {
+        nn_value *filter =
+            nn_graph_constant(graph, NN_F32, layer->filter.shape, layer->filter.data);
+        float *weights = filter->tensor.data, *end = weights + nn_element_count(&filter->tensor);
+        for (size_t channel = 0; weights < end; channel++)
+            for (size_t i = 0; i < layer->channel_stride; i++)
+                *weights++ *= values[channel % count];
+        nn_node_set_input(node, NN_LAYER_FILTER, filter);
+    }
+    take_activation(graph, node, layer, reader);
+    return true;
+}
+
+/* The layer moves to the addition's place, by which the other operand is ready. */
+static nn_node *absorb_residual(nn_graph *graph, nn_node *node, nn_layer *layer, nn_node *reader) {
+    nn_value *residual = other_operand(node, reader);
+    if (nn_layer_is_depthwise(layer) || !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
+        nn_element_count(&residual->tensor) != nn_element_count(&layer->output))
+        return NULL;
+    nn_node *moved = nn_graph_add_fused(graph, reader, node->label, node->lower, node->inputs,
+                                        NN_LAYER_INPUTS, node->outputs, 1);
+    moved->details = layer;
+    nn_node_set_input(moved, NN_LAYER_RESIDUAL, residual);
+    nn_graph_remove(graph, node);
+    take_activation(graph, moved, layer, reader);
+    return moved;
+}
+
+static bool absorb_clamp(nn_graph *graph, nn_node *node, nn_layer *layer, nn_node *reader) {
+    nn_range range;
+    if (layer->is_hard_swish || nn_fusable_activation(reader, &range) == ANEURALNETWORKS_FUSED_NONE)
+        return false;
+    layer->activation.lowest = fmaxf(layer->activation.lowest, range.lowest);
+    layer->activation.highest = fminf(layer->activation.highest, range.highest);
+    nn_graph_absorb(graph, node, reader);
+    return true;
+}
+
+/* Returns the node again, perhaps moved, if it took in its reader. */
+static nn_node *absorb_reader(nn_graph *graph, nn_node *node) {
+    nn_layer *layer = nn_layer_of(node);
+    nn_node *reader = nn_only_reader(node->outputs[0]);
+    if (!reader ||
+        nn_element_count(&reader->outputs[0]->tensor) != nn_element_count(&layer->output))
+        return NULL;
+    if (absorb_clamp(graph, node, layer, reader)) return node;
+    if (nn_node_is_view(reader)) {
+        nn_node_set_output(node, 0, reader->outputs[0]);
+        nn_graph_remove(graph, reader);
+        return node;
+    }
+    if (!is_linear(layer)) return NULL;
+    if (nn_node_is(reader, ANEURALNETWORKS_HARD_SWISH)) {
+        layer->is_hard_swish = true;
+        nn_graph_absorb(graph, node, reader);
+        return node;
+    }
+    bool adds = nn_node_is(reader, ANEURALNETWORKS_ADD);
+    if ((adds || nn_node_is(reader, ANEURALNETWORKS_MUL)) &&
+        absorb_channel_constant(graph, node, layer, reader))
+        return node;
+    return adds ? absorb_residual(graph, node, layer, reader) : NULL;
+}
+
+void nn_grow_layers(nn_graph *graph) {
+    for (nn_node *node = graph->first; node; node = node->next) nn_lift_layer(graph, node);
+    /* Backwards, so that of two layers that meet in an addition, the later one takes it. */
+    for (nn_node *node = graph->last, *previous; node; node = previous) {
+        previous = node->previous;
+        if (!nn_layer_of(node)) continue;
+        absorb_padding(graph, node, nn_layer_of(node));
+        while ((node = absorb_reader(graph, node))) {
+        }
+    }
+}
+
+/* Dot-product instructions take one of signed and unsigned rows, and a layer can write either. */
+static void match_sign(const nn_graph *graph, nn_value *value) {
+    const nn_node *reader = nn_only_reader(value);
+    const nn_layer *layer = nn_layer_of(reader);
+    if (!layer || reader->inputs[NN_LAYER_INPUT] != value || nn_layer_is_depthwise(layer)) return;
+    nn_number rows = nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output)->rows;
+    nn_tensor *tensor = &value->tensor;
+    if (rows == NN_NUMBER_U8 && tensor->type == NN_QS8)
+        tensor->type = NN_QU8, tensor->zero_point += 128;
+    if (rows == NN_NUMBER_I8 && tensor->type == NN_QU8)
+        tensor->type = NN_QS8, tensor->zero_point -= 128;
+}
+
+void nn_join_layers(nn_graph *graph) {
+    for (nn_node *node = graph->first; node; node = node->next)
+        if (nn_layer_of(node)) match_sign(graph, node->outputs[0]);
+    for (nn_node *node = graph->first; node; node = node->next) {
+        const nn_layer *layer = nn_layer_of(node);
+        if (layer && nn_layer_is_depthwise(layer)) nn_fuse_block(graph, node);
+    }
+}

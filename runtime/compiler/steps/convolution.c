@@ -1,0 +1,59 @@
+/* The step that runs a layer by GEMM. */
+#include "runtime/compiler/lowering.h"
+#include "runtime/compiler/steps/gemm_layer.h"
+#include "runtime/compiler/steps/pieces.h"
+
+typedef struct convolution {
+    nn_layer_step step;
+    nn_gemm_layer layer;
+    nn_pieces pieces;
+} convolution;
+
+static void pack(const void *self, const void *filter, const void *bias, void *weights) {
+    nn_pack_gemm_layer(&((const convolution *)self)->layer, filter, bias, weights);
+}
+
+static void run_task(const nn_step_run *run, size_t task, void *scratch) {
+    const convolution *self = run->parameters;
+    const nn_gemm_layer *layer = &self->layer;
+    const char *residual = run->inputs[NN_LAYER_RESIDUAL];
+    nn_piece piece;
+    for (size_t i = 0; nn_piece_of(&self->pieces, task, i, &piece); i++) {
+        size_t offset =
+            piece.image * layer->output_image_bytes + piece.first_line * layer->output_line_bytes;
+        nn_run_gemm_band(layer, &(nn_gemm_band){run->weights,
+                                                (const char *)run->inputs[NN_LAYER_INPUT] +
+                                                    piece.image * layer->input_image_bytes,
+                                                piece.first_line, piece.end_line, piece.first_panel,
+                                                piece.end_panel, (char *)run->outputs[0] + offset,
+                                                residual ? residual + offset : NULL, scratch});
+    }
+}
+
+/* Each panel sweeps the whole band. Weights that stay in cache allow short bands, whose rows and
+ * results stay closer still; other weights are fetched once a band, which must then be long. */
+static size_t choose_band_lines(const nn_gemm_layer *layer) {
+    const nn_gemm_phase *phase = layer->phases;
+    const size_t fewest_rows = 96, fewest_staged_lines = 4;
+    size_t lines = nn_divide_up(fewest_rows, layer->line_length);
+    if (phase->y.taps > 1) lines = nn_max(lines, nn_max(fewest_staged_lines, phase->y.dilation));
+    if (layer->weight_bytes <= NN_CACHE_BYTES / 2) return lines;
+    return nn_max(lines, NN_CACHE_BYTES / (phase->y.stride * phase->line_bytes));
+}
+
+void nn_lower_gemm_layer(nn_graph *graph, nn_node *node) {
+    const nn_layer *lifted = nn_layer_of(node);
+    convolution *self = nn_graph_keep(graph, NULL, sizeof *self);
+    const nn_gemm_layer *layer = &self->layer;
+    self->layer = nn_plan_gemm_layer(graph, lifted, true);
+    size_t moved = nn_tensor_bytes(&lifted->input) + nn_tensor_bytes(&lifted->output);
+    self->pieces =
+        nn_cut_product(graph, (nn_product_work){layer->images, layer->lines, layer->panel_count,
+                                                choose_band_lines(layer), layer->line_ns,
+                                                layer->weight_bytes > moved});
+    self->step = (nn_layer_step){pack, layer->weight_bytes, run_task, self->pieces.task_count,
+                                 nn_gemm_band_scratch(layer, self->pieces.band_lines)};
+    const nn_product *product = &layer->phases->product;
+    nn_set_layer_step(graph, node, &self->step, product->kernel->name,
+                      (uint32_t)product->shape.taps << 8);
+}

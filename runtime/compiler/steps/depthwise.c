@@ -1,0 +1,158 @@
+#include "runtime/compiler/steps/depthwise.h"
+
+#include <string.h>
+
+#include "runtime/compiler/lowering.h"
+
+static size_t header_bytes(const nn_depthwise_kernel *kernel) {
+    return (size_t)kernel->lanes * (nn_number_is_float(kernel->weights) ? 4 : 8);
+}
+
+static size_t block_bytes(const nn_depthwise_layer *self) {
+    const nn_depthwise_kernel *kernel = self->kernel;
+    return header_bytes(kernel) + self->job.filter_height * self->job.filter_width * kernel->lanes *
+                                      nn_number_size(kernel->weights);
+}
+
+nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer *layer) {
+    const double vectors_per_ns = 4, steps_to_store = 4;
+    int32_t type = layer->input.type;
+    nn_depthwise_format format = type == NN_F32   ? NN_DEPTHWISE_F32
+                                 : type == NN_F16 ? NN_DEPTHWISE_F16
+                                                  : NN_DEPTHWISE_Q8;
+    const nn_window_axis *width = &layer->width;
+    size_t pixel = layer->groups * nn_type(type)->size;
+    nn_depthwise_layer self = {graph->target.kernels->layers.depthwise[format],
+                               *layer,
+                               {.filter_height = layer->height.filter,
+                                width->filter,
+                                width->stride,
+                                width->dilation,
+                                -(ptrdiff_t)width->padding_before,
+                                width->input,
+                                width->output,
+                                layer->groups,
+                                pixel,
+                                pixel,
+                                .input_bytes = nn_byte_format_of(&layer->input, NN_UNBOUNDED),
+                                nn_layer_finish(layer)},
+                               width->input * pixel,
+                               width->output * pixel};
+    size_t blocks = nn_divide_up(layer->groups, self.kernel->lanes);
+    self.weight_bytes = nn_round_up(blocks * block_bytes(&self), NN_ALIGNMENT);
+    self.scratch_bytes = nn_round_up(layer->height.filter * sizeof(void *), NN_ALIGNMENT);
+    self.line_ns = (double)(blocks * width->output) *
+                   ((double)layer->height.filter * width->filter + steps_to_store) / vectors_per_ns;
+    return self;
+}
+
+static void pack_channel(const nn_depthwise_layer *self, const nn_tensor *filter,
+                         const nn_tensor *bias, uint32_t channel, char *block) {
+    const nn_layer *layer = &self->layer;
+    size_t lanes = self->kernel->lanes, lane = channel % lanes,
+           size = nn_number_size(self->kernel->weights);
+    bool is_float = nn_number_is_float(self->kernel->weights),
+         is_signed = nn_type(filter->type)->element == NN_ELEMENT_I8;
+    if (is_float) {
+        if (bias->data) ((float *)block)[lane] = (float)nn_load_raw(bias, channel);
+    } else {
+        if (bias->data) ((int32_t *)block)[lane] = ((const int32_t *)bias->data)[channel];
+        ((float *)block)[lanes + lane] = nn_product_multiplier(
+            layer->input.scale, nn_filter_scale(filter, channel), layer->output.scale);
+    }
+    char *to = block + header_bytes(self->kernel) + lane * size;
+    for (size_t tap = 0; tap < self->job.filter_height * self->job.filter_width;
+         tap++, to += lanes * size) {
+        size_t index = channel * layer->channel_stride + tap * layer->column_stride;
+        if (size == 4)
+            *(float *)to = ((const float *)filter->data)[index];
+        else if (is_float)
+            *(uint16_t *)to = ((const uint16_t *)filter->data)[index];
+        else
+            *(int16_t *)to = (int16_t)((is_signed ? ((const int8_t *)filter->data)[index]
+                                                  : ((const uint8_t *)filter->data)[index]) -
+                                       nn_filter_zero_point(filter, channel));
+    }
+}
+
+void nn_pack_depthwise_layer(const nn_depthwise_layer *self, const void *filter, const void *bias,
+                             void *weights) {
+    nn_tensor filter_tensor = self->layer.filter, bias_tensor = self->layer.bias;
+    filter_tensor.data = (void *)filter, bias_tensor.data = (void *)bias;
+    memset(weights, 0, self->weight_bytes);
+    for (uint32_t channel = 0; channel < self->job.channels; channel++)
+        pack_channel(self, &filter_tensor, &bias_tensor, channel,
+                     (char *)weights + channel / self->kernel->lanes * block_bytes(self));
+}
+
+static void find_lines(const nn_depthwise_layer *self, const char *input, size_t held_lines,
+                       size_t line, const void **lines) {
+    const nn_window_axis *height = &self->layer.height;
+    size_t y = line * height->stride - height->padding_before;
+    for (size_t row = 0; row < height->filter; row++, y += height->dilation)
+        lines[row] = y < height->input
+                         ? input + (y < held_lines ? y : y % held_lines) * self->input_line_bytes
+                         : NULL;
+}
+
+void nn_run_depthwise_line(const nn_depthwise_layer *self, const void *weights, const void *input,
+                           size_t held_lines, size_t line, void *output, void *scratch) {
+    const nn_depthwise_job *whole = &self->job;
+    nn_depthwise_job job = *whole;
+    job.lines = scratch, job.weights = weights, job.output = output;
+    if (job.dilation == 1 || job.stride > 1) {
+        find_lines(self, input, held_lines, line, scratch);
+        self->kernel->convolve(&job);
+        return;
+    }
+    /* Every dilation-th column makes an image of its own, on which the filter is not dilated. */
+    ptrdiff_t spacing = (ptrdiff_t)whole->dilation;
+    job.dilation = 1, job.input_stride *= whole->dilation, job.output_stride *= whole->dilation;
+    for (size_t x = 0; x < nn_min(whole->dilation, whole->output_width); x++) {
+        ptrdiff_t origin = whole->origin + (ptrdiff_t)x;
+        size_t first = (size_t)((origin % spacing + spacing) % spacing),
+               skipped = nn_min(first, whole->input_width);
+        job.origin = (origin - (ptrdiff_t)first) / spacing;
+        job.input_width = nn_divide_up(whole->input_width - skipped, whole->dilation);
+        job.output_width = nn_divide_up(whole->output_width - x, whole->dilation);
+        job.output = (char *)output + x * whole->output_stride;
+        find_lines(self, (const char *)input + skipped * whole->input_stride, held_lines, line,
+                   scratch);
+        self->kernel->convolve(&job);
+    }
+}
+
+typedef struct depthwise_step {
+    nn_layer_step step;
+    nn_depthwise_layer planned;
+    size_t lines, lines_per_task; /* Through all the images. */
+} depthwise_step;
+
+static void pack(const void *self, const void *filter, const void *bias, void *weights) {
+    nn_pack_depthwise_layer(&((const depthwise_step *)self)->planned, filter, bias, weights);
+}
+
+static void run_task(const nn_step_run *run, size_t task, void *scratch) {
+    const depthwise_step *self = run->parameters;
+    const nn_depthwise_layer *planned = &self->planned;
+    const nn_window_axis *height = &planned->layer.height;
+    for (size_t i = task * self->lines_per_task;
+         i < nn_min((task + 1) * self->lines_per_task, self->lines); i++) {
+        const char *image = (const char *)run->inputs[NN_LAYER_INPUT] +
+                            i / height->output * height->input * planned->input_line_bytes;
+        nn_run_depthwise_line(planned, run->weights, image, height->input, i % height->output,
+                              (char *)run->outputs[0] + i * planned->output_line_bytes, scratch);
+    }
+}
+
+void nn_lower_depthwise_layer(nn_graph *graph, nn_node *node) {
+    const nn_layer *layer = nn_layer_of(node);
+    depthwise_step *self = nn_graph_keep(graph, NULL, sizeof *self);
+    self->planned = nn_plan_depthwise_layer(graph, layer);
+    self->lines = layer->batches * layer->height.output;
+    self->lines_per_task = nn_units_per_task(graph, self->lines, self->planned.line_ns);
+    self->step = (nn_layer_step){pack, self->planned.weight_bytes, run_task,
+                                 nn_divide_up(self->lines, self->lines_per_task),
+                                 self->planned.scratch_bytes};
+    nn_set_layer_step(graph, node, &self->step, self->planned.kernel->name, 1);
+}

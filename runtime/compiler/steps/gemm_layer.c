@@ -1,0 +1,265 @@
+#include "runtime/compiler/steps/gemm_layer.h"
+
+#include <string.h>
+
+#include "runtime/compiler/lowering.h"
+
+/* The last step of a staged row may read past its end, into weights of zero. */
+enum { STAGING_SLACK = 64 };
+
+static nn_sweep plain_sweep(const nn_window_axis *axis, size_t filter_stride) {
+    return (nn_sweep){axis->input,
+                      axis->output,
+                      axis->filter,
+                      axis->stride,
+                      axis->dilation,
+                      -(ptrdiff_t)axis->padding_before,
+                      0,
+                      filter_stride};
+}
+
+/* The outputs at `phase` within the stride meet every stride-th tap, in reverse. */
+static nn_sweep transposed_sweep(const nn_window_axis *axis, size_t filter_stride, size_t phase) {
+    size_t stride = axis->stride, shifted = phase + axis->padding_before, first = shifted % stride;
+    size_t output = nn_divide_up(axis->output - phase, stride);
+    /* With no tap at all, one that lies wholly in the padding leaves just the bias. */
+    if (first >= axis->filter) return (nn_sweep){axis->input, output, 1, 1, 1, -(ptrdiff_t)output};
+    size_t taps = nn_divide_up(axis->filter - first, stride);
+    return (nn_sweep){axis->input,
+                      output,
+                      taps,
+                      1,
+                      1,
+                      (ptrdiff_t)(shifted / stride) - (ptrdiff_t)(taps - 1),
+                      (first + stride * (taps - 1)) * filter_stride,
+                      -stride * filter_stride};
+}
+
+static size_t span_of(const nn_sweep *sweep, size_t outputs) {
+    return (outputs - 1) * sweep->stride + (sweep->taps - 1) * sweep->dilation + 1;
+}
+
+static bool stays_inside(const nn_sweep *sweep) {
+    return sweep->origin >= 0 &&
+           (size_t)sweep->origin + span_of(sweep, sweep->output) <= sweep->input;
+}
+
+static bool is_identity(const nn_sweep *sweep) {
+    return sweep->taps == 1 && sweep->origin == 0 && sweep->input == sweep->output &&
+           (sweep->stride == 1 || sweep->output == 1);
+}
+
+static void plan_phase(nn_graph *graph, const nn_layer *layer, nn_gemm_phase *phase) {
+    const nn_gemm_kernel *kernel =
+        nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
+    const nn_sweep *y = &phase->y, *x = &phase->x;
+    size_t depth = layer->input_channels / layer->groups, taps = y->taps * x->taps;
+    size_t merged = layer->groups == 1 && x->dilation == 1 ? x->taps : 1;
+    nn_product_shape shape = {layer->output_channels / layer->groups, taps / merged, merged, depth};
+    nn_product *product = &phase->product;
+    *product = nn_plan_product(kernel, shape, &layer->input, &layer->filter, &layer->output);
+    product->finish = nn_layer_finish(layer);
+
+    phase->is_staged = product->converts_rows || merged * depth % kernel->depth_step ||
+                       depth != product->padded_depth || !stays_inside(y) || !stays_inside(x);
+    phase->pixel_bytes = layer->groups * product->padded_depth * nn_number_size(kernel->rows);
+    phase->line_bytes = (phase->is_staged ? span_of(x, x->output) : x->input) * phase->pixel_bytes;
+    size_t *segments = nn_graph_keep(graph, NULL, shape.segment_count * sizeof(size_t));
+    size_t *tap_offsets = nn_graph_keep(graph, NULL, taps * sizeof(size_t));
+    for (size_t tap = 0; tap < taps; tap++) {
+        size_t row = tap / x->taps, column = tap % x->taps;
+        tap_offsets[tap] = y->first_tap + row * y->tap_step + x->first_tap + column * x->tap_step;
+        if (tap % merged == 0)
+            segments[tap / merged] =
+                row * y->dilation * phase->line_bytes + column * x->dilation * phase->pixel_bytes;
+    }
+    phase->segment_offsets = segments;
+    phase->tap_offsets = tap_offsets;
+}
+
+/* Makes lines short and many, so that they can be shared out and kept in cache. */
+static void reshape(nn_gemm_layer *planned, nn_gemm_phase *phase) {
+    const nn_sweep single = {1, 1, 1, 1, 1};
+    const size_t shortest_segment = 8;
+    if (is_identity(&phase->y) && is_identity(&phase->x)) {
+        size_t pixels = planned->images * phase->y.output * phase->x.output;
+        phase->y = (nn_sweep){pixels, pixels, 1, 1, 1};
+        planned->images = 1;
+    } else if (is_identity(&phase->y) && phase->y.output == 1 &&
+               planned->input_channels >= shortest_segment) {
+        phase->y = phase->x;
+    } else {
+        return;
+    }
+    phase->x = single;
+    planned->output_line_bytes = planned->output_pixel_bytes;
+}
+
+nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool may_reshape) {
+    const nn_window_axis *height = &layer->height, *width = &layer->width;
+    size_t size = nn_type(layer->input.type)->size, pixel = layer->output_channels * size;
+    size_t y_step = layer->is_transposed ? height->stride : 1,
+           x_step = layer->is_transposed ? width->stride : 1;
+    size_t rows = nn_min(y_step, height->output), columns = nn_min(x_step, width->output);
+    nn_gemm_phase *phases = nn_graph_keep(graph, NULL, rows * columns * sizeof *phases);
+    nn_gemm_layer planned = {phases,
+                             rows * columns,
+                             layer->groups,
+                             .images = layer->batches,
+                             .element_size = size,
+                             .input_channels = layer->input_channels,
+                             .input_image_bytes = (size_t)height->input * width->input *
+                                                  layer->input_channels * size,
+                             .output_image_bytes = (size_t)height->output * width->output * pixel,
+                             .output_pixel_bytes = x_step * pixel,
+                             .output_line_bytes = y_step * width->output * pixel,
+                             .channel_stride = layer->channel_stride,
+                             .filter = layer->filter,
+                             .bias = layer->bias};
+    for (size_t i = 0; i < planned.phase_count; i++) {
+        nn_gemm_phase *phase = &phases[i];
+        phase->y = layer->is_transposed ? transposed_sweep(height, layer->row_stride, i / columns)
+                                        : plain_sweep(height, layer->row_stride);
+        phase->x = layer->is_transposed ? transposed_sweep(width, layer->column_stride, i % columns)
+                                        : plain_sweep(width, layer->column_stride);
+        if (may_reshape && !layer->is_transposed) reshape(&planned, phase);
+        plan_phase(graph, layer, phase);
+        phase->output_offset = (i / columns * width->output + i % columns) * pixel;
+        phase->weights_offset = planned.weight_bytes;
+        planned.weight_bytes += layer->groups * phase->product.weight_bytes;
+        planned.line_ns +=
+            (double)(layer->groups * phase->x.output) * nn_product_row_ns(&phase->product);
+    }
+    planned.panel_count = layer->groups * phases->product.panel_count;
+    planned.lines = phases->y.output;
+    planned.line_length = phases->x.output;
+    return planned;
+}
+
+void nn_pack_gemm_layer(const nn_gemm_layer *layer, const void *filter, const void *bias,
+                        void *weights) {
+    nn_tensor filter_tensor = layer->filter, bias_tensor = layer->bias;
+    filter_tensor.data = (void *)filter, bias_tensor.data = (void *)bias;
+    for (const nn_gemm_phase *phase = layer->phases; phase < layer->phases + layer->phase_count;
+         phase++)
+        for (size_t group = 0; group < layer->groups; group++) {
+            const nn_product *product = &phase->product;
+            size_t channel = group * product->shape.columns;
+            nn_weight_source source = {&filter_tensor,
+                                       bias ? &bias_tensor : NULL,
+                                       channel,
+                                       channel * layer->channel_stride,
+                                       layer->channel_stride,
+                                       1,
+                                       phase->tap_offsets};
+            nn_pack_panels(product, &source, 0, product->panel_count,
+                           (char *)weights + phase->weights_offset + group * product->weight_bytes);
+        }
+}
+
+static size_t row_term_bytes(const nn_gemm_phase *phase, size_t lines) {
+    return phase->product.row_factor
+               ? nn_round_up(lines * phase->x.output * sizeof(int32_t), NN_ALIGNMENT)
+               : 0;
+}
+
+size_t nn_gemm_band_scratch(const nn_gemm_layer *layer, size_t lines) {
+    size_t most = 0;
+    for (const nn_gemm_phase *phase = layer->phases; phase < layer->phases + layer->phase_count;
+         phase++) {
+        size_t staged =
+            phase->is_staged ? span_of(&phase->y, lines) * phase->line_bytes + STAGING_SLACK : 0;
+        most = nn_max(most, row_term_bytes(phase, lines) + staged);
+    }
+    return nn_round_up(most, NN_ALIGNMENT);
+}
+
+static void stage_pixels(const nn_gemm_layer *layer, const nn_product *product, char *to,
+                         const char *from, size_t pixels) {
+    size_t depth = product->shape.depth, size = nn_number_size(product->kernel->rows);
+    if (depth == product->padded_depth) {
+        nn_stage_elements(product, to, from, pixels * layer->input_channels, layer->element_size);
+        return;
+    }
+    for (size_t i = 0; i < pixels * layer->groups; i++, to += product->padded_depth * size) {
+        nn_stage_elements(product, to, from + i * depth * layer->element_size, depth,
+                          layer->element_size);
+        memset(to + depth * size, 0, (product->padded_depth - depth) * size);
+    }
+}
+
+/* Of `count` positions from `start`, those from *first to *end lie inside the input. */
+static void clip(ptrdiff_t start, size_t count, size_t input, size_t *first, size_t *end) {
+    *first = start < 0 ? nn_min((size_t)-start, count) : 0;
+    *end = start < (ptrdiff_t)input ? nn_min((size_t)((ptrdiff_t)input - start), count) : 0;
+    *end = nn_max(*end, *first);
+}
+
+static void stage_band(const nn_gemm_layer *layer, const nn_gemm_phase *phase, const char *image,
+                       ptrdiff_t top, size_t lines, char *to) {
+    const nn_product *product = &phase->product;
+    size_t width = span_of(&phase->x, phase->x.output),
+           stored_pixel = layer->input_channels * layer->element_size;
+    size_t first_line, end_line, first, end;
+    clip(top, lines, phase->y.input, &first_line, &end_line);
+    clip(phase->x.origin, width, phase->x.input, &first, &end);
+    char *written = to, *band_end = to + lines * phase->line_bytes;
+    /* Lines with no padding between them go in one piece. */
+    size_t run = end - first == width && width == phase->x.input ? end_line - first_line : 1;
+    for (size_t line = first_line; line < end_line && first < end; line += run) {
+        char *start = to + line * phase->line_bytes + first * phase->pixel_bytes;
+        size_t pixel = ((size_t)top + line) * phase->x.input + (size_t)phase->x.origin + first;
+        if (start > written) memset(written, product->padding_byte, (size_t)(start - written));
+        stage_pixels(layer, product, start, image + pixel * stored_pixel, run * (end - first));
+        written = start + run * (end - first) * phase->pixel_bytes;
+    }
+    if (band_end > written) memset(written, product->padding_byte, (size_t)(band_end - written));
+}
+
+/* Multiplies `lines` lines whose outputs are evenly spaced. */
+static void multiply_lines(const nn_gemm_layer *layer, const nn_gemm_phase *phase,
+                           const nn_gemm_band *band, const char *first_row, size_t lines,
+                           size_t output_offset) {
+    const nn_product *product = &phase->product;
+    size_t panels = product->panel_count;
+    nn_product_job job = {{.count = lines * phase->x.output,
+                           .stride = phase->x.stride * phase->pixel_bytes,
+                           .line_length = phase->x.output,
+                           .line_stride = phase->y.stride * phase->line_bytes,
+                           .segment_offsets = phase->segment_offsets},
+                          .output_stride = layer->output_pixel_bytes,
+                          .element_size = layer->element_size,
+                          .row_terms = band->scratch};
+    for (size_t group = band->first_panel / panels; group * panels < band->end_panel; group++) {
+        size_t offset = output_offset + group * product->shape.columns * layer->element_size;
+        job.rows.first =
+            first_row + group * product->padded_depth * nn_number_size(product->kernel->rows);
+        job.first_panel = nn_max(band->first_panel, group * panels) - group * panels;
+        job.weights = (const char *)band->weights + phase->weights_offset +
+                      group * product->weight_bytes + job.first_panel * product->panel_bytes;
+        job.end_panel = nn_min(band->end_panel - group * panels, panels);
+        job.output = (char *)band->output + offset;
+        job.residual = band->residual ? (const char *)band->residual + offset : NULL;
+        nn_multiply(product, &job);
+    }
+}
+
+void nn_run_gemm_band(const nn_gemm_layer *layer, const nn_gemm_band *band) {
+    for (const nn_gemm_phase *phase = layer->phases; phase < layer->phases + layer->phase_count;
+         phase++) {
+        if (band->first_line >= phase->y.output) continue;
+        size_t lines = nn_min(band->end_line, phase->y.output) - band->first_line;
+        ptrdiff_t top = phase->y.origin + (ptrdiff_t)(band->first_line * phase->y.stride);
+        const char *rows = (char *)band->scratch + row_term_bytes(phase, lines);
+        if (phase->is_staged)
+            stage_band(layer, phase, band->image, top, span_of(&phase->y, lines), (char *)rows);
+        else
+            rows = (const char *)band->image + (size_t)top * phase->line_bytes +
+                   (size_t)phase->x.origin * phase->pixel_bytes;
+        size_t together =
+            layer->output_line_bytes == phase->x.output * layer->output_pixel_bytes ? lines : 1;
+        for (size_t line = 0; line < lines; line += together)
+            multiply_lines(layer, phase, band, rows + line * phase->y.stride * phase->line_bytes,
+                           together, phase->output_offset + line * layer->output_line_bytes);
+    }
+}

@@ -1,0 +1,167 @@
+#include "runtime/compiler/steps/layer.h"
+
+#include <string.h>
+
+#include "runtime/compiler/lowering.h"
+
+/* A transposed convolution is planned once for each position within its stride. */
+enum { MOST_PHASES = 1024 };
+
+static bool lower_layer(nn_graph *graph, nn_node *node) {
+    if (nn_layer_is_depthwise(nn_layer_of(node)))
+        nn_lower_depthwise_layer(graph, node);
+    else if (!nn_lower_winograd_layer(graph, node))
+        nn_lower_gemm_layer(graph, node);
+    return true;
+}
+
+nn_layer *nn_layer_of(const nn_node *node) {
+    if (!node || node->lower != lower_layer) return NULL;
+    nn_layer *layer = node->details;
+    layer->input = node->inputs[NN_LAYER_INPUT]->tensor;
+    layer->filter = node->inputs[NN_LAYER_FILTER]->tensor;
+    layer->bias = node->inputs[NN_LAYER_BIAS]->tensor;
+    layer->output = node->outputs[0]->tensor;
+    return layer;
+}
+
+static double padded_length(const nn_window_axis *axis, bool is_transposed) {
+    if (is_transposed) return (double)axis->output / axis->stride + axis->filter + 1;
+    return (axis->output - 1.0) * axis->stride + (double)nn_window_reach(axis);
+}
+
+bool nn_layer_is_compact(const nn_layer *layer) {
+    const nn_window_axis *height = &layer->height, *width = &layer->width;
+    if (layer->is_transposed && (uint64_t)height->stride * width->stride > MOST_PHASES)
+        return false;
+    double padded =
+        padded_length(height, layer->is_transposed) * padded_length(width, layer->is_transposed);
+    return padded <= 32.0 * height->input * width->input + 4096;
+}
+
+static bool is_layer_operation(const nn_node *node) {
+    return nn_node_is(node, ANEURALNETWORKS_CONV_2D) ||
+           nn_node_is(node, ANEURALNETWORKS_DEPTHWISE_CONV_2D) ||
+           nn_node_is(node, ANEURALNETWORKS_GROUPED_CONV_2D) ||
+           nn_node_is(node, ANEURALNETWORKS_TRANSPOSE_CONV_2D) ||
+           nn_node_is(node, ANEURALNETWORKS_FULLY_CONNECTED);
+}
+
+bool nn_lift_layer(nn_graph *graph, nn_node *node) {
+    if (!is_layer_operation(node) || nn_has_empty_tensor(node)) return false;
+    nn_call call = nn_node_call(graph, node);
+    nn_convolution read;
+    nn_graph_require(graph, nn_read_convolution(&call, &read));
+    bool is_depthwise = read.kind == NN_DEPTHWISE;
+    size_t column_stride = is_depthwise ? read.output_channels : read.input_channels / read.groups;
+    size_t row_stride = column_stride * read.width.filter;
+    nn_layer layer = {read.batches,
+                      read.input_channels,
+                      read.output_channels,
+                      read.groups,
+                      read.height,
+                      read.width,
+                      read.kind == NN_TRANSPOSED,
+                      is_depthwise ? 1 : row_stride * read.height.filter,
+                      row_stride,
+                      column_stride,
+                      read.activation};
+    if (read.nchw || !nn_choose_gemm(graph, read.input, read.filter, read.output) ||
+        !nn_layer_is_compact(&layer))
+        return false;
+    nn_value *none =
+        nn_graph_value(graph, &(nn_tensor){.type = read.output->type, .omitted = true});
+    nn_value *inputs[] = {nn_node_input(node, "input"), nn_node_input(node, "filter"),
+                          read.bias ? nn_node_input(node, "bias") : none, none};
+    nn_node *lifted = nn_graph_add_fused(graph, node, node->label, lower_layer, inputs,
+                                         NN_LAYER_INPUTS, node->outputs, 1);
+    lifted->details = memcpy(nn_graph_allocate(graph, 1, sizeof layer), &layer, sizeof layer);
+    nn_graph_remove(graph, node);
+    return true;
+}
+
+bool nn_layer_is_depthwise(const nn_layer *layer) {
+    return layer->groups > 1 && layer->groups == layer->input_channels &&
+           layer->groups == layer->output_channels;
+}
+
+bool nn_layer_has_constant_weights(const nn_layer *layer) {
+    return layer->filter.data && (layer->bias.data || layer->bias.omitted);
+}
+
+nn_finish nn_layer_finish(const nn_layer *layer) {
+    nn_finish finish = nn_finish_of(&layer->output, layer->activation);
+    finish.is_hard_swish = layer->is_hard_swish;
+    return finish;
+}
+
+uint64_t nn_layer_multiply_adds(const nn_layer *layer) {
+    uint64_t pixels = layer->is_transposed ? (uint64_t)layer->height.input * layer->width.input
+                                           : (uint64_t)layer->height.output * layer->width.output;
+    return layer->batches * pixels * nn_element_count(&layer->filter);
+}
+
+static void pack_constants(const nn_node *node, void *weights) {
+    const nn_layer_step *step = node->step.parameters;
+    step->pack(step, node->inputs[NN_LAYER_FILTER]->tensor.data,
+               node->inputs[NN_LAYER_BIAS]->tensor.data, weights);
+}
+
+static int pack_and_run(const nn_step_run *run) {
+    const nn_layer_step *step = run->parameters;
+    nn_step_run packed = *run;
+    packed.weights = run->scratch;
+    step->pack(step, run->inputs[NN_LAYER_FILTER], run->inputs[NN_LAYER_BIAS], run->scratch);
+    run->run_tasks(&packed, step->task_count, step->task);
+    return 0;
+}
+
+/* All that packed weights depend on, so that an unrolled loop's layers can share them. */
+static nn_bytes packing_key(nn_graph *graph, const nn_node *node, size_t weight_bytes,
+                            uint32_t method) {
+    const nn_layer *layer = node->details;
+    const nn_value *bias = node->inputs[NN_LAYER_BIAS];
+    const nn_window_axis *height = &layer->height, *width = &layer->width;
+    uint32_t scales[2];
+    memcpy(&scales[0], &layer->input.scale, sizeof scales[0]);
+    memcpy(&scales[1], &layer->output.scale, sizeof scales[1]);
+    uintptr_t facts[] = {(uintptr_t)node->inputs[NN_LAYER_FILTER],
+                         bias->tensor.omitted ? 0 : (uintptr_t)bias,
+                         weight_bytes,
+                         method,
+                         layer->groups,
+                         layer->channel_stride,
+                         layer->is_transposed,
+                         (uintptr_t)layer->input.type,
+                         (uintptr_t)layer->input.zero_point,
+                         scales[0],
+                         scales[1],
+                         height->stride,
+                         height->padding_before,
+                         width->stride,
+                         width->padding_before,
+                         width->dilation};
+    return (nn_bytes){memcpy(nn_graph_allocate(graph, 1, sizeof facts), facts, sizeof facts),
+                      sizeof facts};
+}
+
+void nn_set_layer_step(nn_graph *graph, nn_node *node, const nn_layer_step *step,
+                       const char *kernel, uint32_t method) {
+    const nn_layer *layer = node->details;
+    node->step = (nn_step){.kernel = kernel,
+                           .parameters = step,
+                           .thread_scratch_bytes = step->thread_scratch_bytes,
+                           .overwritable_inputs = 1 << NN_LAYER_RESIDUAL,
+                           .multiply_adds = nn_layer_multiply_adds(layer)};
+    if (!nn_layer_has_constant_weights(layer)) {
+        node->step.run = pack_and_run;
+        node->step.scratch_bytes = step->weight_bytes;
+        return;
+    }
+    node->step.task = step->task;
+    node->step.task_count = step->task_count;
+    node->step.pack = pack_constants;
+    node->step.weight_bytes = step->weight_bytes;
+    node->step.packed_inputs = 1 << NN_LAYER_FILTER | 1 << NN_LAYER_BIAS;
+    node->step.pack_key = packing_key(graph, node, step->weight_bytes, method);
+}

@@ -1,0 +1,15 @@
+#include "runtime/kernels/avx512/vector.h"
+
+#define ISA "avx512"
+#define TILE "6x64"
+#define MOST_VECTORS 4
+#define ROWS_FOR(vectors) ((vectors) == 4 ? 6 : 8)
+
+#include "runtime/kernels/kernels.h"
+#include "runtime/kernels/layers/all.h"
+#include "runtime/kernels/math.h"
+
+void nn_install_avx512(nn_kernels *kernels) {
+    kernels->math = &nn_math_kernels_avx512;
+    install_layer_kernels(&kernels->layers);
+}

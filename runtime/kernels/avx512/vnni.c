@@ -1,0 +1,54 @@
+/* The 8-bit layer kernels on AVX-512 VNNI. */
+#include "runtime/kernels/avx512/vector.h"
+
+#define MOST_VECTORS 4
+#define ROWS_FOR(vectors) ((vectors) == 4 ? 6 : 8)
+
+#include "runtime/kernels/kernels.h"
+#include "runtime/kernels/layers/depthwise.h"
+#include "runtime/kernels/layers/gemm.h"
+#include "runtime/kernels/layers/staging.h"
+
+/* Eight partial sums. */
+INLINE __m512i sum_row(const nn_rows *rows, const char *row, size_t length) {
+    __m512i sums = _mm512_setzero_si512(), zeros = sums;
+    size_t whole = (length - 1) / 64 * 64;
+    for (size_t i = 0; i < rows->segment_count; i++) {
+        const char *segment = row + rows->segment_offsets[i];
+        for (size_t at = 0; at < whole; at += 64)
+            sums += _mm512_sad_epu8(_mm512_loadu_si512(segment + at), zeros);
+        sums += _mm512_sad_epu8(
+            _mm512_maskz_loadu_epi8(first_bytes(length - whole), segment + whole), zeros);
+    }
+    return sums;
+}
+
+/* Four rows share the additions across the vector. */
+static void sum_rows(const nn_rows *rows, size_t length, int32_t factor, int32_t *terms) {
+    row_cursor cursor = {rows->first};
+    for (size_t row = 0; row < rows->count; row += 4) {
+        size_t count = fewer(4, rows->count - row);
+        __m512i sums[4];
+        UNROLLED for (size_t i = 0; i < 4; i++) sums[i] =
+            i < count ? sum_row(rows, next_row(rows, &cursor), length) : _mm512_setzero_si512();
+        __m512i first = sums[0] | _mm512_slli_epi64(sums[1], 32),
+                second = sums[2] | _mm512_slli_epi64(sums[3], 32);
+        __m512i all = _mm512_add_epi32(_mm512_unpacklo_epi64(first, second),
+                                       _mm512_unpackhi_epi64(first, second));
+        __m256i half =
+            _mm256_add_epi32(_mm512_castsi512_si256(all), _mm512_extracti64x4_epi64(all, 1));
+        __m128i totals =
+            _mm_add_epi32(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
+        _mm_mask_storeu_epi32(terms + row, first_lanes(count),
+                              _mm_mullo_epi32(totals, _mm_set1_epi32(factor)));
+    }
+}
+
+GEMM_KERNEL(gemm_dot, NN_GEMM_DOT, .name = "q8_gemm_6x64c4_avx512_vnni", .rows = NN_NUMBER_U8,
+            .weights = NN_NUMBER_I8, .depth_step = 4, .stage = stage_bytes, .sum_rows = sum_rows);
+DEPTHWISE_BYTE_KERNEL(depthwise_q8, "q8_depthwise_avx512_vnni");
+
+void nn_install_avx512_vnni(nn_kernels *kernels) {
+    kernels->layers.gemm[NN_GEMM_DOT] = &gemm_dot;
+    kernels->layers.depthwise[NN_DEPTHWISE_Q8] = &depthwise_q8;
+}

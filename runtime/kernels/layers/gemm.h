@@ -1,0 +1,184 @@
+/* The GEMM kernel. A tile of sums stays in registers while each step broadcasts four bytes of every
+ * row and multiplies them with a vector of weights: one float, two 16-bit values or four bytes.
+ *
+ * The including file defines MOST_VECTORS and ROWS_FOR(vectors), and then uses GEMM_KERNEL. */
+#pragma once
+
+#include "runtime/kernels/layers/common.h"
+
+enum { MOST_ROWS = 8 };
+
+/* Which half is used depends on the format, a constant, and the compiler drops the other. */
+typedef struct gemm_sums {
+    floats reals[MOST_ROWS * MOST_VECTORS];
+    ints integers[MOST_ROWS * MOST_VECTORS];
+} gemm_sums;
+
+typedef struct gemm_tile {
+    nn_gemm_format format;
+    int rows, vectors;
+} gemm_tile;
+
+INLINE bool is_quantized(nn_gemm_format format) {
+    return format == NN_GEMM_WIDE || format == NN_GEMM_DOT;
+}
+
+INLINE size_t weight_vector_bytes(nn_gemm_format format) {
+    return format == NN_GEMM_F16 ? VECTOR_BYTES / 2 : VECTOR_BYTES;
+}
+
+INLINE void gemm_step(gemm_tile tile, gemm_sums *sums, const char *const *rows, size_t offset,
+                      const char *panel) {
+    floats weights[MOST_VECTORS];
+    UNROLLED for (int v = 0; v < tile.vectors; v++) {
+        const char *data = panel + v * weight_vector_bytes(tile.format);
+        weights[v] = tile.format == NN_GEMM_F16 ? load_halves(data) : load_floats(data);
+    }
+    UNROLLED for (int r = 0; r < tile.rows; r++) {
+        floats left = broadcast(rows[r] + offset);
+        UNROLLED for (int v = 0; v < tile.vectors; v++) {
+            floats *real = &sums->reals[r * tile.vectors + v];
+            ints *integer = &sums->integers[r * tile.vectors + v];
+            switch (tile.format) {
+            case NN_GEMM_WIDE: *integer = dot_words(*integer, (ints)left, (ints)weights[v]); break;
+#ifdef HAS_DOT_BYTES
+            case NN_GEMM_DOT: *integer = dot_bytes(*integer, (ints)left, (ints)weights[v]); break;
+#endif
+            default: *real = multiply_add(left, weights[v], *real);
+            }
+        }
+    }
+}
+
+INLINE const char *gemm_start(gemm_tile tile, gemm_sums *sums, const nn_gemm_job *job, size_t row) {
+    const char *panel = job->panel;
+    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
+        sums->reals[i] = load_floats(panel + i % tile.vectors * VECTOR_BYTES);
+        sums->integers[i] = load_ints(panel + i % tile.vectors * VECTOR_BYTES);
+    }
+    if (tile.format == NN_GEMM_DOT && job->row_terms) {
+        UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums->integers[i] =
+            wrapping_add(sums->integers[i],
+                         (ints)broadcast(job->row_terms + row + i / tile.vectors));
+    }
+    return panel + (is_quantized(tile.format) ? 2 : 1) * tile.vectors * VECTOR_BYTES;
+}
+
+INLINE void gemm_store_floats(gemm_tile tile, floats *sums, const nn_gemm_job *job, size_t row) {
+    bool are_halves = tile.format == NN_GEMM_F16;
+    size_t stride = job->output_stride, last = job->columns - (size_t)(tile.vectors - 1) * LANES;
+    size_t vector_bytes = weight_vector_bytes(tile.format);
+    if (job->residual) {
+        const char *residual = (const char *)job->residual + row * stride;
+        UNROLLED for (int r = 0; r < tile.rows; r++, residual += stride) {
+            UNROLLED for (int v = 0; v < tile.vectors; v++) sums[r * tile.vectors + v] +=
+                load_reals(residual + v * vector_bytes, are_halves,
+                           v + 1 < tile.vectors ? LANES : last);
+        }
+    }
+    finish_floats(&job->finish, sums, tile.rows * tile.vectors);
+    char *output = (char *)job->output + row * stride;
+    UNROLLED for (int r = 0; r < tile.rows; r++, output += stride) {
+        UNROLLED for (int v = 0; v < tile.vectors; v++)
+            store_reals(output + v * vector_bytes, sums[r * tile.vectors + v], are_halves,
+                        v + 1 < tile.vectors ? LANES : last);
+    }
+}
+
+INLINE void gemm_store_bytes(gemm_tile tile, const ints *sums, const nn_gemm_job *job, size_t row) {
+    const char *multipliers = (const char *)job->panel + tile.vectors * VECTOR_BYTES;
+    size_t stride = job->output_stride, columns = job->columns;
+    char *output = (char *)job->output + row * stride;
+    byte_packer packer = make_byte_packer(job->finish.bytes);
+    UNROLLED for (int r = 0; r < tile.rows; r++, output += stride) {
+        ints rounded[4];
+        UNROLLED for (int v = 0; v < 4; v++) rounded[v] =
+            v >= tile.vectors
+                ? rounded[v > 1 ? v - 2 : 0]
+                : rescale(sums[r * tile.vectors + v], load_floats(multipliers + v * VECTOR_BYTES),
+                          tile.format == NN_GEMM_WIDE);
+        store_packed(output, pack_bytes(rounded, &packer), columns);
+    }
+}
+
+/* Where the next row lies. */
+typedef struct row_cursor {
+    const char *line;
+    size_t column, row;
+} row_cursor;
+
+INLINE const char *next_row(const nn_rows *rows, row_cursor *cursor) {
+    const char *row = cursor->line + cursor->column * rows->stride;
+    cursor->row++;
+    if (++cursor->column == rows->line_length)
+        cursor->column = 0, cursor->line += rows->line_stride;
+    return row;
+}
+
+INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *position, size_t count) {
+    row_cursor cursor = *position;
+    for (; count; count--) {
+        const char *rows[MOST_ROWS];
+        size_t row = cursor.row;
+        gemm_sums sums;
+        UNROLLED for (int r = 0; r < tile.rows; r++) rows[r] = next_row(&job->rows, &cursor);
+        const char *panel = gemm_start(tile, &sums, job, row);
+        const size_t *segment = job->rows.segment_offsets,
+                     *last = segment + job->rows.segment_count;
+        do {
+            size_t offset = *segment, end = offset + 4 * job->rows.steps;
+            do {
+                gemm_step(tile, &sums, rows, offset, panel);
+                panel += tile.vectors * weight_vector_bytes(tile.format);
+            } while ((offset += 4) != end);
+        } while (++segment != last);
+        if (is_quantized(tile.format))
+            gemm_store_bytes(tile, sums.integers, job, row);
+        else
+            gemm_store_floats(tile, sums.reals, job, row);
+    }
+    *position = cursor;
+}
+
+typedef void gemm_tiles_function(const nn_gemm_job *job, row_cursor *position, size_t count);
+
+/* Shares the rows evenly among the fewest tiles, as a short last tile would starve the pipes. */
+static inline void gemm_multiply(const nn_gemm_job *job,
+                                 gemm_tiles_function *const table[][MOST_ROWS]) {
+    size_t vectors = (job->columns + LANES - 1) / LANES, count = job->rows.count;
+    size_t most = ROWS_FOR(vectors), tiles = (count + most - 1) / most;
+    size_t rows = count / tiles, longer = count % tiles;
+    row_cursor cursor = {job->rows.first};
+    if (longer) table[vectors - 1][rows](job, &cursor, longer);
+    table[vectors - 1][rows - 1](job, &cursor, tiles - longer);
+}
+
+#define GEMM_TILE_FITS(rows, vectors) ((vectors) <= MOST_VECTORS && (rows) <= ROWS_FOR(vectors))
+#define GEMM_TILE(name, format, rows, vectors)                                                     \
+    NOT_INLINED void name##_##rows##x##vectors(const nn_gemm_job *job, row_cursor *position,       \
+                                               size_t count) {                                     \
+        if (GEMM_TILE_FITS(rows, vectors))                                                         \
+            gemm_tiles((gemm_tile){format, rows, (vectors) <= MOST_VECTORS ? (vectors) : 1}, job,  \
+                       position, count);                                                           \
+    }
+#define GEMM_ENTRY(name, format, rows, vectors)                                                    \
+    [(vectors) - 1][(rows) - 1] = name##_##rows##x##vectors,
+// clang-format off
+#define GEMM_EACH_HEIGHT(X, name, format, v) \
+    X(name, format, 1, v) X(name, format, 2, v) X(name, format, 3, v) X(name, format, 4, v) \
+    X(name, format, 5, v) X(name, format, 6, v) X(name, format, 7, v) X(name, format, 8, v)
+#define GEMM_EACH_TILE(X, name, format) \
+    GEMM_EACH_HEIGHT(X, name, format, 1) GEMM_EACH_HEIGHT(X, name, format, 2) \
+    GEMM_EACH_HEIGHT(X, name, format, 3) GEMM_EACH_HEIGHT(X, name, format, 4)
+// clang-format on
+
+/* Defines the nn_gemm_kernel `kernel`; the remaining arguments are more of its fields. */
+#define GEMM_KERNEL(kernel, format, ...)                                                           \
+    GEMM_EACH_TILE(GEMM_TILE, kernel, format)                                                      \
+    static void kernel##_multiply(const nn_gemm_job *job) {                                        \
+        static gemm_tiles_function *const table[][MOST_ROWS] = {                                   \
+            GEMM_EACH_TILE(GEMM_ENTRY, kernel, format)};                                           \
+        gemm_multiply(job, table);                                                                 \
+    }                                                                                              \
+    static const nn_gemm_kernel kernel = {                                                         \
+        .multiply = kernel##_multiply, .lanes = LANES, .most_vectors = MOST_VECTORS, __VA_ARGS__}
