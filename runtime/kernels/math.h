@@ -127,6 +127,11 @@ typedef struct nn_softmax_parameters {
     float output_scale;      /* For 8 bits. */
 } nn_softmax_parameters;
 
+/* As many as stay in the nearest cache. */
+static inline size_t nn_softmax_rows_together(size_t length) {
+    return length <= 256 ? NN_BLOCK : 1;
+}
+
 /* For floats. `gamma` and `beta` are FP32, padded to whole blocks. */
 typedef struct nn_normalization_parameters {
     nn_format format;
@@ -157,7 +162,7 @@ typedef struct nn_math_kernels {
                       const void *input, void *output);
     void (*find_extreme)(const nn_format *format, bool largest, nn_line_set lines,
                          const void *input, int32_t *indexes);
-    /* `scratch` holds a line of FP32, padded to whole blocks. */
+    /* `scratch` holds nn_softmax_rows_together lines of FP32, and a block more. */
     void (*softmax)(const nn_softmax_parameters *parameters, nn_line_set lines, const void *input,
                     void *output, float *scratch);
     void (*normalize_rows)(const nn_normalization_parameters *parameters, size_t rows,
@@ -169,11 +174,11 @@ typedef struct nn_math_kernels {
                          size_t output_stride, float *output);
     void (*blend_rows)(const nn_format *format, size_t count, const float *top, const float *bottom,
                        float fraction, void *output);
-    /* The same, keeping only the index of each pixel's largest channel. Here a row is a plane of
-     * `count` pixels for each channel. */
+    /* The same for `rows` output rows, each at its blend's fraction, keeping only the index of each
+     * pixel's largest channel. Here `top` and `bottom` hold a plane of `count` for each channel. */
     void (*blend_rows_to_largest)(const nn_format *format, size_t count, nn_span channels,
-                                  const float *top, const float *bottom, float fraction,
-                                  int32_t *indexes);
+                                  const float *top, const float *bottom, size_t rows,
+                                  const nn_blend *blends, int32_t *indexes);
 } nn_math_kernels;
 
 extern const nn_math_kernels nn_math_kernels_portable, nn_math_kernels_neon, nn_math_kernels_avx2,

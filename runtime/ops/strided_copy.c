@@ -114,6 +114,21 @@ static void transpose_words(char *to, const char *from, loop rows, loop columns)
     }
 }
 
+/* Three planes of 4-byte runs, whose length is a multiple of 4, woven into one: NCHW colours. */
+static void interleave_three_words(four_words *to, const char *from, size_t length,
+                                   ptrdiff_t plane) {
+    for (size_t done = 0; done < length; done += 4, from += sizeof(four_words)) {
+        four_words a = *(const four_words *)from, b = *(const four_words *)(from + plane);
+        four_words c = *(const four_words *)(from + 2 * plane);
+        four_words ab = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+        four_words bc = __builtin_shufflevector(b, c, 1, 3, 5, 7);
+        four_words ca = __builtin_shufflevector(c, a, 0, 2, 5, 7);
+        *to++ = __builtin_shufflevector(ab, ca, 0, 2, 4, 6);
+        *to++ = __builtin_shufflevector(bc, ab, 0, 2, 5, 7);
+        *to++ = __builtin_shufflevector(ca, bc, 1, 3, 5, 7);
+    }
+}
+
 static void copy_in_tiles(char *to, const char *from, loop rows, loop columns, size_t run) {
     bool transposes_words = run == 4 && columns.to == 4 && rows.from == 4;
     size_t height = columns.count < SHORT_LOOP ? SHORT_LOOP * TILE_SIDE : TILE_SIDE;
@@ -127,6 +142,8 @@ static void copy_in_tiles(char *to, const char *from, loop rows, loop columns, s
                 from + (ptrdiff_t)row * rows.from + (ptrdiff_t)column * columns.from;
             if (transposes_words && down.count % 4 == 0 && across.count % 4 == 0)
                 transpose_words(target, source, down, across);
+            else if (transposes_words && down.count % 4 == 0 && across.count == 3 && down.to == 12)
+                interleave_three_words((four_words *)target, source, down.count, across.from);
             else
                 copy_tile(target, source, down, across, run);
         }

@@ -155,6 +155,15 @@ static void quantizing_rounds_to_even_and_casting_truncates(void **state) {
     EXPECT(&graph, 0, 1, 2, 0, 255, 0);
 }
 
+static void three_planes_interleave_into_pixels(void **state) {
+    (void)state;
+    test_graph graph = graph_begin(0);
+    uint32_t planes = FLOATS(&graph, SHAPE(1, 3, 2, 2), 0, 1, 2, 3, 10, 11, 12, 13, 20, 21, 22, 23);
+    graph_result(&graph, ANEURALNETWORKS_TRANSPOSE,
+                 OPERANDS(planes, graph_list(&graph, OPERANDS(0, 2, 3, 1))), (nn_tensor){NN_F32});
+    EXPECT(&graph, 0, 10, 20, 1, 11, 21, 2, 12, 22, 3, 13, 23);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integer_division_floors_and_never_traps),
@@ -165,6 +174,7 @@ int main(void) {
         cmocka_unit_test(the_mean_of_70528_ones_is_1),
         cmocka_unit_test(a_16_bit_sum_has_64_bits),
         cmocka_unit_test(quantizing_rounds_to_even_and_casting_truncates),
+        cmocka_unit_test(three_planes_interleave_into_pixels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,7 +50,9 @@ static bool lower_softmax(nn_graph *graph, nn_node *node) {
         step.parameters.weights = nn_graph_keep(graph, weights, sizeof weights);
     }
     nn_set_math_step(graph, node, "softmax", storage, &step, sizeof step, run_softmax);
-    node->step.thread_scratch_bytes = (softmax.lines.length + NN_BLOCK) * sizeof(float);
+    size_t length = softmax.lines.length;
+    node->step.thread_scratch_bytes =
+        (nn_softmax_rows_together(length) * length + NN_BLOCK) * sizeof(float);
     node->step.overwritable_inputs = 1;
     return true;
 }

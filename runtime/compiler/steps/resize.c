@@ -52,24 +52,36 @@ static const float *stretched_row(const nn_step_run *run, row_cache *cache, size
     return slot;
 }
 
+/* How many blends in a row lie between the same two positions. */
+static size_t count_alike(const nn_blend *blends, size_t most) {
+    size_t count = 1;
+    while (count < most && blends[count].first == blends->first &&
+           blends[count].second == blends->second)
+        count++;
+    return count;
+}
+
 static void run_bilinear(const nn_step_run *run, size_t index, void *scratch) {
     const resize_step *step = run->parameters;
     nn_tile tile = nn_tile_of(&step->base.tiling, index);
     row_cache cache = {scratch, {SIZE_MAX, SIZE_MAX}};
     size_t width = step->output.width, channels = step->output.channels;
-    for (size_t row = tile.first_row; row < tile.end_row; row++) {
-        nn_blend blend = step->rows[row % step->output.height];
+    for (size_t row = tile.first_row, rows = 1; row < tile.end_row; row += rows) {
+        size_t y = row % step->output.height;
+        const nn_blend *blend = &step->rows[y];
         size_t image_start = row / step->output.height * step->input.height;
-        const float *top = stretched_row(run, &cache, image_start + blend.first);
-        const float *bottom = stretched_row(run, &cache, image_start + blend.second);
-        if (step->keeps_largest)
+        const float *top = stretched_row(run, &cache, image_start + blend->first);
+        const float *bottom = stretched_row(run, &cache, image_start + blend->second);
+        if (step->keeps_largest) {
+            rows = count_alike(blend, nn_min(tile.end_row - row, step->output.height - y));
             step->base.kernels->blend_rows_to_largest(
-                &step->format, width, (nn_span){channels, step->plane_stride}, top, bottom,
-                blend.fraction, (int32_t *)run->outputs[0] + row * width);
-        else
+                &step->format, width, (nn_span){channels, step->plane_stride}, top, bottom, rows,
+                blend, (int32_t *)run->outputs[0] + row * width);
+        } else {
             step->base.kernels->blend_rows(
-                &step->format, width * channels, top, bottom, blend.fraction,
+                &step->format, width * channels, top, bottom, blend->fraction,
                 nn_element_address(&step->format, run->outputs[0], row * width * channels));
+        }
     }
 }
 

@@ -58,6 +58,12 @@ INLINE void store_halves(void *data, floats x) {
     _mm_storeu_si128(data, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
 
+typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));
+
+INLINE octets larger_bytes(octets a, octets b) {
+    return (octets)_mm256_max_epu8((__m256i)a, (__m256i)b);
+}
+
 enum { LOOK_UP_WIDTH = 32 };
 
 INLINE void look_up_bytes(const uint8_t *table, const void *input, void *output) {

@@ -53,6 +53,12 @@ INLINE void store_halves(void *data, floats x) {
     _mm256_storeu_si256(data, _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
 
+typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));
+
+INLINE octets larger_bytes(octets a, octets b) {
+    return (octets)_mm512_max_epu8((__m512i)a, (__m512i)b);
+}
+
 enum { LOOK_UP_WIDTH = 64 };
 
 /* Finds the pair of entries that holds each byte's, as the widest permutation is of words. */

@@ -7,6 +7,7 @@
  *   exchange_lanes            lane i trades places with lane i ^ distance
  *   load_bytes, store_bytes   NN_BLOCK bytes, flipped, as integers from 0 to 255
  *   load_halves, store_halves one vector in FP16
+ *   octets, larger_bytes      a vector of unsigned bytes, and the maximum of two
  *   look_up_bytes             LOOK_UP_WIDTH bytes through a table
  *   stage_in, stage_out       copy fewer than 64 bytes to or from a buffer of 64
  */

@@ -50,23 +50,27 @@ INLINE floats as_if_stored(nn_encoding storage, floats values) {
 }
 
 INLINE void blend_and_search(nn_encoding storage, size_t length, nn_span channels, const float *top,
-                             const float *bottom, float fraction, int32_t *indexes) {
-    EACH_BLOCK(length, {
-        leaders best = no_leaders();
-        float position = 0;
-        for (size_t channel = 0; channel < channels.count; channel++) {
-            size_t first = channel * channels.stride + at;
-            block values = blend_block(top + first, bottom + first, fraction);
-            EACH_PART(i) values.part[i] = as_if_stored(storage, values.part[i]);
-            best = challenge(best, values, position++);
+                             const float *bottom, size_t rows, const nn_blend *blends,
+                             int32_t *indexes) {
+    /* Going down before across keeps a block's channels in the nearest cache. */
+    for (size_t at = 0; at < length; at += NN_BLOCK) {
+        for (size_t row = 0; row < rows; row++) {
+            leaders best = no_leaders();
+            floats position = splat(0);
+            for (size_t channel = 0; channel < channels.count; channel++, position += 1) {
+                size_t first = channel * channels.stride + at;
+                block values = blend_block(top + first, bottom + first, blends[row].fraction);
+                EACH_PART(i) values.part[i] = as_if_stored(storage, values.part[i]);
+                best = challenge(best, values, position);
+            }
+            store_indexes(indexes + row * length + at, length - at, best.position);
         }
-        store_indexes(indexes + at, count, best.position);
-    });
+    }
 }
 
 static void blend_rows_to_largest(const nn_format *format, size_t count, nn_span channels,
-                                  const float *top, const float *bottom, float fraction,
-                                  int32_t *indexes) {
-    WITH_STORAGE(format->storage, blend_and_search, count, channels, top, bottom, fraction,
+                                  const float *top, const float *bottom, size_t rows,
+                                  const nn_blend *blends, int32_t *indexes) {
+    WITH_STORAGE(format->storage, blend_and_search, count, channels, top, bottom, rows, blends,
                  indexes);
 }

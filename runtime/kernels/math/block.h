@@ -123,11 +123,11 @@ INLINE block load_block(codec from, const void *data, size_t index, size_t count
     return result;
 }
 
-INLINE block load_repeated(codec from, const void *data, size_t index) {
-    if (from.storage == NN_STORED_F32) return splat_block(((const float *)data)[index]);
+INLINE block load_repeated(codec from, const void *data) {
+    if (from.storage == NN_STORED_F32) return splat_block(*(const float *)data);
     if (from.storage == NN_STORED_Q8)
-        return splat_block((float)((((const uint8_t *)data)[index] ^ from.flip) - from.zero_point));
-    return splat_block(load_block(from, data, index, 1).part[0][0]);
+        return splat_block((float)((*(const uint8_t *)data ^ from.flip) - from.zero_point));
+    return splat_block(load_block(from, data, 0, 1).part[0][0]);
 }
 
 /* The rounding rule, but for the zero point, with ROUNDER still added. */

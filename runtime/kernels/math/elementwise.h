@@ -23,24 +23,45 @@ INLINE floats combine_pair(nn_encoding storage, nn_binary_function function,
     }
 }
 
+/* One row of an operand. */
+typedef struct operand_row {
+    codec format;
+    const void *data;
+    bool repeats;
+    block repeated;
+} operand_row;
+
+INLINE operand_row row_of(codec format, nn_binary_source source, size_t row) {
+    const void *data = element_at(format.storage, source.data, row * source.row_stride);
+    return (operand_row){format, data, source.repeats,
+                         source.repeats ? load_repeated(format, data) : splat_block(0)};
+}
+
+INLINE block combine_blocks(nn_binary_function function, const nn_binary_parameters *factors,
+                            const operand_row *a, const operand_row *b, size_t at, size_t count) {
+    block x = a->repeats ? a->repeated : load_block(a->format, a->data, at, count);
+    block y = b->repeats ? b->repeated : load_block(b->format, b->data, at, count);
+    EACH_PART(i)
+    x.part[i] = combine_pair(a->format.storage, function, factors, x.part[i], y.part[i]);
+    return x;
+}
+
 INLINE void binary_rows(nn_encoding storage, nn_binary_function function,
                         const nn_binary_parameters *shared, size_t rows, size_t length,
                         nn_binary_source a, nn_binary_source b, void *output) {
     const nn_binary_parameters parameters = *shared;
     codec from_a = codec_of(storage, &parameters.a), from_b = codec_of(storage, &parameters.b);
     codec to = codec_of(storage, &parameters.output);
+    size_t last_count = length < NN_BLOCK ? length : NN_BLOCK, last_at = length - last_count;
     for (size_t row = 0; row < rows; row++) {
-        size_t in_a = row * a.row_stride, in_b = row * b.row_stride;
-        block x = a.repeats ? load_repeated(from_a, a.data, in_a) : splat_block(0);
-        block y = b.repeats ? load_repeated(from_b, b.data, in_b) : splat_block(0);
-        EACH_BLOCK(length, {
-            if (!a.repeats) x = load_block(from_a, a.data, in_a + at, count);
-            if (!b.repeats) y = load_block(from_b, b.data, in_b + at, count);
-            block result;
-            EACH_PART(i)
-            result.part[i] = combine_pair(storage, function, &parameters, x.part[i], y.part[i]);
-            store_block(to, output, row * length + at, count, result);
-        });
+        operand_row x = row_of(from_a, a, row), y = row_of(from_b, b, row);
+        /* The last block overlaps its neighbour rather than be partial. It is read first, as the
+         * output may be replacing an input. */
+        block last = combine_blocks(function, &parameters, &x, &y, last_at, last_count);
+        for (size_t at = 0; at < last_at; at += NN_BLOCK)
+            store_block(to, output, row * length + at, NN_BLOCK,
+                        combine_blocks(function, &parameters, &x, &y, at, NN_BLOCK));
+        store_block(to, output, row * length + last_at, last_count, last);
     }
 }
 

@@ -105,29 +105,27 @@ INLINE void fold_each_window(nn_encoding storage, nn_fold fold,
     }
 }
 
-/* Compilers turn each loop over `width`, a constant, into whole-vector instructions. */
-INLINE void largest_bytes(size_t width, const nn_format *format, nn_windows set,
-                          const uint8_t *input, uint8_t *output) {
-    uint8_t flip = format->flip, lowest = (int)format->lowest + format->zero_point;
-    uint8_t highest = (int)format->highest + format->zero_point;
-    size_t last = set.channels - width;
+/* The largest of bytes needs no FP32. There must be a whole vector of channels. */
+static void largest_bytes(const nn_format *format, nn_windows set, const uint8_t *input,
+                          uint8_t *output) {
+    octets flip = (octets){0} + format->flip;
+    octets lowest = (octets){0} + (uint8_t)((int)format->lowest + format->zero_point);
+    octets highest = (octets){0} + (uint8_t)((int)format->highest + format->zero_point);
+    size_t last = set.channels - sizeof(octets);
     for (size_t window = 0; window < set.windows.count; window++) {
-        for (size_t next = 0; next < set.channels; next += width) {
+        for (size_t next = 0; next < set.channels; next += sizeof(octets)) {
             size_t at = next < last ? next : last;
-            uint8_t best[sizeof(floats)], pixel[sizeof(floats)];
-            for (size_t i = 0; i < width; i++) best[i] = lowest;
-            const uint8_t *row = input + window * set.windows.stride + at;
+            const uint8_t *corner = input + window * set.windows.stride + at;
+            octets best = lowest, pixel;
             for (size_t y = 0; y < set.rows.count; y++) {
                 for (size_t x = 0; x < set.columns.count; x++) {
-                    const uint8_t *source = row + y * set.rows.stride + x * set.columns.stride;
-                    for (size_t i = 0; i < width; i++) pixel[i] = source[i] ^ flip;
-                    for (size_t i = 0; i < width; i++)
-                        best[i] = pixel[i] > best[i] ? pixel[i] : best[i];
+                    memcpy(&pixel, corner + y * set.rows.stride + x * set.columns.stride,
+                           sizeof pixel);
+                    best = larger_bytes(best, pixel ^ flip);
                 }
             }
-            for (size_t i = 0; i < width; i++)
-                best[i] = (best[i] < highest ? best[i] : highest) ^ flip;
-            memcpy(output + window * set.channels + at, best, width);
+            best = ~larger_bytes(~best, ~highest) ^ flip;
+            memcpy(output + window * set.channels + at, &best, sizeof best);
         }
     }
 }
@@ -153,11 +151,8 @@ static void fold_windows(const nn_fold_parameters *parameters, const nn_windows 
     bool keeps_bytes = parameters->input.storage == NN_STORED_Q8 &&
                        parameters->fold == NN_FOLD_MAXIMUM && parameters->multiplier == 1 &&
                        parameters->input.zero_point == parameters->output.zero_point;
-    if (keeps_bytes && windows->channels >= NN_BLOCK) {
-        if (windows->channels < sizeof(floats))
-            largest_bytes(NN_BLOCK, &parameters->output, *windows, input, output);
-        else
-            largest_bytes(sizeof(floats), &parameters->output, *windows, input, output);
+    if (keeps_bytes && windows->channels >= sizeof(octets)) {
+        largest_bytes(&parameters->output, *windows, input, output);
         return;
     }
     WITH_FOLD(parameters, fold_each_window, parameters, *windows, input, output)
@@ -215,10 +210,10 @@ INLINE leaders no_leaders(void) {
     return (leaders){splat_block(-INFINITY), splat_block(0)};
 }
 
-INLINE leaders challenge(leaders best, block values, float position) {
+INLINE leaders challenge(leaders best, block values, floats position) {
     EACH_PART(i) {
         ints wins = values.part[i] > best.value.part[i];
-        best.position.part[i] = choose(wins, splat(position), best.position.part[i]);
+        best.position.part[i] = choose(wins, position, best.position.part[i]);
         best.value.part[i] = number_at_least(values.part[i], best.value.part[i]);
     }
     return best;
@@ -234,7 +229,7 @@ INLINE int32_t search_row(codec from, float sign, const void *input, size_t firs
     leaders best = no_leaders();
     EACH_BLOCK(length, {
         block values = load_signed(from, sign, input, first + at, count);
-        best = challenge(best, pad_block(values, count, -INFINITY), (float)(int32_t)at);
+        best = challenge(best, pad_block(values, count, -INFINITY), splat((float)(int32_t)at));
     });
     floats largest = block_largest(best.value);
     EACH_PART(i)
@@ -255,7 +250,7 @@ INLINE void search_lines(nn_encoding storage, const nn_format *format, float sig
         leaders best = no_leaders();
         for (size_t along = 0; along < lines.length; along++)
             best = challenge(best, load_signed(from, sign, input, along * lines.stride + at, count),
-                             (float)(int32_t)along);
+                             splat((float)(int32_t)along));
         store_indexes(indexes + at, count, best.position);
     });
 }

@@ -17,12 +17,13 @@ INLINE floats with_sign_of(floats x, floats model) {
     return (floats)((ints)x | ((ints)model & INT32_MIN));
 }
 
-/* Coefficients come highest power first. */
+/* Coefficients come highest power first. Even and odd powers make two chains, to halve latency. */
 INLINE floats evaluate(floats x, const float *coefficients, int count) {
-    floats sum = splat(coefficients[0]);
+    floats square = x * x, sums[2] = {splat(coefficients[0]), splat(coefficients[1])};
 #pragma GCC unroll 8
-    for (int i = 1; i < count; i++) sum = multiply_add(sum, x, splat(coefficients[i]));
-    return sum;
+    for (int i = 2; i < count; i++)
+        sums[i % 2] = multiply_add(sums[i % 2], square, splat(coefficients[i]));
+    return multiply_add(sums[count % 2], x, sums[1 - count % 2]);
 }
 
 #define POLYNOMIAL(x, ...)                                                                         \

@@ -4,9 +4,9 @@
 #include "runtime/kernels/math/fold.h"
 #include "runtime/kernels/math/functions.h"
 
-INLINE void softmax_row(codec from, codec to, float beta, bool logarithmic, size_t length,
-                        const void *input, void *output, float *scratch) {
-    floats largest = fold_row(from, NN_FOLD_MAXIMUM, input, 0, length);
+/* Keeps each element's power, or its exponent for a logarithm, and returns the powers' sums. */
+INLINE block exponentiate_row(codec from, float beta, bool logarithmic, float largest,
+                              size_t length, const void *input, float *kept) {
     block total = splat_block(0), run = total;
     EACH_BLOCK(length, {
         block exponents = pad_block(load_block(from, input, at, count), count, -INFINITY), powers;
@@ -14,21 +14,39 @@ INLINE void softmax_row(codec from, codec to, float beta, bool logarithmic, size
             exponents.part[i] = (exponents.part[i] - largest) * beta;
             powers.part[i] = exp_of_negative(exponents.part[i]);
         }
-        store_floats(scratch + at, logarithmic ? exponents : powers);
+        store_floats(kept + at, logarithmic ? exponents : powers);
         run = fold_in(NN_FOLD_SUM, run, powers);
         if ((at / NN_BLOCK + 1) % RUN_TERMS == 0) {
             total = fold_in(NN_FOLD_SUM, total, run);
             run = splat_block(0);
         }
     });
-    floats sum = block_sum(fold_in(NN_FOLD_SUM, total, run));
-    floats adjustment = logarithmic ? logarithm(sum) : 1 / sum;
-    EACH_BLOCK(length, {
-        block values = load_floats(scratch + at);
-        EACH_PART(i)
-        values.part[i] = logarithmic ? values.part[i] - adjustment : values.part[i] * adjustment;
-        store_block(to, output, at, count, values);
-    });
+    return fold_in(NN_FOLD_SUM, total, run);
+}
+
+/* Each phase takes up to NN_BLOCK rows in turn, so that the CPU overlaps their waits. */
+INLINE void softmax_rows(codec from, codec to, float beta, bool logarithmic, size_t rows,
+                         size_t length, const void *input, void *output, float *scratch) {
+    float largest[NN_BLOCK], adjustments[NN_BLOCK] = {0};
+    for (size_t row = 0; row < rows; row++)
+        largest[row] = fold_row(from, NN_FOLD_MAXIMUM, input, row * length, length)[0];
+    for (size_t row = 0; row < rows; row++)
+        adjustments[row] = block_sum(exponentiate_row(from, beta, logarithmic, largest[row], length,
+                                                      element_at(from.storage, input, row * length),
+                                                      scratch + row * length))[0];
+    block sums = load_floats(adjustments);
+    EACH_PART(i) sums.part[i] = logarithmic ? logarithm(sums.part[i]) : 1 / sums.part[i];
+    store_floats(adjustments, sums);
+    for (size_t row = 0; row < rows; row++) {
+        float adjustment = adjustments[row];
+        EACH_BLOCK(length, {
+            block values = load_floats(scratch + row * length + at);
+            EACH_PART(i)
+            values.part[i] =
+                logarithmic ? values.part[i] - adjustment : values.part[i] * adjustment;
+            store_block(to, output, row * length + at, count, values);
+        });
+    }
 }
 
 /* `count` lines that lie side by side. */
@@ -61,10 +79,12 @@ INLINE void softmax_floats(nn_encoding storage, const nn_softmax_parameters *par
     float beta = parameters->beta;
     bool logarithmic = parameters->logarithmic;
     if (lines.stride == 1) {
-        for (size_t first = 0; first < lines.count * lines.length; first += lines.length)
-            softmax_row(from, to, beta, logarithmic, lines.length,
-                        element_at(storage, input, first), element_at(storage, output, first),
-                        scratch);
+        size_t together = nn_softmax_rows_together(lines.length);
+        for (size_t row = 0; row < lines.count; row += together)
+            softmax_rows(from, to, beta, logarithmic,
+                         lines.count - row < together ? lines.count - row : together, lines.length,
+                         element_at(storage, input, row * lines.length),
+                         element_at(storage, output, row * lines.length), scratch);
         return;
     }
     EACH_BLOCK(lines.count,

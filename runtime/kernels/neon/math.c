@@ -57,6 +57,12 @@ INLINE void store_halves(void *data, floats x) {
     vst1_u16(data, (uint16x4_t)vcvt_f16_f32(x));
 }
 
+typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));
+
+INLINE octets larger_bytes(octets a, octets b) {
+    return vmaxq_u8(a, b);
+}
+
 enum { LOOK_UP_WIDTH = 16 };
 
 INLINE void look_up_bytes(const uint8_t *table, const void *input, void *output) {

@@ -61,6 +61,12 @@ static void store_halves(void *data, floats x) {
     for (int i = 0; i < LANES; i++) ((uint16_t *)data)[i] = nn_half_from_float(x[i]);
 }
 
+typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));
+
+INLINE octets larger_bytes(octets a, octets b) {
+    return ((octets)(a > b) & a) | ((octets)(a <= b) & b);
+}
+
 enum { LOOK_UP_WIDTH = 1 };
 
 INLINE void look_up_bytes(const uint8_t *table, const uint8_t *input, uint8_t *output) {
