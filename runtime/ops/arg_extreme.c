@@ -1,7 +1,7 @@
 /* ARGMAX and ARGMIN. */
 #include "runtime/ops/lines.h"
 #include "runtime/ops/number_types.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 static int infer(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input");

@@ -1,7 +1,7 @@
 #include "runtime/ops/batch_matmul.h"
 
 #include "runtime/ops/number_types.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 int nn_read_batch_matmul(const nn_call *call, nn_batch_matmul *product) {
     const nn_tensor *a = nn_input(call, "a"), *b = nn_input(call, "b");

@@ -1,6 +1,6 @@
 #include "runtime/ops/binary.h"
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 int nn_read_binary(const nn_call *call, nn_binary *binary) {
     const nn_tensor *a = nn_input(call, "a"), *b = nn_input(call, "b");

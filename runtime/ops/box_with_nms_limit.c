@@ -1,5 +1,5 @@
 #include "runtime/ops/boxes.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 typedef struct selection {
     const nn_tensor *scores, *boxes, *batches;

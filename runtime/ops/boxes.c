@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 const nn_type_row nn_box_types[] = {
     {{NN_F32, NN_SCALAR_F32, NN_F32}},

@@ -1,7 +1,7 @@
 /* The plain arithmetic under the recurrent operations. */
 #include <string.h>
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
 static int multiply(const nn_cell_math *math, const nn_call *call, const float *rows, size_t count,

@@ -1,6 +1,6 @@
 /* Comparisons and logic on two broadcast tensors. */
 #include "runtime/ops/number_types.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/walk.h"
 
 static bool holds(int32_t code, double x, double y) {

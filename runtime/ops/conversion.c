@@ -1,6 +1,6 @@
 /* QUANTIZE, DEQUANTIZE and CAST. */
 #include "runtime/ops/number_types.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 /* What is rounded is value / scale in FP32; from a quantized input, it is the stored number less
  * its zero point, times the FP32 ratio of the scales. */

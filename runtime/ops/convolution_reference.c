@@ -1,6 +1,6 @@
 /* Reference code of the convolutions and of FULLY_CONNECTED. */
 #include "runtime/ops/convolution.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 /* Input and filter less their zero points, in one layout each. FP32 holds every type exactly. */
 typedef struct operands {

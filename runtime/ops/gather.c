@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "runtime/ops/movement.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 /* Volatile, because a client may change the index between a check and a second read. */
 static int32_t read_once(const nn_tensor *indices, size_t position) {

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "runtime/ops/number_types.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 /* FarmHash's util::Fingerprint64. Its header is C++, but the function is plain and needs no C++
  * runtime, so C can call it by its name in the platform's ABI. */

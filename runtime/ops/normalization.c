@@ -1,6 +1,6 @@
 /* L2_NORMALIZATION, LOCAL_RESPONSE_NORMALIZATION and INSTANCE_NORMALIZATION. */
 #include "runtime/ops/lines.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/window.h"
 
 static double sum_of_squares(const nn_tensor *input, const nn_lines *lines, size_t line,

@@ -1,6 +1,6 @@
 #include "runtime/ops/pooling.h"
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 static bool every_window_holds_input(const nn_window_axis *axis) {
     int64_t last_start = ((int64_t)axis->output - 1) * axis->stride - axis->padding_before;

@@ -1,7 +1,7 @@
 /* QUANTIZED_16BIT_LSTM: a plain LSTM cell whose every quantization but the weights' is fixed. */
 #include "runtime/ops/fixed_point.h"
 #include "runtime/ops/lstm_operands.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
 enum { GATE_INTEGER_BITS = 3, STATE_INTEGER_BITS = 4, SIGNAL_ZERO_POINT = 128 };

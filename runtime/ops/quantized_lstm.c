@@ -3,7 +3,7 @@
 
 #include "runtime/ops/fixed_point.h"
 #include "runtime/ops/lstm_operands.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 static bool is_worse(const nn_ranking *ranking, nn_ranked a, nn_ranked b) {
     if (a.score < b.score) return true;

@@ -1,7 +1,7 @@
 /* Runs LSTM and basic RNN cells over a sequence. */
 #include <string.h>
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
 /* One direction's pass over the sequence, with its operands as FP32. */

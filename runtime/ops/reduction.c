@@ -1,6 +1,6 @@
 #include "runtime/ops/reduction.h"
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 static int read_axes(const nn_call *call, uint32_t rank, uint32_t *mask) {
     const nn_tensor *axes = nn_input(call, "axes");

@@ -1,6 +1,6 @@
 /* ROI_ALIGN and ROI_POOLING, which resample regions of a feature map to one size. */
 #include "runtime/ops/boxes.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/window.h"
 
 enum { MAX_SAMPLES = 1 << 16 /* Per bin, along one axis. */ };

@@ -1,6 +1,6 @@
 #include "runtime/ops/resize.h"
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 static int read_size(const nn_call *call, const char *size_name, const char *scale_name,
                      uint32_t input, uint32_t *output) {

@@ -1,5 +1,5 @@
 #include "runtime/ops/number_types.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/walk.h"
 
 static int infer(const nn_call *call) {

@@ -1,6 +1,6 @@
 #include "runtime/ops/softmax.h"
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 int nn_read_softmax(const nn_call *call, nn_softmax *softmax) {
     *softmax = (nn_softmax){.input = nn_input(call, "input"),

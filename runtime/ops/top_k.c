@@ -1,5 +1,5 @@
 #include "runtime/ops/movement.h"
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/ranking.h"
 
 static int infer_top_k(const nn_call *call) {

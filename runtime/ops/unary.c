@@ -1,6 +1,6 @@
 #include "runtime/ops/unary.h"
 
-#include "runtime/ops/polling.h"
+#include "runtime/ops/pace.h"
 
 static nn_range range_of(int32_t code) {
     switch (code) {
