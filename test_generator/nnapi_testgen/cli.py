@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib.metadata
+import io
 import sys
 from pathlib import Path
 
@@ -29,6 +30,8 @@ A spec is a Python program, and runs with your rights.
 
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may lie outside the locale.
     try:
         if arguments[:1] == ["fuzz"]:
             return fuzz(arguments[1:])

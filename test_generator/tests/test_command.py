@@ -70,6 +70,13 @@ def test_counts_and_report(project, capsys):
     assert "<th>CONV_2D</th><td>NCHW</td>" in page
 
 
+def test_a_name_outside_the_locale(project):
+    target = project.folder / "target.json"
+    target.write_text('{"name": "Zo\\u00eb"}')
+    command = (sys.executable, "-m", "nnapi_testgen", project.write(TANH), "--target", target)
+    assert run(*command, PYTHONIOENCODING="ascii").stdout.startswith("1 spec for Zo\\xeb,")
+
+
 def test_specs_that_would_replace_each_other(project, capsys):
     project.write(TANH)
     project.write(TANH, "specs/sample")

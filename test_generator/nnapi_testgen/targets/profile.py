@@ -74,7 +74,7 @@ def _target(profile: Any, file_name: str) -> Target:
     (api,) = _names([profile.get("api", "nnapi")], "API", APIS)
     operations = profile.get("operations")
     return Target(
-        name=str(profile.get("name", file_name)),
+        name=str(profile.get("name") or file_name),
         api=api,
         has_extensions=profile.get("extensions", False),
         layouts=_names(profile["layouts"], "layout", LAYOUTS) if "layouts" in profile else None,
