@@ -1,0 +1,27 @@
+# Speed beside other runtimes. MODELS is .tflite files, or a folder with a manifest.json.
+
+DEMO_MODEL := node_modules/@mediapipe/face_detection/face_detection_short_range.tflite
+MODELS ?= $(or $(wildcard $(SHARED)/models),$(DEMO_MODEL))
+# The peers are large, and no test needs them.
+BENCH_VENV := build/bench-venv
+BENCH_PYTHON := $(BENCH_VENV)/bin/python
+
+$(BENCH_VENV)/installed: bench/requirements.txt
+	python3 -m venv $(BENCH_VENV)
+	$(BENCH_PYTHON) -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+BENCH_CLOCK := $(call objects,runtime/model/control.c runtime/model/error.c)
+$(BUILD)/bench/peak $(BUILD)/bench/compile_time: $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_CLOCK) $(LIBRARY)
+	$(call announce,LD)
+	$(Q)$(LINK) $< $(BENCH_CLOCK) $(LINK_LIBRARY) -o $@
+
+.PHONY: bench bench-start bench-compile
+bench: all $(BUILD)/bench/peak $(BENCH_VENV)/installed
+	$(BENCH_PYTHON) bench/compare.py $(MODELS) $(BENCH_FLAGS)
+
+bench-start: all $(BENCH_VENV)/installed
+	$(BENCH_PYTHON) bench/first_result.py $(MODELS) $(BENCH_FLAGS)
+
+bench-compile: $(BUILD)/bench/compile_time
+	$<
