@@ -1,0 +1,193 @@
+/* The GEMM, depthwise and Winograd kernels against the reference code, at every size around their
+ * tiles, on each instruction set that this CPU has. */
+#include "runtime/tests/layer_builder.h"
+
+#define CONV ANEURALNETWORKS_CONV_2D
+#define DEPTHWISE ANEURALNETWORKS_DEPTHWISE_CONV_2D
+#define EACH_FORMAT(format)                                                                        \
+    for (number_format format = FLOATS; (format) < NUMBER_FORMATS; (format)++)
+
+static uint64_t next_seed = 1;
+
+static void check(number_format format, nn_shape input, test_layer layer, const char *kernel) {
+    test_graph graph = graph_begin(next_seed++);
+    uint32_t operand = graph_input(&graph, tensor_of(format, input), NULL);
+    graph_output(&graph, add_layer(&graph, format, operand,
+                                   input.dims[layer.nchw ? 1 : input.rank - 1], layer));
+    graph_expect_agreement(&graph, tolerance_of(format), kernel);
+    graph_end(&graph);
+}
+
+static void check_product(number_format format, uint32_t rows, uint32_t depth, uint32_t columns) {
+    check(format, SHAPE(rows, depth),
+          (test_layer){ANEURALNETWORKS_FULLY_CONNECTED, columns,
+                       .activation = (int32_t)(columns % 4)},
+          "gemm");
+}
+
+static void every_tile_of_the_gemm(void **state) {
+    (void)state;
+    static const uint32_t one_for_each_vector_count[] = {3, 8, 11, 16, 23, 32, 47, 64};
+    EACH_FORMAT(format) {
+        for (size_t i = 0; i < NN_COUNT(one_for_each_vector_count); i++)
+            for (uint32_t rows = 1; rows <= 13; rows++)
+                check_product(format, rows, 20, one_for_each_vector_count[i]);
+        for (uint32_t columns = 1; columns <= 66; columns++) check_product(format, 7, 9, columns);
+        for (uint32_t depth = 1; depth <= 34; depth++) check_product(format, 5, depth, 17);
+        check_product(format, 17, 531, 129);
+    }
+}
+
+static void every_tile_of_the_depthwise_kernel(void **state) {
+    (void)state;
+    EACH_FORMAT(format) {
+        for (uint32_t taps = 3; taps <= 5; taps += 2)
+            for (uint32_t stride = 1; stride <= 2; stride++)
+                for (uint32_t width = 1; width <= 25; width++) {
+                    uint32_t before = taps / 2 - (stride == 2 && width % 2);
+                    check(format, SHAPE(1, 3, width * stride, 19),
+                          (test_layer){DEPTHWISE,
+                                       19,
+                                       {taps, taps},
+                                       {stride, stride},
+                                       .padding = {before, taps / 2, taps / 2, taps / 2},
+                                       (int32_t)(width % 4)},
+                          "depthwise");
+                }
+        for (uint32_t channels = 2; channels <= 66; channels++)
+            check(format, SHAPE(1, 3, 9, channels),
+                  (test_layer){DEPTHWISE, channels, {3, 3}, .padding = {1, 1, 1, 1}}, "depthwise");
+    }
+}
+
+static test_layer random_layer(test_graph *dice, uint32_t *input_channels, uint32_t *least_size) {
+    static const int32_t codes[] = {CONV,
+                                    CONV,
+                                    DEPTHWISE,
+                                    DEPTHWISE,
+                                    ANEURALNETWORKS_GROUPED_CONV_2D,
+                                    ANEURALNETWORKS_TRANSPOSE_CONV_2D};
+    test_layer layer = {codes[graph_random(dice, NN_COUNT(codes))],
+                        1 + graph_random(dice, 20),
+                        .activation = (int32_t)graph_random(dice, 4),
+                        !graph_random(dice, 4),
+                        !graph_random(dice, 4),
+                        !graph_random(dice, 4)};
+    bool is_transposed = layer.code == ANEURALNETWORKS_TRANSPOSE_CONV_2D;
+    *input_channels = 1 + graph_random(dice, 18);
+    if (layer.code == DEPTHWISE) layer.channels = *input_channels * (graph_random(dice, 4) ? 1 : 3);
+    if (layer.code == ANEURALNETWORKS_GROUPED_CONV_2D) {
+        layer.groups = 1 + graph_random(dice, 3);
+        *input_channels *= layer.groups, layer.channels *= layer.groups;
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        layer.filter[axis] = 1 + graph_random(dice, 5);
+        layer.stride[axis] = 1 + graph_random(dice, 3) * graph_random(dice, 2);
+        layer.dilation[axis] = layer.code == CONV || layer.code == DEPTHWISE
+                                   ? 1 + graph_random(dice, 3) * graph_random(dice, 2)
+                                   : 1;
+        least_size[axis] = is_transposed ? 1 : (layer.filter[axis] - 1) * layer.dilation[axis] + 1;
+        for (int side = 0; side < 2; side++)
+            layer.padding[2 * (1 - axis) + side] =
+                graph_random(dice, is_transposed ? (layer.filter[axis] + 1) / 2 : 4) *
+                graph_random(dice, 2);
+    }
+    return layer;
+}
+
+static void windows_of_every_kind(void **state) {
+    (void)state;
+    test_graph dice = {.seed = 7};
+    for (int i = 0; i < 600; i++) {
+        uint32_t channels, size[2];
+        test_layer layer = random_layer(&dice, &channels, size);
+        uint32_t batches = 1 + graph_random(&dice, 2), height = size[0] + graph_random(&dice, 4),
+                 width = size[1] + graph_random(&dice, 9);
+        check((number_format)(i % NUMBER_FORMATS),
+              layer.nchw ? SHAPE(batches, channels, height, width)
+                         : SHAPE(batches, height, width, channels),
+              layer, "_");
+    }
+}
+
+static void winograd_at_every_edge(void **state) {
+    (void)state;
+    for (uint32_t extra = 0; extra < 4; extra++) {
+        test_layer layer = {CONV,
+                            33 + extra,
+                            {3, 3},
+                            .padding = {extra % 3, 1, (extra + 1) % 3, extra % 2},
+                            (int32_t)extra};
+        check(FLOATS, SHAPE(1 + extra % 2, 13 + extra, 22 - extra, 31 + extra), layer,
+              "winograd_4x4");
+    }
+    check(FLOATS, SHAPE(1, 8, 10, 100), (test_layer){CONV, 91, {3, 3}, .padding = {1, 1, 1, 1}},
+          "winograd");
+}
+
+static void low_power_does_without_winograd(void **state) {
+    (void)state;
+    test_graph graph = graph_begin(1);
+    uint32_t input = graph_input(&graph, tensor_of(FLOATS, SHAPE(1, 20, 20, 32)), NULL);
+    graph_output(&graph, add_layer(&graph, FLOATS, input, 32, (test_layer){CONV, 32, {3, 3}}));
+    test_result fast = graph_run(&graph, NULL, (nn_compile_options){0});
+    test_result frugal = graph_run(&graph, NULL, (nn_compile_options){.low_power = true});
+    assert_true(fast.report.winograd_bytes > 0);
+    assert_int_equal(frugal.report.winograd_bytes, 0);
+    assert_int_equal(frugal.report.weight_bytes,
+                     fast.report.weight_bytes - fast.report.winograd_bytes);
+    result_free(&fast), result_free(&frugal);
+    graph_end(&graph);
+}
+
+static void multipliers_above_one_saturate(void **state) {
+    (void)state;
+    test_graph graph = graph_begin(1);
+    uint32_t operands[] = {graph_input(&graph, (nn_tensor){NN_QS8, SHAPE(9, 40), 1e4F}, NULL),
+                           graph_constant(&graph, (nn_tensor){NN_QS8, SHAPE(21, 40), 1e4F}, NULL),
+                           graph_constant(&graph, (nn_tensor){NN_I32, SHAPE(21)}, NULL),
+                           graph_int(&graph, 0)};
+    graph_output(&graph,
+                 graph_operation(&graph, ANEURALNETWORKS_FULLY_CONNECTED,
+                                 (nn_index_list){operands, 4}, (nn_tensor){NN_QS8, .scale = 1}));
+    graph_expect_agreement(&graph, 0, "gemm");
+    graph_end(&graph);
+}
+
+static void batched_products_in_every_orientation(void **state) {
+    (void)state;
+    for (number_format format = FLOATS; format <= SIGNED_BYTES; format++)
+        for (uint32_t choice = 0; choice < 16; choice++) {
+            bool transposes_a = choice & 1, transposes_b = choice & 2, is_constant = choice & 4;
+            uint32_t rows = 5 + choice, depth = 7 + choice, columns = 70 - 3 * choice,
+                     b_batches = choice & 8 ? 1 : 3;
+            test_graph graph = graph_begin(next_seed++);
+            nn_tensor a = tensor_of(format, transposes_a ? SHAPE(2, 3, depth, rows)
+                                                         : SHAPE(2, 3, rows, depth));
+            nn_tensor b = tensor_of(format, transposes_b ? SHAPE(b_batches, columns, depth)
+                                                         : SHAPE(b_batches, depth, columns));
+            b.scale = format <= HALVES ? 0.25F : 0.002F;
+            uint32_t operands[] = {graph_input(&graph, a, NULL),
+                                   (is_constant ? graph_constant : graph_input)(&graph, b, NULL),
+                                   graph_bool(&graph, transposes_a),
+                                   graph_bool(&graph, transposes_b)};
+            graph_output(&graph, graph_operation(&graph, ANEURALNETWORKS_BATCH_MATMUL,
+                                                 (nn_index_list){operands, 4},
+                                                 tensor_of(format, (nn_shape){0})));
+            graph_expect_agreement(&graph, tolerance_of(format), "gemm");
+            graph_end(&graph);
+        }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_tile_of_the_gemm),
+        cmocka_unit_test(every_tile_of_the_depthwise_kernel),
+        cmocka_unit_test(windows_of_every_kind),
+        cmocka_unit_test(winograd_at_every_edge),
+        cmocka_unit_test(low_power_does_without_winograd),
+        cmocka_unit_test(multipliers_above_one_saturate),
+        cmocka_unit_test(batched_products_in_every_orientation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
