@@ -1,6 +1,8 @@
 /* Shows how compile time grows with a graph's size, for graphs of three shapes. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <nnapid.h>
 
@@ -66,22 +68,36 @@ static void build_graph(builder *build, topology shape, uint32_t operations) {
     require(ANeuralNetworksModel_identifyInputsAndOutputs(build->model, 1, &input, 1, &last));
 }
 
-/* The least time from the first operand to the finished compilation. */
-static double milliseconds(topology shape, uint32_t operations) {
-    uint64_t best = UINT64_MAX;
+/* From the first operand to the finished compilation. */
+static uint64_t build_and_compile(topology shape, uint32_t operations) {
+    builder build = {0};
+    ANeuralNetworksCompilation *compilation;
+    uint64_t start = nn_now_ns();
+    require(ANeuralNetworksModel_create(&build.model));
+    build_graph(&build, shape, shape == FAN ? operations * 2 / 3 : operations);
+    require(ANeuralNetworksModel_finish(build.model));
+    require(ANeuralNetworksCompilation_create(build.model, &compilation));
+    require(ANeuralNetworksCompilation_finish(compilation));
+    uint64_t taken = nn_now_ns() - start;
+    ANeuralNetworksCompilation_free(compilation);
+    ANeuralNetworksModel_free(build.model);
+    return taken;
+}
+
+/* Each attempt has a process of its own, or small graphs alone would find their memory mapped. */
+static double least_milliseconds(topology shape, uint32_t operations) {
+    uint64_t best = UINT64_MAX, taken = 0;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        builder build = {0};
-        ANeuralNetworksCompilation *compilation;
-        uint64_t start = nn_now_ns();
-        require(ANeuralNetworksModel_create(&build.model));
-        build_graph(&build, shape, shape == FAN ? operations * 2 / 3 : operations);
-        require(ANeuralNetworksModel_finish(build.model));
-        require(ANeuralNetworksCompilation_create(build.model, &compilation));
-        require(ANeuralNetworksCompilation_finish(compilation));
-        uint64_t taken = nn_now_ns() - start;
+        int ends[2];
+        require(pipe(ends));
+        if (fork() == 0) {
+            taken = build_and_compile(shape, operations);
+            _exit(write(ends[1], &taken, sizeof taken) < 0);
+        }
+        close(ends[1]);
+        require(read(ends[0], &taken, sizeof taken) != sizeof taken || wait(NULL) < 0);
+        close(ends[0]);
         if (taken < best) best = taken;
-        ANeuralNetworksCompilation_free(compilation);
-        ANeuralNetworksModel_free(build.model);
     }
     return (double)best / 1e6;
 }
@@ -89,9 +105,10 @@ static double milliseconds(topology shape, uint32_t operations) {
 int main(void) {
     static const char *const names[] = {"chain", "residual", "all alive"};
     setenv("NNAPID_ADDRESS", "embedded", 1);
+    build_and_compile(CHAIN, 2); /* Starts the engine. */
     puts("| Graph | 1,000 operations, ms | 10,000, ms | ratio |\n|---|--:|--:|--:|");
     for (topology shape = CHAIN; shape <= FAN; shape++) {
-        double small = milliseconds(shape, 1000), large = milliseconds(shape, 10000);
+        double small = least_milliseconds(shape, 1000), large = least_milliseconds(shape, 10000);
         printf("| %s | %.2f | %.1f | %.1f |\n", names[shape], small, large, large / small);
     }
     return 0;

@@ -78,6 +78,7 @@ nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label,
                       .output_count = output_count,
                       .label = label,
                       .lower = lower};
+    graph->has_changed = true;
     *(node->previous ? &node->previous->next : &graph->first) = node;
     *(node->next ? &node->next->previous : &graph->last) = node;
     for (uint32_t i = 0; i < input_count; i++) nn_node_set_input(node, i, inputs[i]);
@@ -86,7 +87,7 @@ nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label,
 }
 
 bool nn_node_rematch(nn_graph *graph, nn_node *node) {
-    nn_call call = nn_node_call(graph, node);
+    nn_call call = nn_node_glance(graph, node);
     if (nn_match_signature(&call)) return false;
     node->form = call.form;
     return true;
@@ -104,6 +105,7 @@ nn_node *nn_graph_add(nn_graph *graph, nn_node *before, int32_t code, nn_value *
 
 void nn_graph_remove(nn_graph *graph, nn_node *node) {
     for (uint32_t i = 0; i < node->input_count; i++) nn_node_set_input(node, i, NULL);
+    graph->has_changed = true;
     *(node->previous ? &node->previous->next : &graph->first) = node->next;
     *(node->next ? &node->next->previous : &graph->last) = node->previous;
 }
@@ -125,15 +127,25 @@ void nn_graph_tidy(nn_graph *graph) {
         }
         if (!used) nn_graph_remove(graph, node);
     }
+    graph->has_changed = false;
 }
 
-nn_call nn_node_call(nn_graph *graph, const nn_node *node) {
+static nn_call call_in(nn_graph *graph, nn_scratch_pool *pool, const nn_node *node) {
     uint32_t inputs = node->input_count, outputs = node->output_count;
-    nn_tensor *tensors = nn_graph_allocate(graph, (size_t)inputs + outputs, sizeof *tensors);
+    nn_tensor *tensors = take(graph, pool, (size_t)inputs + outputs, sizeof *tensors);
     for (uint32_t i = 0; i < inputs; i++) tensors[i] = node->inputs[i]->tensor;
     for (uint32_t i = 0; i < outputs; i++) tensors[inputs + i] = node->outputs[i]->tensor;
     return (nn_call){node->definition, node->form, tensors,      tensors + inputs, inputs,
                      outputs,          true,       graph->error, graph->control};
+}
+
+nn_call nn_node_call(nn_graph *graph, const nn_node *node) {
+    return call_in(graph, &graph->memory, node);
+}
+
+nn_call nn_node_glance(nn_graph *graph, const nn_node *node) {
+    nn_scratch_reset(&graph->glances);
+    return call_in(graph, &graph->glances, node);
 }
 
 int nn_node_input_index(const nn_node *node, const char *name) {

@@ -53,7 +53,8 @@ typedef struct nn_target {
 struct nn_graph {
     nn_target target;
     nn_node *first, *last;
-    nn_scratch_pool memory;
+    bool has_changed; /* Since nn_graph_tidy: a node has come or gone, or a twin been set. */
+    nn_scratch_pool memory, glances;
     nn_scratch_pool *plan_memory;
     const nn_control *control;
     nn_error *error;
@@ -97,6 +98,8 @@ bool nn_node_rematch(nn_graph *graph, nn_node *node);
 
 /* The node as a call, for reading its parameters. Only constants have data. */
 nn_call nn_node_call(nn_graph *graph, const nn_node *node);
+/* The same, but valid only until the next glance or change to the graph, which spares memory. */
+nn_call nn_node_glance(nn_graph *graph, const nn_node *node);
 /* The position of the named input, or -1. */
 int nn_node_input_index(const nn_node *node, const char *name);
 /* NULL if left out or omitted. */

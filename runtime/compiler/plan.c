@@ -152,6 +152,7 @@ int nn_plan_create(const nn_planner *planner, const nn_model *model, const nn_st
     *plan = (nn_plan){.memory = {planner->allowance}};
     builder build = {.graph = {.target = planner->target,
                                .memory = {planner->allowance},
+                               .glances = {planner->allowance},
                                .plan_memory = &plan->memory,
                                .control = control,
                                .error = error},
@@ -159,6 +160,7 @@ int nn_plan_create(const nn_planner *planner, const nn_model *model, const nn_st
     build.graph.target.relaxed = model->relaxed;
     int result = build_plan(&build, planner, model, stage, inputs);
     nn_scratch_free(&build.graph.memory);
+    nn_scratch_free(&build.graph.glances);
     if (result) nn_plan_destroy(plan);
     return result;
 }

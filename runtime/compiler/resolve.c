@@ -142,7 +142,7 @@ static nn_node *add_node(const resolver *state, const nn_operation *operation) {
 static void resolve_operation(const resolver *state, nn_stage_operation entry) {
     nn_graph *graph = state->graph;
     nn_node *node = add_node(state, entry.operation);
-    nn_call call = nn_node_call(graph, node);
+    nn_call call = nn_node_glance(graph, node);
     call.extended = state->model->extended;
     for (uint32_t i = 0; i < call.input_count; i++) {
         /* A long list of parameters may lie in a client's memory, so it is read only once. */

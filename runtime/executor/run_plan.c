@@ -2,34 +2,23 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "runtime/compiler/weight_pages.h"
 
 /* Workspaces start as zeros either way, so none holds what another client left behind. */
-enum { MAPPED_FROM = 128 << 10, HUGE_PAGE = 2 << 20 };
+enum { MAPPED_FROM = 64 << 10 };
 
 static void *allocate_zeroed(size_t size) {
-    if (size < MAPPED_FROM) {
-        void *memory = aligned_alloc(NN_ALIGNMENT, size);
-        return memory ? memset(memory, 0, size) : NULL;
-    }
-    /* Starting on a huge page's boundary spares most page faults and TLB misses. */
-    char *mapping =
-        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) return NULL;
-    char *start = mapping + -(uintptr_t)mapping % HUGE_PAGE;
-    if (start > mapping) munmap(mapping, (size_t)(start - mapping));
-    munmap(start + size, (size_t)(mapping + HUGE_PAGE - start));
-    madvise(start, size, MADV_HUGEPAGE);
-    return start;
+    if (size >= MAPPED_FROM) return nn_pages_in_memory(size);
+    void *memory = aligned_alloc(NN_ALIGNMENT, size);
+    return memory ? memset(memory, 0, size) : NULL;
 }
 
 int nn_workspace_create(const nn_plan *plan, size_t port_count, const nn_run *run,
                         nn_workspace **workspace) {
-    const size_t largest_page = 64 << 10;
     size_t bases = NN_BASE_EXTERNAL + port_count;
     size_t size = plan->arena.bytes + plan->scratch_bytes +
                   run->threads * plan->thread_scratch_bytes + NN_ALIGNMENT;
-    if (size >= MAPPED_FROM) size = nn_round_up(size, largest_page);
     NN_TRY(nn_allowance_take(run->allowance, size, run->error));
     nn_workspace *made = calloc(1, sizeof *made + (bases + plan->most_operands) * sizeof(void *));
     unsigned char *memory = made ? allocate_zeroed(size) : NULL;
@@ -48,7 +37,7 @@ void nn_workspace_destroy(nn_workspace *workspace) {
     if (workspace->size < MAPPED_FROM)
         free(workspace->memory);
     else
-        munmap(workspace->memory, workspace->size);
+        nn_pages_free(workspace->memory, workspace->size);
     nn_allowance_return(workspace->reference_scratch.allowance, workspace->size);
     nn_scratch_free(&workspace->reference_scratch);
     free(workspace);

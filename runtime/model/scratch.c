@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALLEST_BLOCK = 16 << 10 };
+enum { SMALLEST_BLOCK = 4 << 10, LARGEST_SHARED_BLOCK = 16 << 20, SMALL_ALIGNMENT = 16 };
 
 typedef struct nn_scratch_block {
     struct nn_scratch_block *next;
@@ -27,7 +27,11 @@ static int advance(nn_scratch_pool *pool, size_t size, nn_error *error) {
     if (!*link || (*link)->size < size) {
         free_blocks(pool, *link);
         *link = NULL;
-        size = size < SMALLEST_BLOCK ? SMALLEST_BLOCK : size;
+        /* Blocks grow, so that a large pool is made of few. */
+        size_t least = pool->current ? pool->current->size / NN_ALIGNMENT * 3 / 2 * NN_ALIGNMENT
+                                     : SMALLEST_BLOCK;
+        if (least > LARGEST_SHARED_BLOCK) least = LARGEST_SHARED_BLOCK;
+        if (size < least) size = least;
         NN_TRY(nn_allowance_take(pool->allowance, size, error));
         *link = aligned_alloc(NN_ALIGNMENT, sizeof(block) + size);
         if (!*link) {
@@ -49,8 +53,10 @@ void *nn_scratch_take(nn_scratch_pool *pool, size_t count, size_t element_size, 
                 "%zu elements of working memory are past the limit of 16 GiB", count);
         return NULL;
     }
-    size_t size = nn_round_up(bytes ? bytes : 1, NN_ALIGNMENT);
-    if ((!pool->current || pool->current->size - pool->used < size) && advance(pool, size, error))
+    size_t size = nn_round_up(bytes ? bytes : 1, SMALL_ALIGNMENT);
+    if (size >= NN_ALIGNED_FROM) pool->used = nn_round_up(pool->used, NN_ALIGNMENT);
+    if ((!pool->current || pool->current->size - pool->used < size) &&
+        advance(pool, nn_round_up(size, NN_ALIGNMENT), error))
         return NULL;
     void *piece = pool->current->bytes + pool->used;
     pool->used += size;

@@ -5,8 +5,8 @@
 
 #include "runtime/model/operation.h"
 
-/* Every piece starts on a cache line. */
-enum { NN_ALIGNMENT = 64 };
+/* A piece of NN_ALIGNED_FROM bytes or more starts on a cache line; a smaller one suits any type. */
+enum { NN_ALIGNMENT = 64, NN_ALIGNED_FROM = 512 };
 
 static inline size_t nn_round_up(size_t value, size_t multiple) {
     return (value + multiple - 1) / multiple * multiple;

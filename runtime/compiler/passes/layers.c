@@ -16,7 +16,7 @@ static void absorb_padding(nn_graph *graph, nn_node *node, nn_layer *layer) {
         layer->is_transposed || !nn_shape_equal(&layer->input.shape, &image) ||
         nn_has_empty_tensor(pad))
         return;
-    nn_call call = nn_node_call(graph, pad);
+    nn_call call = nn_node_glance(graph, pad);
     nn_padding padding;
     nn_graph_require(graph, nn_read_padding(&call, &padding));
     const uint32_t *dims = padding.input->shape.dims;
@@ -42,7 +42,7 @@ static nn_value *other_operand(const nn_node *node, const nn_node *reader) {
 }
 
 static void take_activation(nn_graph *graph, nn_node *node, nn_layer *layer, nn_node *reader) {
-    nn_call call = nn_node_call(graph, reader);
+    nn_call call = nn_node_glance(graph, reader);
     nn_graph_require(graph, nn_read_activation(&call, &layer->activation));
     nn_graph_absorb(graph, node, reader);
 }

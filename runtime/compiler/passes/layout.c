@@ -149,12 +149,13 @@ static void follow_with_mean(nn_graph *graph, nn_node *node) {
 
 /* A model's own transpositions between the two layouts cost nothing more. */
 static void recognize_transposition(nn_graph *graph, nn_node *node) {
-    nn_call call = nn_node_call(graph, node);
+    nn_call call = nn_node_glance(graph, node);
     nn_transposition transposition;
     nn_graph_require(graph, nn_read_transposition(&call, &transposition));
     nn_value *input = node->inputs[0], *output = node->outputs[0];
     if (memcmp(transposition.order, to_nchw, sizeof to_nchw) == 0) {
         output->twin = input;
+        graph->has_changed = true;
     } else if (input->twin && memcmp(transposition.order, to_nhwc, sizeof to_nhwc) == 0) {
         nn_graph_add_copy(graph, node, input->twin, output);
         nn_graph_remove(graph, node);

@@ -9,6 +9,6 @@ static void (*const passes[])(nn_graph *graph) = {
 void nn_optimize(nn_graph *graph) {
     for (size_t i = 0; i < NN_COUNT(passes); i++) {
         passes[i](graph);
-        nn_graph_tidy(graph);
+        if (graph->has_changed) nn_graph_tidy(graph);
     }
 }

@@ -49,7 +49,7 @@ static bool is_layer_operation(const nn_node *node) {
 
 bool nn_lift_layer(nn_graph *graph, nn_node *node) {
     if (!is_layer_operation(node) || nn_has_empty_tensor(node)) return false;
-    nn_call call = nn_node_call(graph, node);
+    nn_call call = nn_node_glance(graph, node);
     nn_convolution read;
     nn_graph_require(graph, nn_read_convolution(&call, &read));
     bool is_depthwise = read.kind == NN_DEPTHWISE;

@@ -24,7 +24,7 @@ static int run_reference(const nn_step_run *run) {
 }
 
 void nn_lower_to_reference(nn_graph *graph, nn_node *node) {
-    nn_call call = nn_node_call(graph, node);
+    nn_call call = nn_node_glance(graph, node);
     size_t bytes = ((size_t)call.input_count + call.output_count) * sizeof(nn_tensor);
     call.inputs = nn_graph_keep(graph, call.inputs, bytes);
     node->step = (nn_step){.kernel = "reference",
