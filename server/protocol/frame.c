@@ -13,9 +13,10 @@ enum { BUFFER_BYTES = 4096, PAYLOAD_CHUNK_BYTES = 1 << 20 };
 
 static const char MAGIC[4] = {'N', 'N', 'A', 'P'};
 
+/* Room for all that Linux lets a message carry, so that we are the ones to close any extra. */
 typedef union descriptor_message {
     struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
+    char bytes[CMSG_SPACE(253 * sizeof(int))];
 } descriptor_message;
 
 nn_frame_header nn_frame_header_for(size_t message_length, size_t payload_length,
@@ -32,13 +33,13 @@ ssize_t nn_frame_send(int socket, struct iovec **parts, size_t *count, int descr
     struct msghdr message = {.msg_iov = *parts, .msg_iovlen = MIN(*count, IOV_MAX)};
     descriptor_message control;
     if (descriptor >= 0) {
-        memset(&control, 0, sizeof control);
+        memset(&control, 0, CMSG_SPACE(sizeof descriptor));
         control.header.cmsg_len = CMSG_LEN(sizeof descriptor);
         control.header.cmsg_level = SOL_SOCKET;
         control.header.cmsg_type = SCM_RIGHTS;
         memcpy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
         message.msg_control = &control;
-        message.msg_controllen = sizeof control;
+        message.msg_controllen = CMSG_SPACE(sizeof descriptor);
     }
     ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
     if (sent < 0) return sent;
