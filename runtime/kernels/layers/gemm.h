@@ -117,6 +117,12 @@ INLINE const char *next_row(const nn_rows *rows, row_cursor *cursor) {
 
 INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *position, size_t count) {
     row_cursor cursor = *position;
+    /* Weights lie in the order of their use, so each step asks for its share of the next panel. */
+    size_t step_bytes = tile.vectors * weight_vector_bytes(tile.format);
+    size_t panel_bytes = (job->rows.segment_count * job->rows.steps + 1) * step_bytes;
+    size_t share = fewer(64, (step_bytes * tile.rows - 1) / job->rows.count + 1);
+    uintptr_t upcoming =
+        (uintptr_t)job->panel + panel_bytes + panel_bytes * cursor.row / job->rows.count;
     for (; count; count--) {
         const char *rows[MOST_ROWS];
         size_t row = cursor.row;
@@ -129,7 +135,8 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
             size_t offset = *segment, end = offset + 4 * job->rows.steps;
             do {
                 gemm_step(tile, &sums, rows, offset, panel);
-                panel += tile.vectors * weight_vector_bytes(tile.format);
+                panel += step_bytes;
+                if (tile.vectors > 1) __builtin_prefetch((const void *)(upcoming += share), 0, 2);
             } while ((offset += 4) != end);
         } while (++segment != last);
         if (is_quantized(tile.format))
