@@ -8,6 +8,7 @@
 
 typedef enum nn_number {
     NN_NUMBER_F32,
+    NN_NUMBER_BF16_IN_F32, /* An FP32 value rounded to BF16. */
     NN_NUMBER_F16,
     NN_NUMBER_BF16,
     NN_NUMBER_U8,
@@ -16,7 +17,9 @@ typedef enum nn_number {
 } nn_number;
 
 static inline size_t nn_number_size(nn_number number) {
-    return number == NN_NUMBER_F32 ? 4 : number == NN_NUMBER_U8 || number == NN_NUMBER_I8 ? 1 : 2;
+    return number <= NN_NUMBER_BF16_IN_F32                    ? 4
+           : number == NN_NUMBER_U8 || number == NN_NUMBER_I8 ? 1
+                                                              : 2;
 }
 
 static inline bool nn_number_is_float(nn_number number) {
@@ -73,12 +76,17 @@ typedef struct nn_gemm_kernel {
     void (*sum_rows)(const nn_rows *rows, size_t length, int32_t factor, int32_t *terms);
 } nn_gemm_kernel;
 
+/* No more products than this are summed in FP16. */
+enum { NN_LONGEST_HALF_SUM = 64 };
+
 typedef enum nn_gemm_format {
     NN_GEMM_F32,
-    NN_GEMM_F16,  /* Input, weights and output are stored as halves. */
-    NN_GEMM_BF16, /* FP32 input, rounded as it is staged, and FP32 output. */
-    NN_GEMM_WIDE, /* 8 bits, widened to 16: any zero points and multipliers. */
-    NN_GEMM_DOT,  /* 8 bits, by dot-product instructions. NULL where there are none. */
+    NN_GEMM_F16,       /* Input, weights and output are stored as halves. */
+    NN_GEMM_BF16,      /* FP32 input, rounded as it is staged, and FP32 output. */
+    NN_GEMM_WIDE,      /* 8 bits, widened to 16: any zero points and multipliers. */
+    NN_GEMM_DOT,       /* 8 bits, by dot-product instructions. NULL where there are none. */
+    NN_GEMM_HALF_SUMS, /* As F16, but sums short runs in FP16. NULL without such arithmetic. */
+    NN_GEMM_THIN_BF16, /* As BF16, for a single row or little depth. NULL where that serves. */
     NN_GEMM_FORMATS,
 } nn_gemm_format;
 
@@ -107,6 +115,7 @@ typedef enum nn_depthwise_format {
     NN_DEPTHWISE_F32,
     NN_DEPTHWISE_F16,
     NN_DEPTHWISE_Q8,
+    NN_DEPTHWISE_HALF_SUMS, /* As F16, but sums in FP16. NULL without such arithmetic. */
     NN_DEPTHWISE_FORMATS,
 } nn_depthwise_format;
 

@@ -15,6 +15,11 @@ void nn_fuse_activations(nn_graph *graph);
 void nn_lift_matmuls(nn_graph *graph);
 /* Turns convolutions into layers, which take in padding, activations, scaling and additions. */
 void nn_grow_layers(nn_graph *graph);
+/* Makes convolutions and fully connected layers multiply in BF16, if the target asks for it. */
+void nn_use_bfloats(nn_graph *graph);
+/* Turns FP32 tensors into FP16, if the target asks for it or allows it and would gain. Nodes fused
+ * before this pass must read their operands' types when they are lowered, not sooner. */
+void nn_use_halves(nn_graph *graph);
 /* Matches the number formats of neighbouring layers, and joins them into blocks. */
 void nn_join_layers(nn_graph *graph);
 

@@ -122,8 +122,6 @@ static bool lower_matmul(nn_graph *graph, nn_node *node) {
     self->b = node->inputs[B]->tensor;
     self->element_size = nn_type(a->type)->size;
     const nn_gemm_kernel *kernel = nn_choose_gemm(graph, a, &self->b, output);
-    /* BF16 is for convolutions and fully connected layers alone. */
-    if (a->type == NN_F32) kernel = graph->target.kernels->layers.gemm[NN_GEMM_F32];
     self->product = nn_plan_product(kernel, (nn_product_shape){self->columns, 1, 1, self->depth}, a,
                                     &self->b, output);
     self->is_prepacked = self->b.data;

@@ -20,6 +20,10 @@ nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer
     nn_depthwise_format format = type == NN_F32   ? NN_DEPTHWISE_F32
                                  : type == NN_F16 ? NN_DEPTHWISE_F16
                                                   : NN_DEPTHWISE_Q8;
+    if (type == NN_F16 && graph->target.precision == NNAPID_PRECISION_FP16 &&
+        (size_t)layer->height.filter * layer->width.filter <= NN_LONGEST_HALF_SUM &&
+        graph->target.kernels->layers.depthwise[NN_DEPTHWISE_HALF_SUMS])
+        format = NN_DEPTHWISE_HALF_SUMS;
     const nn_window_axis *width = &layer->width;
     size_t pixel = layer->groups * nn_type(type)->size;
     nn_depthwise_layer self = {graph->target.kernels->layers.depthwise[format],

@@ -51,7 +51,8 @@ static bool is_identity(const nn_sweep *sweep) {
 
 static void plan_phase(nn_graph *graph, const nn_layer *layer, nn_gemm_phase *phase) {
     const nn_gemm_kernel *kernel =
-        nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
+        layer->gemm ? layer->gemm
+                    : nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
     const nn_sweep *y = &phase->y, *x = &phase->x;
     size_t depth = layer->input_channels / layer->groups, taps = y->taps * x->taps;
     size_t merged = layer->groups == 1 && x->dilation == 1 ? x->taps : 1;

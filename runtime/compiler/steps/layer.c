@@ -129,6 +129,7 @@ static nn_bytes packing_key(nn_graph *graph, const nn_node *node, size_t weight_
                          bias->tensor.omitted ? 0 : (uintptr_t)bias,
                          weight_bytes,
                          method,
+                         (uintptr_t)layer->gemm,
                          layer->groups,
                          layer->channel_stride,
                          layer->is_transposed,

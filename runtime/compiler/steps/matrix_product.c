@@ -26,7 +26,11 @@ const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *inp
                                      const nn_tensor *filter, const nn_tensor *output) {
     const nn_gemm_kernel *const *kernels = graph->target.kernels->layers.gemm;
     if (input->type == NN_F32) return kernels[NN_GEMM_F32];
-    if (input->type == NN_F16) return kernels[NN_GEMM_F16];
+    if (input->type == NN_F16)
+        return kernels[graph->target.precision == NNAPID_PRECISION_FP16 &&
+                               kernels[NN_GEMM_HALF_SUMS]
+                           ? NN_GEMM_HALF_SUMS
+                           : NN_GEMM_F16];
     if (!is_8_bit(input) || !is_8_bit(filter)) return NULL;
     return kernels[kernels[NN_GEMM_DOT] && suits_dot_product(input, filter, output) ? NN_GEMM_DOT
                                                                                     : NN_GEMM_WIDE];
@@ -64,7 +68,8 @@ static size_t panel_bytes(const nn_product *product, size_t columns) {
 static void plan_rows(nn_product *product, const nn_tensor *input, const nn_tensor *filter) {
     nn_number rows = product->kernel->rows;
     product->staging = nn_byte_format_of(input, NN_UNBOUNDED);
-    product->converts_rows = nn_number_size(rows) != nn_type(input->type)->size;
+    product->converts_rows =
+        nn_number_size(rows) != nn_type(input->type)->size || rows == NN_NUMBER_BF16_IN_F32;
     if (rows != NN_NUMBER_U8 && rows != NN_NUMBER_I8) return;
     /* Weights are signed, so an unsigned filter's zero point moves down by 128. */
     uint8_t to_signed = rows == NN_NUMBER_I8 ? 0x80 : 0;

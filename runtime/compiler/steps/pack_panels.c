@@ -31,6 +31,11 @@ convert_strided(const packer *pack, void *restrict to, const void *restrict from
     case NN_NUMBER_F32:
         for (size_t i = 0; i < count; i++) ((float *)to)[i] = ((const float *)from)[i * stride];
         break;
+    case NN_NUMBER_BF16_IN_F32:
+        for (size_t i = 0; i < count; i++)
+            ((float *)to)[i] =
+                nn_bfloat_to_float(nn_bfloat_from_float(((const float *)from)[i * stride]));
+        break;
     case NN_NUMBER_F16:
         for (size_t i = 0; i < count; i++)
             ((uint16_t *)to)[i] = ((const uint16_t *)from)[i * stride];
@@ -169,7 +174,7 @@ static void pack_header(const packer *pack, char *panel, size_t width, size_t sl
         product->input_scale, nn_filter_scale(source->filter, channel), product->output_scale);
 }
 
-/* A step of one element whose columns are consecutive in the source needs no transposing. */
+/* A step of one float whose columns are consecutive in the source needs no transposing. */
 static void pack_by_steps(const packer *pack, char *to, size_t first, size_t real, size_t width) {
     const nn_weight_source *source = pack->source;
     for (size_t step = 0; step < pack->product->steps; step++, to += width * pack->size) {
@@ -185,8 +190,8 @@ static void pack_panel(const packer *pack, size_t first, char *panel) {
     size_t real = nn_min(product->panel_columns, product->shape.columns - first);
     size_t width = nn_round_up(real, kernel->lanes), unit = kernel->depth_step * pack->size;
     size_t header = width * (nn_number_is_float(kernel->rows) ? 4 : 8);
-    bool is_by_steps =
-        kernel->depth_step == 1 && pack->source->column_stride == 1 && !pack->source->tap_offsets;
+    bool is_by_steps = nn_number_is_float(kernel->weights) && kernel->depth_step == 1 &&
+                       pack->source->column_stride == 1 && !pack->source->tap_offsets;
     memset(panel, 0, header);
     if (is_by_steps) pack_by_steps(pack, panel + header, first, real, width);
     for (size_t slot = 0; slot < width; slot += BLOCK_COLUMNS) {

@@ -220,9 +220,10 @@ bool nn_lower_winograd_layer(nn_graph *graph, nn_node *node) {
     const nn_layer *layer = nn_layer_of(node);
     const nn_gemm_kernel *gemm =
         nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
-    if (gemm != graph->target.kernels->layers.gemm[NN_GEMM_F32] || graph->target.low_power ||
-        layer->is_transposed || layer->groups > 1 || !is_plain_3x3(&layer->height) ||
-        !is_plain_3x3(&layer->width) || !nn_layer_has_constant_weights(layer))
+    if (layer->gemm || gemm != graph->target.kernels->layers.gemm[NN_GEMM_F32] ||
+        graph->target.low_power || layer->is_transposed || layer->groups > 1 ||
+        !is_plain_3x3(&layer->height) || !is_plain_3x3(&layer->width) ||
+        !nn_layer_has_constant_weights(layer))
         return false;
     nn_product_shape shape = {layer->output_channels, 3, 3, layer->input_channels};
     nn_product direct = nn_plan_product(gemm, shape, &layer->input, &layer->filter, &layer->output);

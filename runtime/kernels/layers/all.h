@@ -25,8 +25,11 @@ static void install_layer_kernels(nn_layer_kernels *kernels) {
                                             LANES};
     static const nn_winograd_kernels winograd = {ISA, transform_filter, transform_input,
                                                  transform_output};
-    *kernels = (nn_layer_kernels){
-        {[NN_GEMM_F32] = &gemm_f32, [NN_GEMM_F16] = &gemm_f16, [NN_GEMM_WIDE] = &gemm_wide},
-        {&f32, &f16, &depthwise_q8},
-        &winograd};
+    static const nn_gemm_kernel bf16 = BFLOAT_GEMM_KERNEL("bf16_gemm_" TILE "_" ISA, gemm_f32);
+    *kernels = (nn_layer_kernels){{[NN_GEMM_F32] = &gemm_f32,
+                                   [NN_GEMM_BF16] = &bf16,
+                                   [NN_GEMM_F16] = &gemm_f16,
+                                   [NN_GEMM_WIDE] = &gemm_wide},
+                                  {&f32, &f16, &depthwise_q8},
+                                  &winograd};
 }

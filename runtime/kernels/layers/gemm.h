@@ -44,6 +44,9 @@ INLINE void gemm_step(gemm_tile tile, gemm_sums *sums, const char *const *rows, 
 #ifdef HAS_DOT_BYTES
             case NN_GEMM_DOT: *integer = dot_bytes(*integer, (ints)left, (ints)weights[v]); break;
 #endif
+#ifdef HAS_DOT_BFLOATS
+            case NN_GEMM_BF16: *real = dot_bfloats(*real, left, weights[v]); break;
+#endif
             default: *real = multiply_add(left, weights[v], *real);
             }
         }
@@ -91,13 +94,16 @@ INLINE void gemm_store_bytes(gemm_tile tile, const ints *sums, const nn_gemm_job
     char *output = (char *)job->output + row * stride;
     byte_packer packer = make_byte_packer(job->finish.bytes);
     UNROLLED for (int r = 0; r < tile.rows; r++, output += stride) {
-        ints rounded[4];
-        UNROLLED for (int v = 0; v < 4; v++) rounded[v] =
-            v >= tile.vectors
-                ? rounded[v > 1 ? v - 2 : 0]
-                : rescale(sums[r * tile.vectors + v], load_floats(multipliers + v * VECTOR_BYTES),
-                          tile.format == NN_GEMM_WIDE);
-        store_packed(output, pack_bytes(rounded, &packer), columns);
+        UNROLLED for (int first = 0; first < tile.vectors; first += 4) {
+            ints rounded[4];
+            UNROLLED for (int i = 0, v = first; i < 4; i++, v++) rounded[i] =
+                v >= tile.vectors ? rounded[i > 1 ? i - 2 : 0]
+                                  : rescale(sums[r * tile.vectors + v],
+                                            load_floats(multipliers + v * VECTOR_BYTES),
+                                            tile.format == NN_GEMM_WIDE);
+            store_packed(output + first * LANES, pack_bytes(rounded, &packer),
+                         first + 4 < tile.vectors ? VECTOR_BYTES : columns - first * LANES);
+        }
     }
 }
 

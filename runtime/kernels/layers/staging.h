@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/kernels/layers/common.h"
+#include "runtime/model/half.h"
 
 NOT_INLINED void stage_halves(void *to, const void *from, size_t count, nn_byte_format format) {
     (void)format;
@@ -12,7 +13,25 @@ NOT_INLINED void stage_halves(void *to, const void *from, size_t count, nn_byte_
     }
 }
 
-/* The next two are plain loops, which the compiler turns into vector code. */
+/* The rest are plain loops, which the compiler turns into vector code. */
+NOT_INLINED void stage_rounded(void *restrict to, const void *restrict from, size_t count,
+                               nn_byte_format format) {
+    (void)format;
+    for (size_t i = 0; i < count; i++)
+        ((float *)to)[i] = nn_bfloat_to_float(nn_bfloat_from_float(((const float *)from)[i]));
+}
+
+/* With no BF16 instructions, the FP32 kernel `f32` multiplies the rounded values. */
+#define BFLOAT_GEMM_KERNEL(text, f32)                                                              \
+    {.name = text,                                                                                 \
+     .multiply = f32##_multiply,                                                                   \
+     .rows = NN_NUMBER_BF16_IN_F32,                                                                \
+     .weights = NN_NUMBER_BF16_IN_F32,                                                             \
+     .lanes = LANES,                                                                               \
+     .most_vectors = MOST_VECTORS,                                                                 \
+     .depth_step = 1,                                                                              \
+     .stage = stage_rounded}
+
 NOT_INLINED void stage_words(void *restrict to, const void *restrict from, size_t count,
                              nn_byte_format format) {
     for (size_t i = 0; i < count; i++)
