@@ -76,7 +76,7 @@ static bool has_extension(const char *path, const char *extension) {
     return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
-static void read_input(const cli_options *options, const char *path, const cli_tensor *input) {
+void cli_read_input(const cli_options *options, const char *path, const cli_tensor *input) {
     cli_bytes file = cli_read_file(path, FILE_ALLOWANCE + 8 * cli_element_count(input));
     /* Raw bytes may begin as a picture does. */
     bool is_raw =
@@ -108,5 +108,5 @@ void cli_read_inputs(const cli_model *model) {
         cli_fail("the model has %u input%s, but --input names %u files", count,
                  count == 1 ? "" : "s", options->input_count);
     for (uint32_t i = 0; i < count; i++)
-        read_input(options, options->inputs[i], &model->inputs.items[i]);
+        cli_read_input(options, options->inputs[i], &model->inputs.items[i]);
 }

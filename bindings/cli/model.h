@@ -65,6 +65,7 @@ void cli_store_real(const cli_tensor *tensor, size_t index, double value);
 
 /* inputs.c: reads the files that the options name into the model's inputs. */
 void cli_read_inputs(const cli_model *model);
+void cli_read_input(const cli_options *options, const char *path, const cli_tensor *input);
 /* picture.c */
 bool cli_is_picture(cli_bytes file);
 void cli_read_picture(const cli_options *options, const char *path, cli_bytes file,

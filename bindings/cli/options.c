@@ -53,6 +53,8 @@ static const struct setting {
     {"input", "FILE...", EXECUTES, INPUT, 0,
      "one for each input, in order: .npy, JPEG, PNG or raw bytes"},
     {"output-dir", "DIR", RUN, TEXT, FIELD(output_directory), "write output_<i>.npy there"},
+    {"state-dir", "DIR", RUN, TEXT, FIELD(state_directory),
+     "carry a recurrent model's state there from run to run"},
     {"labels", "FILE", RUN, TEXT, FIELD(labels),
      "name the first output's classes, one on each line"},
     {"top", "K", RUN, COUNT, FIELD(top), "print the K best classes (5 with --labels)"},
@@ -75,8 +77,7 @@ static const struct setting {
      "write the steps of a few runs, for ui.perfetto.dev"},
     {"burst", NULL, BENCH, FLAG, FIELD(burst), "run through an NNAPI burst"},
     {"dot", NULL, INSPECT, FLAG, FIELD(dot), "print the graph for Graphviz"},
-    {"markdown", NULL, CAPABILITIES, FLAG, FIELD(markdown),
-     "print every signature, as a Markdown page"},
+
     {"batch", "N", COMPILES, COUNT, FIELD(batch), "replace the inputs' first dimension"},
     {"threads", "N", COMPILES, COUNT, FIELD(threads), "use at most this many (default: all cores)"},
     {"precision", "P", COMPILES, CHOICE, FIELD(precision),
@@ -201,8 +202,7 @@ static cli_command *parse_options(const struct command *command, int count, char
     while (optind < count) take_operand(command, arguments[optind++], options);
     if (command->bit & COMPILES && !options->model)
         misuse(command, "%s needs a model", command->name);
-    if (options->json && (options->dot || options->markdown))
-        misuse(command, "--json and --%s exclude each other", options->dot ? "dot" : "markdown");
+    if (options->json && options->dot) misuse(command, "--json and --dot exclude each other");
     for (uint32_t i = 0; i < options->deviation.count; i++)
         if (options->deviation.values[i] == 0) misuse(command, "--std cannot be 0");
     return command->function;

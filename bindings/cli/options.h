@@ -27,10 +27,10 @@ typedef struct cli_options {
     int fit;
     cli_channels mean, deviation;
     /* Results. */
-    const char *output_directory, *labels, *trace;
+    const char *output_directory, *state_directory, *labels, *trace;
     uint32_t top, runs, warmup;
     double seconds;
-    bool json, profile, burst, dot, markdown;
+    bool json, profile, burst, dot;
 } cli_options;
 
 typedef void cli_command(const cli_options *options);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bindings/cli/model.h"
 #include "bindings/cli/npy.h"
@@ -65,12 +66,33 @@ static void print_classes(json_object *best) {
     }
 }
 
-static char *write_output(const char *directory, uint32_t index, const cli_tensor *output) {
-    char header[NPY_HEADER_ROOM], *path = cli_format("%s/output_%u.npy", directory, index);
-    size_t length = npy_write_header(header, output->element, output->rank, output->dimensions);
+static char *array_path(const char *directory, const char *role, uint32_t index) {
+    return cli_format("%s/%s_%u.npy", directory, role, index);
+}
+
+static void write_array(const char *path, const cli_tensor *tensor) {
+    char header[NPY_HEADER_ROOM];
+    size_t length = npy_write_header(header, tensor->element, tensor->rank, tensor->dimensions);
     cli_write_file(
-        path, (cli_bytes[]){{(unsigned char *)header, length}, {output->data, output->bytes}}, 2);
-    return path;
+        path, (cli_bytes[]){{(unsigned char *)header, length}, {tensor->data, tensor->bytes}}, 2);
+}
+
+/* A state that has no file yet keeps its initial value. */
+static void read_states(const cli_model *model, const char *directory) {
+    for (uint32_t i = 0; i < model->states.count; i++) {
+        char *path = array_path(directory, "state", i);
+        if (access(path, F_OK) == 0) cli_read_input(model->options, path, &model->states.items[i]);
+        free(path);
+    }
+}
+
+static void write_states(const cli_model *model, const char *directory) {
+    cli_make_directory(directory);
+    for (uint32_t i = 0; i < model->states.count; i++) {
+        char *path = array_path(directory, "state", i);
+        write_array(path, &model->next_states.items[i]);
+        free(path);
+    }
 }
 
 static void print_output(uint32_t index, const cli_tensor *output, const char *path) {
@@ -105,6 +127,7 @@ static json_object *describe_output(const cli_tensor *output, const char *path) 
 void cli_run(const cli_options *options) {
     cli_model model = cli_open_model(options);
     cli_read_inputs(&model);
+    if (options->state_directory) read_states(&model, options->state_directory);
     cli_compile_model(&model);
     double start = cli_now_ms();
     cli_execute(&model);
@@ -121,13 +144,15 @@ void cli_run(const cli_options *options) {
     if (directory) cli_make_directory(directory);
     for (uint32_t i = 0; i < model.outputs.count; i++) {
         const cli_tensor *output = &model.outputs.items[i];
-        char *path = directory ? write_output(directory, i, output) : NULL;
+        char *path = directory ? array_path(directory, "output", i) : NULL;
+        if (path) write_array(path, output);
         if (options->json)
             json_object_array_add(outputs, describe_output(output, path));
         else if (!best)
             print_output(i, output, path);
         free(path);
     }
+    if (options->state_directory) write_states(&model, options->state_directory);
     if (options->json) {
         cli_print_json(report);
     } else {

@@ -72,22 +72,17 @@ bool tfl_is_narrow(const tfl_value *value) {
     return tfl_is_quantized(value) || value->tensor.type == NN_F16 || value->bias_scales;
 }
 
-/* For the constants that DEQUANTIZE does not take. */
-static tfl_value *dequantize_now(tfl_graph *graph, const tfl_value *value) {
-    const nn_channel_quantization *scales = value->bias_scales;
-    tfl_value *real = tfl_new_constant(graph, tfl_of_type(graph, NN_F32), value->tensor.shape);
-    for (size_t i = 0, count = nn_element_count(&value->tensor); i < count; i++)
-        nn_store(&real->tensor, i,
-                 nn_load(&value->tensor, i) * (scales ? scales->scales[i % scales->count] : 1));
+static tfl_value *dequantize_bias(tfl_graph *graph, const tfl_value *bias) {
+    const nn_channel_quantization *scales = bias->bias_scales;
+    tfl_value *real = tfl_new_constant(graph, tfl_of_type(graph, NN_F32), bias->tensor.shape);
+    for (size_t i = 0, count = nn_element_count(&bias->tensor); i < count; i++)
+        nn_store(&real->tensor, i, nn_load(&bias->tensor, i) * scales->scales[i % scales->count]);
     return real;
 }
 
 tfl_value *tfl_to_float(tfl_graph *graph, tfl_value *value) {
-    int32_t type = value->tensor.type;
-    if (type == NN_F32) return value;
-    if (value->tensor.data &&
-        (value->bias_scales || type == NN_QU8_CHANNELS || type == NN_QS16_CHANNELS))
-        return dequantize_now(graph, value);
+    if (value->tensor.type == NN_F32) return value;
+    if (value->bias_scales) return dequantize_bias(graph, value);
     int32_t code = tfl_is_quantized(value) ? ANEURALNETWORKS_DEQUANTIZE : ANEURALNETWORKS_CAST;
     tfl_value *real = tfl_emit(graph, code, tfl_of_type(graph, NN_F32), TFL_VALUES(value));
     if (real->dynamic) real->tensor.shape = value->tensor.shape;
@@ -228,12 +223,7 @@ tfl_value *tfl_clamp(tfl_graph *graph, tfl_value *x, double lowest, double highe
 }
 
 tfl_value *tfl_select(tfl_graph *graph, tfl_value *condition, tfl_value *yes, tfl_value *no) {
-    /* A comparison broadcasts; unless its shape must wait for the run, nothing reads it. */
-    tfl_value *widest =
-        TFL_COMPARE(graph, LOGICAL_OR, condition, TFL_COMPARE(graph, EQUAL, yes, no));
-    tfl_value *shape = tfl_shape_of(graph, widest);
-    return TFL_EMIT(graph, SELECT, yes, tfl_broadcast(graph, condition, shape),
-                    tfl_broadcast(graph, yes, shape), tfl_broadcast(graph, no, shape));
+    return TFL_EMIT(graph, SELECT, yes, condition, yes, no);
 }
 
 static bool is_fusable(int32_t activation) {

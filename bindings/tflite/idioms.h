@@ -57,7 +57,7 @@ tfl_value *tfl_compare(tfl_graph *graph, int32_t code, tfl_value *a, tfl_value *
 #define TFL_ARITHMETIC(graph, NAME, a, b) tfl_arithmetic(graph, ANEURALNETWORKS_##NAME, a, b)
 #define TFL_COMPARE(graph, NAME, a, b) tfl_compare(graph, ANEURALNETWORKS_##NAME, a, b)
 tfl_value *tfl_clamp(tfl_graph *graph, tfl_value *x, double lowest, double highest);
-/* SELECT, broadcasting its operands to one another. */
+/* The three broadcast to one another. */
 tfl_value *tfl_select(tfl_graph *graph, tfl_value *condition, tfl_value *yes, tfl_value *no);
 
 /* The FuseCode operand for the file's activation, and what is then left of that activation. */
@@ -71,5 +71,3 @@ tfl_value *tfl_dense(tfl_graph *graph, tfl_value *like, tfl_value *input, tfl_va
                      tfl_value *bias, int32_t activation);
 /* Gives such a product the leading dimensions of its input back. */
 tfl_value *tfl_with_rows_of(tfl_graph *graph, tfl_value *matrix, tfl_value *input, int32_t columns);
-/* lower_spectral.c: a value of its own with the same elements, and no imaginary part. */
-tfl_value *tfl_real_part(tfl_graph *graph, tfl_value *value);

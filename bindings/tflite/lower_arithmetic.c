@@ -17,7 +17,7 @@ static tfl_value *floor_divide(tfl_graph *graph, tfl_value *a, tfl_value *b) {
 
 /* 1 where the condition holds and 0 elsewhere, in the type of `like`. */
 static tfl_value *indicator(tfl_graph *graph, tfl_value *condition, tfl_value *like) {
-    return tfl_select(graph, condition, tfl_number(graph, like, 1), tfl_number(graph, like, 0));
+    return TFL_EMIT(graph, CAST, like, condition);
 }
 
 static tfl_value *lower_with_activation(tfl_operator *op) {
@@ -76,12 +76,6 @@ static tfl_value *lower_leaky_relu(tfl_operator *op) {
 
 static tfl_value *lower_relu_0_to_1(tfl_operator *op) {
     return tfl_clamp(op->graph, plain_input(op, 0), 0, 1);
-}
-
-/* Clamping commutes with a change of scale, and NNAPI's clamps allow none. */
-static tfl_value *lower_relu(tfl_operator *op) {
-    tfl_value *x = tfl_convert(op->graph, tfl_input(op, 0), tfl_output_type(op, 0));
-    return tfl_emit(op->graph, op->code, x, TFL_VALUES(x));
 }
 
 static tfl_value *lower_elu(tfl_operator *op) {
@@ -158,22 +152,16 @@ static tfl_value *lower_identity(tfl_operator *op) {
     return tfl_input(op, 0);
 }
 
+/* From a complex number it takes the real part. */
 static tfl_value *lower_cast(tfl_operator *op) {
     tfl_graph *graph = op->graph;
     tfl_value *x = tfl_input(op, 0), *type = tfl_output_type(op, 0);
-    if (x->imaginary) x = tfl_real_part(graph, x);
-    if (type->imaginary) {
-        tfl_value *real = tfl_real_part(graph, tfl_to_float(graph, x));
-        real->imaginary = tfl_input(op, 0)->imaginary;
-        if (!real->imaginary)
-            real->imaginary =
-                tfl_broadcast(graph, tfl_number(graph, real, 0), tfl_shape_of(graph, x));
-        return real;
-    }
-    if (x->tensor.type == type->tensor.type && !tfl_is_quantized(x)) return x;
-    if (x->tensor.type == NN_BOOL8) return indicator(graph, x, type);
-    if (type->tensor.type != NN_BOOL8) return TFL_EMIT(graph, CAST, type, x);
-    return TFL_COMPARE(graph, NOT_EQUAL, x, tfl_number(graph, x, 0));
+    tfl_value *result = TFL_EMIT(graph, CAST, type, x);
+    if (type->imaginary)
+        result->imaginary =
+            x->imaginary ? x->imaginary
+                         : tfl_broadcast(graph, tfl_number(graph, type, 0), tfl_shape_of(graph, x));
+    return result;
 }
 
 /* A condition of rank 1 chooses whole rows, where SELECT_V2's would choose columns. */
@@ -199,6 +187,7 @@ const tfl_lowering tfl_arithmetic_lowerings[] = {
     TFL_SAME(PRELU, tfl_lower_directly),
     {TFL_SQUARED_DIFFERENCE, tfl_lower_directly, NNAPID_SQUARED_DIFFERENCE},
     {TFL_FLOOR_DIV, tfl_lower_directly, NNAPID_FLOOR_DIV},
+    {TFL_ATAN2, tfl_lower_directly, NNAPID_ATAN2},
     {TFL_FLOOR_MOD, lower_floor_mod},
     {TFL_ADD_N, lower_add_n},
     TFL_SAME(EQUAL, tfl_lower_directly),
@@ -228,9 +217,9 @@ const tfl_lowering tfl_arithmetic_lowerings[] = {
     TFL_SAME(LOGISTIC, tfl_lower_directly),
     TFL_SAME(TANH, tfl_lower_directly),
     TFL_SAME(HARD_SWISH, tfl_lower_directly),
-    TFL_SAME(RELU, lower_relu),
-    TFL_SAME(RELU6, lower_relu),
-    {TFL_RELU_N1_TO_1, lower_relu, ANEURALNETWORKS_RELU1},
+    TFL_SAME(RELU, tfl_lower_directly),
+    TFL_SAME(RELU6, tfl_lower_directly),
+    {TFL_RELU_N1_TO_1, tfl_lower_directly, ANEURALNETWORKS_RELU1},
     {TFL_RELU_0_TO_1, lower_relu_0_to_1},
     {TFL_LEAKY_RELU, lower_leaky_relu},
     {TFL_ELU, lower_elu},

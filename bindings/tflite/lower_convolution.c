@@ -1,6 +1,5 @@
 /* Convolutions, matrix products, pooling and resizing. */
 #include "bindings/tflite/import.h"
-#include "runtime/ops/elements.h"
 
 /* The options of all windowed operators begin alike. */
 enum { PADDING, STRIDE_WIDTH, STRIDE_HEIGHT };
@@ -18,67 +17,27 @@ static tfl_value *padding_code(const tfl_operator *op) {
                    is_same ? ANEURALNETWORKS_PADDING_SAME : ANEURALNETWORKS_PADDING_VALID);
 }
 
-/* The bias as NNAPI wants it: present, as wide as the sums, and with exactly their scale. */
+/* Files may leave the bias out, or give it leading dimensions of 1. */
 static tfl_value *fit_bias(tfl_graph *graph, tfl_value *bias, const tfl_value *input,
-                           const tfl_value *filter, int32_t channels) {
-    nn_tensor wanted = {.type = input->tensor.type, .shape = {1, {(uint32_t)channels}}};
-    if (tfl_is_quantized(input)) {
-        wanted.type = nn_type(input->tensor.type)->size == 1 ? NN_I32 : NN_I64;
-        wanted.scale = input->tensor.scale * filter->tensor.scale;
-    }
-    tfl_value *fitted = tfl_new_value(graph, wanted);
-    if (!bias) return tfl_new_constant(graph, fitted, wanted.shape);
-    bias = tfl_reshape(graph, bias, wanted.shape);
-    int32_t type = bias->tensor.type;
-    if (!tfl_is_quantized(input) || !bias->tensor.data || (type != NN_I32 && type != NN_I64))
-        return bias;
-    fitted->tensor.data = bias->tensor.data;
-    if (type == wanted.type) return fitted;
-    if (type == NN_I64) return bias;
-    fitted = tfl_new_constant(graph, fitted, wanted.shape);
-    for (int32_t i = 0; i < channels; i++)
-        nn_store_raw(&fitted->tensor, i, nn_load_raw(&bias->tensor, i));
-    return fitted;
+                           const tfl_value *filter, int32_t axis) {
+    if (bias)
+        return tfl_reshape(graph, bias, (nn_shape){1, {(uint32_t)tfl_size(graph, filter, axis)}});
+    tfl_value *none = tfl_omitted(graph);
+    none->tensor.type = tfl_is_quantized(input) ? NN_I32 : input->tensor.type;
+    return none;
 }
 
-static tfl_value *convolve(tfl_operator *op, tfl_value *input, tfl_value *filter, tfl_value *bias,
-                           tfl_value *fuse_code) {
-    tfl_graph *graph = op->graph;
-    return TFL_EMIT(graph, CONV_2D, tfl_output_type(op, 0), input, filter, bias, padding_code(op),
-                    option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0), fuse_code,
-                    tfl_bool(graph, false), option(op, CONV_DILATION_WIDTH, 1),
-                    option(op, CONV_DILATION_HEIGHT, 1));
-}
-
-static tfl_value *convolve_groups(tfl_operator *op, tfl_value *bias, tfl_value *fuse_code,
-                                  int32_t groups) {
-    tfl_graph *graph = op->graph;
-    tfl_value *input = tfl_input(op, 0), *filter = tfl_input(op, 1), *type = tfl_output_type(op, 0);
-    if (fb_int(op->options, CONV_DILATION_WIDTH, 1) == 1 &&
-        fb_int(op->options, CONV_DILATION_HEIGHT, 1) == 1)
-        return TFL_EMIT(graph, GROUPED_CONV_2D, type, input, filter, bias, padding_code(op),
-                        option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
-                        tfl_int(graph, groups), fuse_code, tfl_bool(graph, false));
-    /* NNAPI's grouped convolution has no dilation. */
-    tfl_values inputs = tfl_split(graph, input, 3, groups);
-    tfl_values filters = tfl_split(graph, filter, 0, groups);
-    tfl_values parts = tfl_split(graph, bias, 0, groups);
-    for (int32_t i = 0; i < groups; i++)
-        parts.items[i] = convolve(op, inputs.items[i], filters.items[i], parts.items[i], fuse_code);
-    return tfl_concatenate(graph, type, parts, 3);
-}
-
+/* A filter shallower than the input makes it a grouped convolution. */
 static tfl_value *lower_convolution(tfl_operator *op) {
     tfl_graph *graph = op->graph;
     tfl_value *input = tfl_input(op, 0), *filter = tfl_input(op, 1);
-    tfl_value *bias =
-        fit_bias(graph, tfl_optional_input(op, 2), input, filter, tfl_size(graph, filter, 0));
     int32_t activation = fb_byte(op->options, CONV_ACTIVATION, 0);
-    tfl_value *fuse_code = tfl_fuse_code(graph, activation);
-    int32_t depth = tfl_size(graph, filter, 3);
-    int32_t groups = depth ? (int32_t)(input->tensor.shape.dims[3] / (uint32_t)depth) : 1;
-    tfl_value *output = groups > 1 ? convolve_groups(op, bias, fuse_code, groups)
-                                   : convolve(op, input, filter, bias, fuse_code);
+    tfl_value *output =
+        TFL_EMIT(graph, CONV_2D, tfl_output_type(op, 0), input, filter,
+                 fit_bias(graph, tfl_optional_input(op, 2), input, filter, 0), padding_code(op),
+                 option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
+                 tfl_fuse_code(graph, activation), tfl_bool(graph, false),
+                 option(op, CONV_DILATION_WIDTH, 1), option(op, CONV_DILATION_HEIGHT, 1));
     return tfl_after_fusing(graph, output, activation);
 }
 
@@ -90,8 +49,8 @@ static tfl_value *lower_depthwise(tfl_operator *op) {
     /* The multiplier in the options is not reliable. */
     tfl_value *output =
         TFL_EMIT(graph, DEPTHWISE_CONV_2D, tfl_output_type(op, 0), input, filter,
-                 fit_bias(graph, tfl_optional_input(op, 2), input, filter, channels),
-                 padding_code(op), option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
+                 fit_bias(graph, tfl_optional_input(op, 2), input, filter, 3), padding_code(op),
+                 option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
                  tfl_int(graph, depth ? channels / depth : 1), tfl_fuse_code(graph, activation),
                  tfl_bool(graph, false), option(op, DEPTHWISE_DILATION_WIDTH, 1),
                  option(op, DEPTHWISE_DILATION_HEIGHT, 1));
@@ -109,11 +68,11 @@ static tfl_value *lower_transposed(tfl_operator *op) {
     if (shape->tensor.data && !input->dynamic)
         shape = with_batch_of(graph, tfl_read_ints(graph, shape, 4, "output shape"), input);
     int32_t activation = fb_byte(op->options, CONV_ACTIVATION, 0);
-    tfl_value *output = TFL_EMIT(
-        graph, TRANSPOSE_CONV_2D, tfl_output_type(op, 0), input, filter,
-        fit_bias(graph, tfl_optional_input(op, 3), input, filter, tfl_size(graph, filter, 0)),
-        shape, padding_code(op), option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
-        tfl_fuse_code(graph, activation), tfl_bool(graph, false));
+    tfl_value *output =
+        TFL_EMIT(graph, TRANSPOSE_CONV_2D, tfl_output_type(op, 0), input, filter,
+                 fit_bias(graph, tfl_optional_input(op, 3), input, filter, 0), shape,
+                 padding_code(op), option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
+                 tfl_fuse_code(graph, activation), tfl_bool(graph, false));
     return tfl_after_fusing(graph, output, activation);
 }
 
@@ -125,12 +84,11 @@ static tfl_value *lower_transposed_with_bias(tfl_operator *op) {
     tfl_value *settings[3];
     for (size_t i = 0; i < NN_COUNT(settings); i++)
         settings[i] = tfl_int(graph, (int32_t)fb_signed_at(&options, 4 * i, 4));
-    return TFL_EMIT(
-        graph, TRANSPOSE_CONV_2D, type, input, filter,
-        fit_bias(graph, tfl_optional_input(op, 2), input, filter, tfl_size(graph, filter, 0)),
-        with_batch_of(graph, (const int32_t *)type->tensor.shape.dims, input), settings[PADDING],
-        settings[STRIDE_WIDTH], settings[STRIDE_HEIGHT], tfl_fuse_code(graph, TFL_FUSED_NONE),
-        tfl_bool(graph, false));
+    return TFL_EMIT(graph, TRANSPOSE_CONV_2D, type, input, filter,
+                    fit_bias(graph, tfl_optional_input(op, 2), input, filter, 0),
+                    with_batch_of(graph, (const int32_t *)type->tensor.shape.dims, input),
+                    settings[PADDING], settings[STRIDE_WIDTH], settings[STRIDE_HEIGHT],
+                    tfl_fuse_code(graph, TFL_FUSED_NONE), tfl_bool(graph, false));
 }
 
 /* A 2-D convolution whose channels are the input's at each of the filter's depths. */
@@ -167,12 +125,11 @@ static tfl_value *lower_convolution_3d(tfl_operator *op) {
                          (nn_shape){4, {kernel.dims[4], kernel.dims[1], kernel.dims[2], channels}});
 
     int32_t activation = fb_byte(op->options, ACTIVATION, 0);
-    tfl_value *output = TFL_EMIT(
-        graph, CONV_2D, tfl_output_type(op, 0), stacked, filter,
-        fit_bias(graph, tfl_optional_input(op, 2), input, filter, tfl_size(graph, filter, 0)),
-        padding_code(op), option(op, STRIDE_W, 0), option(op, STRIDE_H, 0),
-        tfl_fuse_code(graph, activation), tfl_bool(graph, false), option(op, DILATION_W, 1),
-        option(op, DILATION_H, 1));
+    tfl_value *output =
+        TFL_EMIT(graph, CONV_2D, tfl_output_type(op, 0), stacked, filter,
+                 fit_bias(graph, tfl_optional_input(op, 2), input, filter, 0), padding_code(op),
+                 option(op, STRIDE_W, 0), option(op, STRIDE_H, 0), tfl_fuse_code(graph, activation),
+                 tfl_bool(graph, false), option(op, DILATION_W, 1), option(op, DILATION_H, 1));
     nn_shape shape = tfl_with_axis(graph, tfl_shape(graph, output), 0, in.dims[0]);
     shape.dims[1] = (uint32_t)planes;
     return tfl_after_fusing(graph, tfl_reshape(graph, output, shape), activation);
@@ -184,7 +141,7 @@ tfl_value *tfl_dense(tfl_graph *graph, tfl_value *like, tfl_value *input, tfl_va
     if (rank < 2 || rank > 4)
         input = TFL_EMIT(graph, RESHAPE, input, input,
                          TFL_INTS(graph, -1, tfl_size(graph, weights, 1)));
-    bias = fit_bias(graph, bias, input, weights, tfl_size(graph, weights, 0));
+    bias = fit_bias(graph, bias, input, weights, 0);
     tfl_value *output = TFL_EMIT(graph, FULLY_CONNECTED, like, input, weights, bias,
                                  tfl_fuse_code(graph, activation));
     return tfl_after_fusing(graph, output, activation);
@@ -198,7 +155,9 @@ tfl_value *tfl_with_rows_of(tfl_graph *graph, tfl_value *matrix, tfl_value *inpu
         tfl_value *rows = tfl_slice(graph, tfl_shape_of(graph, input), 0, 0, (int32_t)last);
         shape = tfl_concatenate(graph, shape, TFL_VALUES(rows, shape), 0);
     }
-    return last == 1 ? matrix : TFL_EMIT(graph, RESHAPE, matrix, matrix, shape);
+    return last == 1 && input->tensor.shape.dims[0] == matrix->tensor.shape.dims[0]
+               ? matrix
+               : TFL_EMIT(graph, RESHAPE, matrix, matrix, shape);
 }
 
 static tfl_value *lower_fully_connected(tfl_operator *op) {
@@ -213,49 +172,12 @@ static tfl_value *lower_fully_connected(tfl_operator *op) {
     return tfl_with_rows_of(graph, output, input, tfl_size(graph, weights, 0));
 }
 
-/* The operand with the batch dimensions of `batches`, merged into one. */
-static tfl_value *spread_matrices(tfl_graph *graph, tfl_value *value, nn_shape batches) {
-    uint32_t rows = (uint32_t)tfl_size(graph, value, -2),
-             columns = (uint32_t)tfl_size(graph, value, -1);
-    uint32_t count =
-        (uint32_t)tfl_narrow(graph, (int64_t)nn_shape_span(&batches, 0, batches.rank - 2));
-    batches.dims[batches.rank - 2] = rows;
-    batches.dims[batches.rank - 1] = columns;
-    value = tfl_broadcast(graph, value, tfl_shape_list(graph, batches));
-    return tfl_reshape(graph, value, (nn_shape){3, {count, rows, columns}});
-}
-
 static tfl_value *lower_batch_matmul(tfl_operator *op) {
     enum { ADJOINT_LEFT, ADJOINT_RIGHT };
     tfl_graph *graph = op->graph;
-    tfl_value *left = tfl_input(op, 0), *right = tfl_input(op, 1), *type = tfl_output_type(op, 0);
-    bool flip_left = fb_flag(op->options, ADJOINT_LEFT),
-         flip_right = fb_flag(op->options, ADJOINT_RIGHT);
-    if (tfl_rank(graph, right) == 2 && tfl_rank(graph, left) >= 2 && !flip_left) {
-        if (!flip_right) right = TFL_EMIT(graph, TRANSPOSE, right, right, TFL_INTS(graph, 1, 0));
-        tfl_value *product = tfl_dense(graph, type, left, right, NULL, TFL_FUSED_NONE);
-        if (left->tensor.shape.dims[left->tensor.shape.rank - 1] !=
-            (uint32_t)tfl_size(graph, right, 1))
-            tfl_refuse(graph->session, "the inner sizes of its operands differ");
-        return tfl_with_rows_of(graph, product, left, tfl_size(graph, right, 0));
-    }
-    nn_shape a = left->tensor.shape, b = right->tensor.shape, shape = a.rank > b.rank ? a : b;
-    bool spreads = a.rank != b.rank || a.rank > 4;
-    for (uint32_t back = 3; back <= a.rank && back <= b.rank; back++) {
-        uint32_t of_a = a.dims[a.rank - back], of_b = b.dims[b.rank - back];
-        spreads |= of_a != of_b;
-        shape.dims[shape.rank - back] = of_a == 1 ? of_b : of_a;
-    }
-    if (spreads) {
-        left = spread_matrices(graph, left, shape);
-        right = spread_matrices(graph, right, shape);
-    }
-    tfl_value *product = TFL_EMIT(graph, BATCH_MATMUL, type, left, right,
-                                  tfl_bool(graph, flip_left), tfl_bool(graph, flip_right));
-    if (!spreads) return product;
-    shape.dims[shape.rank - 2] = (uint32_t)tfl_size(graph, product, 1);
-    shape.dims[shape.rank - 1] = (uint32_t)tfl_size(graph, product, 2);
-    return tfl_reshape(graph, product, shape);
+    return TFL_EMIT(graph, BATCH_MATMUL, tfl_output_type(op, 0), tfl_input(op, 0), tfl_input(op, 1),
+                    tfl_bool(graph, fb_flag(op->options, ADJOINT_LEFT)),
+                    tfl_bool(graph, fb_flag(op->options, ADJOINT_RIGHT)));
 }
 
 static tfl_value *lower_pool(tfl_operator *op) {

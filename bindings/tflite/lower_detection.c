@@ -40,7 +40,22 @@ static tfl_value *lower_postprocess(tfl_operator *op) {
     return tfl_set_outputs(op, TFL_VALUES(found[BOXES], found[CLASSES], found[SCORES], count));
 }
 
+/* op->code says which version: the later has soft suppression, and gives the scores too. */
+static tfl_value *lower_suppression(tfl_operator *op) {
+    tfl_graph *graph = op->graph;
+    bool is_soft = op->code == TFL_NON_MAX_SUPPRESSION_V5;
+    tfl_value *real = tfl_of_type(graph, NN_F32), *whole = tfl_of_type(graph, NN_I32);
+    tfl_values found = tfl_emit_many(
+        graph, NNAPID_NON_MAX_SUPPRESSION,
+        TFL_VALUES(tfl_input(op, 0), tfl_input(op, 1), tfl_input(op, 2), tfl_input(op, 3),
+                   tfl_input(op, 4), is_soft ? tfl_input(op, 5) : tfl_number(graph, real, 0)),
+        TFL_VALUES(whole, real, whole));
+    return tfl_set_outputs(op, is_soft ? found : TFL_VALUES(found.items[0], found.items[2]));
+}
+
 const tfl_lowering tfl_detection_lowerings[] = {
+    {TFL_NON_MAX_SUPPRESSION_V4, lower_suppression, TFL_NON_MAX_SUPPRESSION_V4},
+    {TFL_NON_MAX_SUPPRESSION_V5, lower_suppression, TFL_NON_MAX_SUPPRESSION_V5},
     {TFL_CUSTOM, lower_postprocess, .custom_name = "TFLite_Detection_PostProcess"},
     {0},
 };

@@ -1,4 +1,6 @@
 /* Operators that pick or place elements by index. */
+#include <float.h>
+
 #include "bindings/tflite/import.h"
 
 static uint32_t span(tfl_graph *graph, const nn_shape *shape, uint32_t first, uint32_t end) {
@@ -143,7 +145,59 @@ static tfl_value *lower_reverse_sequence(tfl_operator *op) {
     return TFL_EMIT(graph, TRANSPOSE, value, value, tfl_int_list(graph, rank, back));
 }
 
+static tfl_value *scatter(tfl_graph *graph, tfl_value *filling, tfl_value *shape,
+                          tfl_value *indexes, tfl_value *updates, int32_t combination) {
+    return tfl_emit(graph, NNAPID_SCATTER_ND, updates,
+                    TFL_VALUES(tfl_broadcast(graph, filling, shape), indexes, updates,
+                               tfl_int(graph, combination)));
+}
+
+static tfl_value *lower_scatter(tfl_operator *op) {
+    tfl_value *updates = tfl_input(op, 1);
+    return scatter(op->graph, tfl_number(op->graph, updates, 0), tfl_input(op, 2), tfl_input(op, 0),
+                   updates, NNAPID_SCATTER_ADD);
+}
+
+static tfl_value *lower_sparse_to_dense(tfl_operator *op) {
+    tfl_graph *graph = op->graph;
+    tfl_value *indexes = tfl_input(op, 0);
+    tfl_value *count = tfl_slice(graph, tfl_shape_of(graph, indexes), 0, 0, 1);
+    if (tfl_rank(graph, indexes) == 1) indexes = tfl_expand(graph, indexes, 1);
+    return scatter(graph, tfl_input(op, 3), tfl_input(op, 1), indexes,
+                   tfl_broadcast(graph, tfl_input(op, 2), count), NNAPID_SCATTER_REPLACE);
+}
+
+/* op->code is how a segment's rows combine. */
+static tfl_value *lower_segments(tfl_operator *op) {
+    tfl_graph *graph = op->graph;
+    tfl_value *data = tfl_input(op, 0), *ids = tfl_input(op, 1), *shape = tfl_optional_input(op, 2);
+    uint32_t id_rank = tfl_rank(graph, ids);
+    if (!shape) {
+        tfl_value *last =
+            TFL_EMIT(graph, REDUCE_MAX, ids, ids, TFL_INTS(graph, 0), tfl_bool(graph, true));
+        shape = TFL_ARITHMETIC(graph, ADD, last, TFL_INTS(graph, 1));
+    }
+    if (tfl_rank(graph, data) > id_rank) {
+        tfl_value *row = tfl_slice(graph, tfl_shape_of(graph, data), 0, (int32_t)id_rank, -1);
+        shape = tfl_concatenate(graph, shape, TFL_VALUES(shape, row), 0);
+    }
+    /* What an empty segment holds. Integers saturate to their own limits. */
+    static const double neutral[] = {[NNAPID_SCATTER_MULTIPLY] = 1,
+                                     [NNAPID_SCATTER_MAXIMUM] = -FLT_MAX,
+                                     [NNAPID_SCATTER_MINIMUM] = FLT_MAX};
+    return scatter(graph, tfl_number(graph, data, neutral[op->code]), shape,
+                   tfl_expand(graph, ids, -1), data, op->code);
+}
+
 const tfl_lowering tfl_indexing_lowerings[] = {
+    {TFL_WHERE, tfl_lower_directly, NNAPID_NONZERO},
+    {TFL_SCATTER_ND, lower_scatter},
+    {TFL_SPARSE_TO_DENSE, lower_sparse_to_dense},
+    {TFL_SEGMENT_SUM, lower_segments, NNAPID_SCATTER_ADD},
+    {TFL_UNSORTED_SEGMENT_SUM, lower_segments, NNAPID_SCATTER_ADD},
+    {TFL_UNSORTED_SEGMENT_PROD, lower_segments, NNAPID_SCATTER_MULTIPLY},
+    {TFL_UNSORTED_SEGMENT_MAX, lower_segments, NNAPID_SCATTER_MAXIMUM},
+    {TFL_UNSORTED_SEGMENT_MIN, lower_segments, NNAPID_SCATTER_MINIMUM},
     {TFL_GATHER, lower_gather},
     {TFL_GATHER_ND, tfl_lower_keeping_type, NNAPID_GATHER_ND},
     {TFL_EMBEDDING_LOOKUP, lower_embedding},

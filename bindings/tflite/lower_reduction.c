@@ -90,7 +90,34 @@ static tfl_value *lower_running_sum(tfl_operator *op) {
     return sum;
 }
 
+/* A value's bucket is the number of boundaries that do not exceed it. */
+static tfl_value *lower_bucketize(tfl_operator *op) {
+    enum { BOUNDARIES };
+    tfl_graph *graph = op->graph;
+    fb_vector stored = fb_list(op->options, BOUNDARIES, sizeof(float));
+    tfl_value *limits =
+        tfl_new_constant(graph, tfl_of_type(graph, NN_F32), (nn_shape){1, {stored.count}});
+    for (uint32_t i = 0; i < stored.count; i++)
+        ((float *)limits->tensor.data)[i] = fb_float_item(stored, i);
+    tfl_value *column = tfl_expand(graph, tfl_to_float(graph, tfl_input(op, 0)), -1);
+    tfl_value *passed = TFL_EMIT(graph, CAST, tfl_of_type(graph, NN_I32),
+                                 TFL_COMPARE(graph, GREATER_EQUAL, column, limits));
+    return TFL_EMIT(graph, REDUCE_SUM, passed, passed, TFL_INTS(graph, -1), tfl_bool(graph, false));
+}
+
+static tfl_value *lower_multinomial(tfl_operator *op) {
+    enum { SEED, SECOND_SEED };
+    tfl_graph *graph = op->graph;
+    tfl_value *count = tfl_int(graph, tfl_read_int(graph, tfl_input(op, 1), "count"));
+    tfl_value *seeds = TFL_INTS(graph, (int32_t)fb_long(op->options, SEED),
+                                (int32_t)fb_long(op->options, SECOND_SEED));
+    return TFL_EMIT(graph, RANDOM_MULTINOMIAL, tfl_of_type(graph, NN_I32), tfl_input(op, 0), count,
+                    seeds);
+}
+
 const tfl_lowering tfl_reduction_lowerings[] = {
+    {TFL_BUCKETIZE, lower_bucketize},
+    {TFL_MULTINOMIAL, lower_multinomial},
     TFL_SAME(MEAN, lower_reduce),
     {TFL_SUM, lower_reduce, ANEURALNETWORKS_REDUCE_SUM},
     TFL_SAME(REDUCE_PROD, lower_reduce),

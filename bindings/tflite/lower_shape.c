@@ -100,22 +100,6 @@ static double read_number(tfl_graph *graph, const tfl_value *value, const char *
     return nn_load(&value->tensor, 0);
 }
 
-static tfl_value *lower_range(tfl_operator *op) {
-    tfl_graph *graph = op->graph;
-    double start = read_number(graph, tfl_input(op, 0), "start");
-    double limit = read_number(graph, tfl_input(op, 1), "limit");
-    double step = read_number(graph, tfl_input(op, 2), "step");
-    tfl_value *type = tfl_input(op, 0);
-    tfl_require_plain(graph, type);
-    double count = ceil(type->tensor.type == NN_F32 ? (float)(limit - start) / (float)step
-                                                    : (limit - start) / step);
-    if (!(count >= 0 && count <= INT32_MAX))
-        tfl_refuse(graph->session, "steps of %g do not lead from %g to %g", step, start, limit);
-    tfl_value *range = tfl_new_constant(graph, type, (nn_shape){1, {(uint32_t)count}});
-    for (uint32_t i = 0; i < count; i++) nn_store(&range->tensor, i, start + i * step);
-    return range;
-}
-
 static tfl_value *lower_concatenation(tfl_operator *op) {
     enum { AXIS, ACTIVATION };
     tfl_value *joined = tfl_concatenate(op->graph, tfl_output_type(op, 0), tfl_inputs(op),
@@ -220,7 +204,7 @@ const tfl_lowering tfl_shape_lowerings[] = {
     {TFL_BROADCAST_ARGS, lower_broadcast_args},
     {TFL_FILL, lower_fill},
     {TFL_ZEROS_LIKE, lower_zeros_like},
-    {TFL_RANGE, lower_range},
+    {TFL_RANGE, tfl_lower_directly, NNAPID_RANGE},
     {TFL_CONCATENATION, lower_concatenation},
     {TFL_PACK, lower_pack},
     {TFL_PAD, lower_pad},

@@ -5,10 +5,6 @@
 
 enum { LONGEST_TRANSFORM = 4096 };
 
-tfl_value *tfl_real_part(tfl_graph *graph, tfl_value *value) {
-    return TFL_EMIT(graph, RESHAPE, value, value, tfl_shape_of(graph, value));
-}
-
 /* Cuts an axis to `length`, or fills it up with zeros. */
 static tfl_value *fit_axis(tfl_graph *graph, tfl_value *value, uint32_t axis, int32_t length) {
     int32_t size = tfl_size(graph, value, (int32_t)axis);
@@ -72,8 +68,10 @@ static tfl_value *lower_imaginary(tfl_operator *op) {
     return imaginary;
 }
 
+/* A copy, which has no imaginary part. */
 static tfl_value *lower_real(tfl_operator *op) {
-    return tfl_real_part(op->graph, tfl_input(op, 0));
+    tfl_value *number = tfl_input(op, 0);
+    return TFL_EMIT(op->graph, RESHAPE, number, number, tfl_shape_of(op->graph, number));
 }
 
 static tfl_value *lower_magnitude(tfl_operator *op) {

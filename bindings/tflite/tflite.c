@@ -150,10 +150,8 @@ static void keep_ports(void *context) {
     }
 }
 
-/* False if the list did not fit the error's message. */
-static bool list_gaps(const tfl_gap *gap, int reason_length, nn_error *error) {
-    char *text = error->message;
-    size_t room = sizeof error->message;
+/* False if the list did not fit. */
+static bool list_gaps(const tfl_gap *gap, int reason_length, char *text, size_t room) {
     size_t used = (size_t)snprintf(text, room, "the model needs what nnapid cannot run: ");
     for (; gap && used < room; gap = gap->next) {
         const char *separator = gap->next ? ", " : "";
@@ -167,15 +165,15 @@ static bool list_gaps(const tfl_gap *gap, int reason_length, nn_error *error) {
 }
 
 static int report_failure(const tfl_import *import) {
-    nn_error *error = nn_last_error();
-    *error = import->session.error;
-    if (!import->gaps || import->session.fatal) return error->code;
+    const nn_error *error = &import->session.error;
+    if (!import->gaps || import->session.fatal)
+        return nn_fail(nn_last_error(), error->code, "%s", error->message);
     /* The names matter more than the reasons. */
-    static const int reason_lengths[] = {400, 120, 60, 0};
-    for (size_t i = 0; i < NN_COUNT(reason_lengths); i++)
-        if (list_gaps(import->gaps, reason_lengths[i], error)) return error->code;
-    memcpy(error->message + sizeof error->message - sizeof "...", "...", sizeof "...");
-    return error->code;
+    char text[4096];
+    if (!list_gaps(import->gaps, sizeof error->message, text, sizeof text) &&
+        !list_gaps(import->gaps, 0, text, sizeof text))
+        memcpy(text + sizeof text - sizeof "...", "...", sizeof "...");
+    return nn_fail_at_length(ANEURALNETWORKS_BAD_DATA, text);
 }
 
 static int load_mapped(loader *load, nnapid_tflite **tflite) {

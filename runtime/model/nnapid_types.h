@@ -25,7 +25,21 @@ typedef enum {
     NNAPID_FLOOR_DIV = NNAPID_FIRST_CODE + 3,
     NNAPID_BROADCAST_TO = NNAPID_FIRST_CODE + 4,
     NNAPID_SHAPE = NNAPID_FIRST_CODE + 5,
+    NNAPID_RANGE = NNAPID_FIRST_CODE + 6,
+    NNAPID_NONZERO = NNAPID_FIRST_CODE + 7,
+    NNAPID_SCATTER_ND = NNAPID_FIRST_CODE + 8,
+    NNAPID_NON_MAX_SUPPRESSION = NNAPID_FIRST_CODE + 9,
+    NNAPID_ATAN2 = NNAPID_FIRST_CODE + 10,
 } nnapid_operation_code;
+
+/* How SCATTER_ND combines an update with the element in its place. */
+typedef enum {
+    NNAPID_SCATTER_REPLACE = 0,
+    NNAPID_SCATTER_ADD = 1,
+    NNAPID_SCATTER_MULTIPLY = 2,
+    NNAPID_SCATTER_MAXIMUM = 3,
+    NNAPID_SCATTER_MINIMUM = 4,
+} nnapid_scatter_code;
 
 /* The arithmetic in which a compilation runs FP32 operations. */
 typedef enum {

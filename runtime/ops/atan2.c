@@ -1,0 +1,25 @@
+#include "runtime/ops/number_types.h"
+#include "runtime/ops/pace.h"
+
+static int infer(const nn_call *call) {
+    NN_TRY(nn_expect_shape(call, nn_input(call, "x"), nn_input(call, "y")->shape));
+    return nn_infer_like_input(call);
+}
+
+static int compute(const nn_call *call) {
+    const nn_tensor *y = nn_input(call, "y"), *x = nn_input(call, "x");
+    size_t count = nn_element_count(y), unpolled = 0;
+    for (size_t i = 0; i < count; i++) {
+        NN_TRY(nn_pace(call, &unpolled, 1));
+        nn_store(call->outputs, i, atan2(nn_load(y, i), nn_load(x, i)));
+    }
+    return 0;
+}
+
+static const nn_type_row types[] = {NN_FLOAT_ROWS};
+static const nn_operand_rule inputs[] = {{"y", NN_T, NN_ANY_RANK}, {"x", NN_T, NN_ANY_RANK}};
+static const nn_operand_rule outputs[] = {{"output", NN_T, NN_ANY_RANK}};
+
+NN_EXTENSION_OPERATION(ATAN2, .summary = "Gives the angle of each point (x, y), from -pi to pi.",
+                       .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer,
+                       .compute = compute, .is_elementwise = true);
