@@ -135,6 +135,17 @@ static bool read_channels(const char *text, cli_channels *channels) {
     return false;
 }
 
+static const char *list_choices(const char *const *choices) {
+    static char text[100];
+    for (size_t i = 0, used = 0; choices[i]; i++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s",
+                                 !i               ? ""
+                                 : choices[i + 1] ? ", "
+                                                  : " or ",
+                                 choices[i]);
+    return text;
+}
+
 /* NULL, or else what the option takes. */
 static const char *apply(const struct setting *row, const char *text, cli_options *options) {
     void *field = (char *)options + row->field;
@@ -153,7 +164,7 @@ static const char *apply(const struct setting *row, const char *text, cli_option
             *(int *)field = i;
             if (strcasecmp(text, row->choices[i]) == 0) return NULL;
         }
-        return "one of the choices in the help";
+        return list_choices(row->choices);
     default: {
         long count = strtol(text, &end, 10);
         *(uint32_t *)field = (uint32_t)count;

@@ -37,6 +37,7 @@ tfl_value *tfl_placeholder(tfl_graph *graph, const tfl_value *like) {
     value->tensor.data = NULL;
     value->tensor.omitted = false;
     value->dynamic = like->dynamic;
+    value->int16_zero_point = like->int16_zero_point;
     return value;
 }
 

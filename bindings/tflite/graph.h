@@ -21,9 +21,11 @@ typedef struct tfl_value {
     bool is_vector; /* Its [1] is true even if the file gives it no shape. */
     bool is_result; /* Of an operation. */
     const nn_channel_quantization *bias_scales; /* What the integers of a bias stand for. */
-    struct tfl_value *imaginary;                /* If complex; this is then the real part. */
-    struct tfl_variable *variable;              /* If it is a variable's handle. */
-    tfl_graph *subgraph;                        /* If it is a MODEL. */
+    /* NNAPI's int16 has no zero point, so that of the file waits here and goes through FP32. */
+    int32_t int16_zero_point;
+    struct tfl_value *imaginary;   /* If complex; this is then the real part. */
+    struct tfl_variable *variable; /* If it is a variable's handle. */
+    tfl_graph *subgraph;           /* If it is a MODEL. */
     /* For the export. */
     bool needed, is_output;
     uint32_t operand_number; /* Its index + 1. */

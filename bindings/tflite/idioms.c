@@ -80,11 +80,17 @@ static tfl_value *dequantize_bias(tfl_graph *graph, const tfl_value *bias) {
     return real;
 }
 
+static tfl_value *add_real(tfl_graph *graph, tfl_value *value, double amount) {
+    return amount == 0 ? value
+                       : TFL_ARITHMETIC(graph, ADD, value, tfl_number(graph, value, amount));
+}
+
 tfl_value *tfl_to_float(tfl_graph *graph, tfl_value *value) {
     if (value->tensor.type == NN_F32) return value;
     if (value->bias_scales) return dequantize_bias(graph, value);
     int32_t code = tfl_is_quantized(value) ? ANEURALNETWORKS_DEQUANTIZE : ANEURALNETWORKS_CAST;
     tfl_value *real = tfl_emit(graph, code, tfl_of_type(graph, NN_F32), TFL_VALUES(value));
+    real = add_real(graph, real, -value->int16_zero_point * (double)value->tensor.scale);
     if (real->dynamic) real->tensor.shape = value->tensor.shape;
     return real;
 }
@@ -100,15 +106,20 @@ tfl_value *tfl_hybrid_weights(tfl_graph *graph, tfl_value *value) {
 tfl_value *tfl_convert(tfl_graph *graph, tfl_value *value, tfl_value *like) {
     const nn_tensor *have = &value->tensor, *want = &like->tensor;
     if (have->type == want->type && have->scale == want->scale &&
-        have->zero_point == want->zero_point)
+        have->zero_point == want->zero_point && value->int16_zero_point == like->int16_zero_point)
         return value;
     if (want->type == NN_F32) return tfl_to_float(graph, value);
     if (!tfl_is_quantized(like)) {
         tfl_value *plain = tfl_is_quantized(value) ? tfl_to_float(graph, value) : value;
         return TFL_EMIT(graph, CAST, like, plain);
     }
-    bool is_direct = tfl_is_quantized(value) && !have->channels;
-    return TFL_EMIT(graph, QUANTIZE, like, is_direct ? value : tfl_to_float(graph, value));
+    if (!tfl_is_quantized(value) || have->channels || value->int16_zero_point ||
+        like->int16_zero_point)
+        value = add_real(graph, tfl_to_float(graph, value),
+                         like->int16_zero_point * (double)want->scale);
+    tfl_value *result = TFL_EMIT(graph, QUANTIZE, like, value);
+    result->int16_zero_point = like->int16_zero_point;
+    return result;
 }
 
 tfl_value *tfl_shape_list(tfl_graph *graph, nn_shape shape) {

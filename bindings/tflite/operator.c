@@ -101,12 +101,21 @@ static void widen(tfl_operator *op, uint32_t flags) {
     op->types = types;
 }
 
+static bool has_int16_zero_point(tfl_values values) {
+    for (uint32_t i = 0; i < values.count; i++)
+        if (values.items[i] && values.items[i]->int16_zero_point) return true;
+    return false;
+}
+
 static void apply_to_real_numbers(tfl_operator *op, const tfl_lowering *lowering) {
     tfl_session *session = op->graph->session;
     trial attempt = {*op, op, lowering};
-    if (!tfl_attempt(session, run_trial, &attempt)) {
-        bool is_narrow = has_narrow_value(op->inputs) || has_narrow_value(op->types);
-        if (session->fatal || !is_narrow || lowering->flags & TFL_AS_STORED) tfl_unwind(session);
+    bool may_widen = !(lowering->flags & TFL_AS_STORED) &&
+                     (has_narrow_value(op->inputs) || has_narrow_value(op->types));
+    bool must_widen =
+        may_widen && (has_int16_zero_point(op->inputs) || has_int16_zero_point(op->types));
+    if (must_widen || !tfl_attempt(session, run_trial, &attempt)) {
+        if (session->fatal || !may_widen) tfl_unwind(session);
         widen(&attempt.op, lowering->flags);
         run_trial(&attempt);
     }

@@ -106,7 +106,8 @@ tfl_value *tfl_declare_tensor(tfl_graph *graph, fb_table tensor) {
         value->tensor.scale = 1;
     } else if (channels->count == 1) {
         value->tensor.scale = channels->scales[0];
-        value->tensor.zero_point = channels->zero_points[0];
+        *(stored == TFL_INT16 ? &value->int16_zero_point : &value->tensor.zero_point) =
+            channels->zero_points[0];
     } else {
         quantize_per_channel(graph->session, &value->tensor, storages[stored].per_channel_type,
                              channels);

@@ -47,10 +47,11 @@ static void describe(tfl_session *session, ports *list, const char *name, const 
     port *added = &list->items[list->count++];
     added->shape = tensor->shape;
     if (may_be_scalar && nn_shape_equal(&added->shape, &(nn_shape){1, {1}})) added->shape.rank = 0;
-    added->tensor = (nnapid_tflite_tensor){
-        name,
-        {tensor->type, added->shape.rank, added->shape.dims, tensor->scale, tensor->zero_point},
-        value->dynamic ? 0 : nn_tensor_bytes(tensor)};
+    added->tensor =
+        (nnapid_tflite_tensor){name,
+                               {tensor->type, added->shape.rank, added->shape.dims, tensor->scale,
+                                tensor->zero_point + value->int16_zero_point},
+                               value->dynamic ? 0 : nn_tensor_bytes(tensor)};
     if (added->tensor.bytes > NN_MAX_TENSOR_BYTES)
         tfl_refuse(session, "tensor \"%.100s\" of shape %s is larger than 2 GB", name,
                    nn_shape_text(&added->shape).text);

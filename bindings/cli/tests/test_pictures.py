@@ -1,0 +1,84 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from tflite_builder import Graph, given
+
+PIXELS = np.random.default_rng(1).integers(0, 256, (6, 5, 3), np.uint8)
+
+
+def encode(pixels, format_="PNG", **details):
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, format_, **details)
+    return stream.getvalue()
+
+
+def arguments(nnapi, picture, like, **details):
+    x = given(like, **details)
+    return "run", nnapi.model(Graph(x).giving(x)), "--input", nnapi.write("Photo 1.PNG", picture)
+
+
+def seen(nnapi, picture, like, *flags, **details):
+    """What a model whose input is `like` receives."""
+    report = nnapi.json(*arguments(nnapi, picture, like, **details), *flags)
+    return np.reshape(report["outputs"][0]["values"], like.shape)
+
+
+def test_defaults_follow_the_input_type(nnapi):
+    picture = encode(PIXELS)
+    np.testing.assert_array_equal(seen(nnapi, picture, PIXELS[None], scale=0.5, zero=3)[0], PIXELS)
+    np.testing.assert_array_equal(seen(nnapi, picture, PIXELS.astype(np.int8)), PIXELS - 128.0)
+    np.testing.assert_allclose(seen(nnapi, picture, PIXELS * 1.0), PIXELS / 127.5 - 1, atol=1e-6)
+
+
+def test_normalization_and_channel_order(nnapi):
+    got = seen(nnapi, encode(PIXELS), PIXELS * 1.0, "--bgr", "--mean", "1,2,3", "--std", "2")
+    np.testing.assert_allclose(got, (PIXELS[..., ::-1] - [1, 2, 3]) / 2)
+    got = seen(
+        nnapi,
+        encode(PIXELS),
+        PIXELS.astype(np.int8),
+        "--mean=0",
+        "--std=255",
+        scale=1 / 51,
+        zero=-9,
+    )
+    np.testing.assert_array_equal(got, np.round(PIXELS / 5) - 9)
+
+
+def test_layouts(nnapi):
+    planes = PIXELS.transpose(2, 0, 1)[None].repeat(2, 0)
+    np.testing.assert_array_equal(seen(nnapi, encode(PIXELS), planes), planes)
+    grey = PIXELS[..., 0]
+    np.testing.assert_array_equal(seen(nnapi, encode(grey), PIXELS), np.dstack([grey] * 3))
+    np.testing.assert_array_equal(seen(nnapi, encode(np.dstack([PIXELS, grey])), PIXELS), PIXELS)
+
+
+def test_ways_to_resize(nnapi):
+    wide = np.uint8([[10] * 40 + [100] * 40 + [200] * 40] * 40)
+    picture, square = encode(wide), np.zeros((12, 12, 1), np.uint8)
+    assert seen(nnapi, picture, square)[0, [0, 6, 11], 0].tolist() == [10, 100, 200]
+    assert np.unique(seen(nnapi, picture, square, "--resize", "crop")).tolist() == [100]
+    assert (
+        seen(nnapi, picture, square, "--resize", "pad")[:, 6, 0].tolist()
+        == [0] * 4 + [100] * 4 + [0] * 4
+    )
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photograph_is_turned_upright(nnapi, orientation):
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    picture = encode(PIXELS, "JPEG", exif=exif, quality=100, subsampling=0)
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(picture))))
+    np.testing.assert_allclose(seen(nnapi, picture, upright), upright, atol=3)
+
+
+def test_what_cannot_be_fitted_gets_its_cause(nnapi):
+    picture = encode(PIXELS)
+    assert "not a whole JPEG or PNG" in nnapi.failure(*arguments(nnapi, picture[:60], PIXELS))
+    assert "no height, width" in nnapi.failure(*arguments(nnapi, picture, np.zeros((1, 10))))
+    assert "--mean has 2 numbers" in nnapi.failure(
+        *arguments(nnapi, picture, PIXELS), "--mean", "1,2"
+    )

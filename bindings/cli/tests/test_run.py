@@ -1,0 +1,177 @@
+"""nnapi run: arrays, raw bytes, labels and outputs."""
+
+import codecs
+import io
+
+import numpy as np
+import pytest
+from nnapi_command import counting
+from tflite_builder import Graph, given
+
+X = counting(1, 2, 3, 4)
+
+
+def echo(nnapi, value, **details):
+    x = given(value, name="pixels", **details)
+    return nnapi.model(Graph(x).giving(x))
+
+
+def npy_bytes(array, version=(1, 0)):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, array, version)
+    return stream.getvalue()
+
+
+def values(nnapi, *arguments):
+    return nnapi.json("run", "model.tflite", *arguments)["outputs"][0]["values"]
+
+
+FORMS = {
+    "plain": npy_bytes(X),
+    "Fortran order": npy_bytes(np.asfortranarray(X)),
+    "big-endian": npy_bytes(X.astype(">f4")),
+    "both, in float64": npy_bytes(np.asfortranarray(X).astype(">f8")),
+    "float16": npy_bytes(X.astype(np.float16)),
+    "int64": npy_bytes(X.astype(np.int64)),
+    "no batch": npy_bytes(X[0]),
+    "version 2": npy_bytes(X, (2, 0)),
+    "version 3": npy_bytes(X, (3, 0)),
+    "Python 2": npy_bytes(X).replace(b"(1, 2, 3, 4), }    ", b"(1L, 2L, 3L, 4L), }"),
+    "raw": X.tobytes(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_array_reads_the_same_however_it_is_saved(nnapi, form):
+    echo(nnapi, X)
+    assert values(nnapi, "--input", nnapi.write("entrée 1", FORMS[form])) == X.ravel().tolist()
+
+
+def test_an_input_may_come_through_a_pipe(nnapi):
+    text = nnapi.text("run", echo(nnapi, X), "--input", "/dev/stdin", input=npy_bytes(X))
+    assert text == "output 0  pixels  float32 [1, 2, 3, 4]  0 1 2 3 4 5 6 7 ...\n"
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (
+            X.transpose(0, 3, 1, 2),
+            'is float32 [1, 4, 2, 3], but input "pixels" is float32 [1, 2, 3, 4]',
+        ),
+        (X.repeat(2, 0), "--batch sets the first dimension"),
+        (X.astype(np.uint8), "is uint8"),
+        (X.astype(np.complex64), "not plain floats"),
+        (npy_bytes(X)[:-1], "truncated"),
+        (npy_bytes(X)[:40], "truncated"),
+        (npy_bytes(X) + b"\n", "more data than its shape"),
+        (npy_bytes(X).replace(b"shape", b"shade"), "header is damaged"),
+        (b"", "not a .npy file"),
+    ],
+    ids=range(9),
+)
+def test_a_wrong_array_gets_its_cause(nnapi, contents, cause):
+    assert cause in nnapi.failure("run", echo(nnapi, X), "--input", nnapi.write("x.npy", contents))
+
+
+def test_wrong_files_get_their_cause(nnapi):
+    model, raw = echo(nnapi, X), nnapi.write("x.bin", bytes(95))
+    assert 'has 95 bytes where input "pixels", float32 [1, 2, 3, 4], takes 96' in nnapi.failure(
+        "run", model, "--input", raw
+    )
+    assert "cannot open nowhere.npy" in nnapi.failure("run", model, "--input", "nowhere.npy")
+    assert "cannot open nowhere.tflite" in nnapi.failure("run", "nowhere.tflite")
+    assert 'no file for "pixels"' in nnapi.failure("run", model)
+    assert "names 2 files" in nnapi.failure("run", model, "--input", raw, raw)
+
+
+def test_integers_are_narrowed_with_a_check(nnapi):
+    model = echo(nnapi, np.int64([0, 0]))
+    assert values(nnapi, "--input", nnapi.write("x.npy", np.int64([-(2**31), 7]))) == [-(2**31), 7]
+    assert "holds 2147483648" in nnapi.failure(
+        "run", model, "--input", nnapi.write("x.npy", np.int64([2**31, 7]))
+    )
+
+
+def test_real_numbers_are_quantized_only_on_request(nnapi):
+    model, path = (
+        echo(nnapi, np.int8([0, 0, 0]), scale=0.5, zero=-3),
+        nnapi.write("x.npy", np.float32([1, -2.1, 999])),
+    )
+    assert "--quantize" in nnapi.failure("run", model, "--input", path)
+    assert values(nnapi, "--input", path, "--quantize") == [-1, -7, 127]
+
+
+def test_several_inputs_and_a_new_output_folder(nnapi):
+    graph = Graph()
+    graph.add("SUB", [given(X), given(X)], X)
+    paths = nnapi.write("a.npy", X * 3), nnapi.write("b.npy", X)
+    nnapi.text("run", nnapi.model(graph), "--input", *paths, "--output-dir", "new/folder")
+    assert [path.name for path in (nnapi.folder / "new/folder").iterdir()] == ["output_0.npy"]
+    assert (nnapi.folder / "new/folder/output_0.npy").read_bytes() == npy_bytes(X * 2)
+    assert "cannot write a.npy/output_0.npy" in nnapi.failure(
+        "run", "model.tflite", "--input", *paths, "--output-dir", "a.npy"
+    )
+
+
+SCORES = np.float32([[0.125, 0.5, 0.25, 0.5]])
+LABELS = 'background\ncafé "au" lait\n747 jet\ndog, big\n'
+NUMBERED = "".join(f"{index}  {name}\n" for index, name in enumerate(LABELS.splitlines()))
+LABEL_FORMS = {
+    "plain": LABELS.encode(),
+    "CRLF": LABELS.replace("\n", "\r\n").encode(),
+    "CR": LABELS.replace("\n", "\r").encode(),
+    "byte-order mark": codecs.BOM_UTF8 + LABELS.encode(),
+    "UTF-16": LABELS.encode("utf-16"),
+    "Windows-1252": LABELS.encode("cp1252"),
+    "no last newline": LABELS.strip().encode(),
+    "blank lines": ("\n" + LABELS.replace("\n", "\n\n")).encode(),
+    "spaces": LABELS.replace("\n", " \t\n ").encode(),
+    "numbered": NUMBERED.encode(),
+    "numbered with colons": NUMBERED.replace("  ", ":").encode(),
+}
+
+
+def classify(nnapi, labels, scores=SCORES):
+    return (
+        "run",
+        echo(nnapi, scores),
+        "--input",
+        nnapi.write("x.npy", scores),
+        "--labels",
+        nnapi.write("labels.txt", labels),
+    )
+
+
+@pytest.mark.parametrize("form", LABEL_FORMS)
+def test_labels_read_the_same_however_they_are_saved(nnapi, form):
+    assert nnapi.text(*classify(nnapi, LABEL_FORMS[form])).splitlines() == [
+        '  0.5000      1  café "au" lait',
+        "  0.5000      3  dog, big",
+        "  0.2500      2  747 jet",
+        "  0.1250      0  background",
+    ]
+
+
+def test_the_best_of_each_row_as_json(nnapi):
+    report = nnapi.json(
+        *classify(nnapi, b"0 a\n1 b\n3 d", np.vstack([SCORES, [0, 0, 2, 1]]).astype(np.float32)),
+        "--top",
+        1,
+    )
+    assert report["top"] == [
+        {"row": 0, "index": 1, "label": "b", "score": 0.5},
+        {"row": 1, "index": 2, "label": None, "score": 2},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        (b"a\nb\nc\n", "3 labels, but the model has 4 classes; one of them may count a background"),
+        (b"0 a\n4 e", "names class 4"),
+        (b"\n", "has no labels"),
+    ],
+)
+def test_labels_that_do_not_fit(nnapi, labels, cause):
+    assert cause in nnapi.failure(*classify(nnapi, labels))
