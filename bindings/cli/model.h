@@ -6,8 +6,6 @@
 #include "bindings/cli/elements.h"
 #include "bindings/cli/options.h"
 
-enum { CLI_MOST_RANK = 8 };
-
 typedef struct cli_tensor {
     char *name;
     const cli_element *element;

@@ -39,7 +39,18 @@ const char *const cli_precisions[] = {"fp32", "fp16", "bf16", NULL};
 const char *const cli_devices[] = {"nnapid-cpu", "nnapi-reference", NULL};
 static const char *const fits[] = {"stretch", "crop", "pad", NULL};
 
-typedef enum kind { FLAG, TEXT, INPUT, COUNT, COUNT_OR_ZERO, SECONDS, CHOICE, CHANNELS, HELP } kind;
+typedef enum kind {
+    FLAG,
+    TEXT,
+    INPUT,
+    COUNT,
+    COUNT_OR_ZERO,
+    SECONDS,
+    CHOICE,
+    CHANNELS,
+    SHAPE,
+    HELP
+} kind;
 
 #define FIELD(name) offsetof(cli_options, name)
 static const struct setting {
@@ -79,6 +90,8 @@ static const struct setting {
     {"dot", NULL, INSPECT, FLAG, FIELD(dot), "print the graph for Graphviz"},
 
     {"batch", "N", COMPILES, COUNT, FIELD(batch), "replace the inputs' first dimension"},
+    {"shape", "N,N,...", COMPILES, SHAPE, FIELD(shapes),
+     "replace an input's shape; give it once for each, in order"},
     {"threads", "N", COMPILES, COUNT, FIELD(threads), "use at most this many (default: all cores)"},
     {"precision", "P", COMPILES, CHOICE, FIELD(precision),
      "run FP32 operations in fp32 (default), fp16 or bf16", cli_precisions},
@@ -135,6 +148,20 @@ static bool read_channels(const char *text, cli_channels *channels) {
     return false;
 }
 
+static bool read_shape(const char *text, cli_shapes *shapes) {
+    if (shapes->count == CLI_MOST_SHAPES) return false;
+    uint32_t index = shapes->count++;
+    while (shapes->ranks[index] < CLI_MOST_RANK) {
+        char *end;
+        long size = strtol(text, &end, 10);
+        if (size < 1 || size > INT32_MAX) return false;
+        shapes->dimensions[index][shapes->ranks[index]++] = (uint32_t)size;
+        if (*end != ',' && *end != 'x') return !*end;
+        text = end + 1;
+    }
+    return false;
+}
+
 static const char *list_choices(const char *const *choices) {
     static char text[100];
     for (size_t i = 0, used = 0; choices[i]; i++)
@@ -155,6 +182,7 @@ static const char *apply(const struct setting *row, const char *text, cli_option
     case TEXT: *(const char **)field = text; return *text ? NULL : "a path";
     case INPUT: options->inputs[options->input_count++] = text; return NULL;
     case CHANNELS: return read_channels(text, field) ? NULL : "1 to 4 numbers with commas between";
+    case SHAPE: return read_shape(text, field) ? NULL : "1 to 8 sizes with commas between";
     case SECONDS: {
         double seconds = *(double *)field = strtod(text, &end);
         return !*end && seconds > 0 && seconds <= 86400 ? NULL : "a positive time of up to 86400";
@@ -213,6 +241,8 @@ static cli_command *parse_options(const struct command *command, int count, char
     while (optind < count) take_operand(command, arguments[optind++], options);
     if (command->bit & COMPILES && !options->model)
         misuse(command, "%s needs a model", command->name);
+    if (options->batch && options->shapes.count)
+        misuse(command, "--batch and --shape exclude each other");
     if (options->json && options->dot) misuse(command, "--json and --dot exclude each other");
     for (uint32_t i = 0; i < options->deviation.count; i++)
         if (options->deviation.values[i] == 0) misuse(command, "--std cannot be 0");

@@ -4,7 +4,11 @@
 #include "bindings/cli/support.h"
 
 typedef enum cli_fit { CLI_STRETCH, CLI_CROP, CLI_PAD } cli_fit;
-enum { CLI_MOST_CHANNELS = 4 };
+enum { CLI_MOST_CHANNELS = 4, CLI_MOST_RANK = 8, CLI_MOST_SHAPES = 32 };
+
+typedef struct cli_shapes {
+    uint32_t count, ranks[CLI_MOST_SHAPES], dimensions[CLI_MOST_SHAPES][CLI_MOST_RANK];
+} cli_shapes;
 
 /* One number for all channels, or one for each. */
 typedef struct cli_channels {
@@ -19,6 +23,7 @@ typedef struct cli_options {
     uint32_t input_count;
     /* Compilation. */
     uint32_t batch, threads;
+    cli_shapes shapes;
     int precision, device;
     bool low_power;
     const char *cache_directory;

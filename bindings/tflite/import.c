@@ -95,7 +95,7 @@ static tfl_value *adopt_shape(scope *here, tfl_value *value, fb_table tensor, nn
     }
     fb_vector signature = fb_ints(tensor, TFL_TENSOR_SIGNATURE);
     for (uint32_t i = 0; i < declared.rank; i++)
-        if (i < signature.count ? fb_signed_item(signature, i) < 0 : here->import->batch_size > 0)
+        if (i < signature.count ? fb_signed_item(signature, i) < 0 : here->import->is_resized)
             declared.dims[i] = 0;
     value->tensor.shape = declared;
     value->dynamic = !nn_element_count(&value->tensor);

@@ -25,6 +25,8 @@ typedef struct tfl_import {
     tfl_session session;
     fb_bytes file;
     uint32_t batch_size; /* 0 keeps the file's. */
+    bool
+        is_resized; /* The inputs' shapes are the caller's, so the file's other shapes are stale. */
     tfl_graph *main;
     uint32_t depth;    /* Of subgraphs being lowered. */
     bool initializing; /* Within the subgraph that CALL_ONCE names. */

@@ -31,8 +31,15 @@ struct nnapid_tflite {
     ports inputs, outputs, states;
 };
 
+/* What the caller wants in place of the file's input shapes. */
+typedef struct sizing {
+    uint32_t batch_size, shape_count;
+    const ANeuralNetworksOperandType *shapes;
+} sizing;
+
 typedef struct loader {
     tfl_import import;
+    sizing sizes;
     ANeuralNetworksMemory *memory;
     nnapid_tflite *result;
 } loader;
@@ -77,11 +84,30 @@ static bool has_open_batch(fb_table tensor) {
     return signature.count && fb_signed_item(signature, 0) < 0;
 }
 
+static void resize_input(tfl_import *import, uint32_t index, nn_shape *shape,
+                         const ANeuralNetworksOperandType *wanted) {
+    if (!wanted->dimensionCount) return;
+    if (wanted->dimensionCount != shape->rank || !wanted->dimensions)
+        tfl_refuse(&import->session, "input %u needs %u dimensions, not %u", index, shape->rank,
+                   wanted->dimensions ? wanted->dimensionCount : 0);
+    if (!index && shape->rank > 1 && wanted->dimensions[0] != shape->dims[0])
+        import->batch_size = wanted->dimensions[0];
+    for (uint32_t axis = 0; axis < shape->rank; axis++) {
+        shape->dims[axis] = wanted->dimensions[axis];
+        if (!shape->dims[axis])
+            tfl_refuse(&import->session, "input %u cannot have a size of 0", index);
+    }
+}
+
 /* The batch goes to the inputs whose first size the file leaves open. If it leaves none open, it
  * goes to all but the lists and scalars. */
-static void declare_inputs(tfl_import *import, fb_table subgraph) {
+static void declare_inputs(tfl_import *import, fb_table subgraph, sizing sizes) {
     tfl_graph *graph = import->main;
     uint32_t count = fb_ints(subgraph, TFL_SUBGRAPH_INPUTS).count;
+    if (sizes.shape_count > count)
+        tfl_refuse(graph->session, "there are %u shapes for %u inputs", sizes.shape_count, count);
+    import->batch_size = sizes.batch_size;
+    import->is_resized = sizes.batch_size || sizes.shape_count;
     bool any_open = false;
     for (uint32_t i = 0; i < count; i++)
         any_open |= has_open_batch(end_tensor(subgraph, TFL_SUBGRAPH_INPUTS, i));
@@ -89,8 +115,13 @@ static void declare_inputs(tfl_import *import, fb_table subgraph) {
         fb_table tensor = end_tensor(subgraph, TFL_SUBGRAPH_INPUTS, i);
         tfl_value *input = tfl_placeholder(graph, tfl_declare_tensor(graph, tensor));
         nn_shape *shape = &input->tensor.shape;
-        if (import->batch_size && (any_open ? has_open_batch(tensor) : shape->rank > 1))
-            shape->dims[0] = import->batch_size;
+        if (sizes.batch_size && (any_open ? has_open_batch(tensor) : shape->rank > 1))
+            shape->dims[0] = sizes.batch_size;
+        if (i < sizes.shape_count) resize_input(import, i, shape, &sizes.shapes[i]);
+        if (nn_tensor_check_size(&input->tensor, &graph->session->error)) {
+            nn_add_context(&graph->session->error, "input %u is too large", i);
+            tfl_unwind(graph->session);
+        }
         tfl_append(graph, &graph->inputs, input);
     }
 }
@@ -125,7 +156,7 @@ static void lower_model(void *context) {
 
     fb_table subgraph = tfl_subgraph(import, 0);
     tfl_graph *graph = import->main = tfl_new_graph(session);
-    declare_inputs(import, subgraph);
+    declare_inputs(import, subgraph, load->sizes);
     graph->outputs = tfl_lower_subgraph(import, graph, subgraph, graph->inputs);
     if (import->gaps) tfl_refuse(session, "the model cannot run");
 
@@ -199,15 +230,14 @@ static int load_mapped(loader *load, nnapid_tflite **tflite) {
 
 /* The file is mapped twice: here while it is parsed, and as the memory that the model's weights
  * refer to, which goes when the model and whatever still needs them do. */
-static int load_descriptor(int descriptor, size_t size, uint32_t batch_size,
-                           nnapid_tflite **tflite) {
+static int load_descriptor(int descriptor, size_t size, sizing sizes, nnapid_tflite **tflite) {
     if (size < 8) return NN_REFUSE(BAD_DATA, "this is not a .tflite model: it has %zu bytes", size);
-    if (batch_size > INT32_MAX) return NN_REFUSE(BAD_DATA, "the batch size is too large");
+
     void *data = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (data == MAP_FAILED) return NN_REFUSE(UNMAPPABLE, "cannot map it: %s", strerror(errno));
     loader load = {{.session.budget = BASE_BUDGET + BUDGET_PER_FILE_BYTE * size,
-                    .file = {&load.import.session, data, size},
-                    .batch_size = batch_size}};
+                    .file = {&load.import.session, data, size}},
+                   sizes};
     int code = ANeuralNetworksMemory_createFromFd(size, PROT_READ, descriptor, 0, &load.memory);
     if (!code) code = load_mapped(&load, tflite);
     ANeuralNetworksMemory_free(load.memory);
@@ -215,10 +245,11 @@ static int load_descriptor(int descriptor, size_t size, uint32_t batch_size,
     return code;
 }
 
-int nnapid_tflite_open(const char *path, uint32_t batch_size, nnapid_tflite **tflite) {
+static int load_path(const char *path, sizing sizes, nnapid_tflite **tflite) {
     NN_NOT_NULL(tflite);
     *tflite = NULL;
     NN_NOT_NULL(path);
+    if (sizes.shape_count && !sizes.shapes) return NN_REFUSE(UNEXPECTED_NULL, "shapes is NULL");
     struct stat status;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     int code;
@@ -227,9 +258,18 @@ int nnapid_tflite_open(const char *path, uint32_t batch_size, nnapid_tflite **tf
     else if (!S_ISREG(status.st_mode))
         code = NN_REFUSE(BAD_DATA, "%s is not a regular file", path);
     else
-        code = load_descriptor(descriptor, (size_t)status.st_size, batch_size, tflite);
+        code = load_descriptor(descriptor, (size_t)status.st_size, sizes, tflite);
     if (descriptor >= 0) close(descriptor);
     return code;
+}
+
+int nnapid_tflite_open(const char *path, uint32_t batch_size, nnapid_tflite **tflite) {
+    return load_path(path, (sizing){batch_size}, tflite);
+}
+
+int nnapid_tflite_open_with_shapes(const char *path, const ANeuralNetworksOperandType *shapes,
+                                   uint32_t count, nnapid_tflite **tflite) {
+    return load_path(path, (sizing){.shape_count = count, .shapes = shapes}, tflite);
 }
 
 int nnapid_tflite_read(const void *data, size_t size, uint32_t batch_size, nnapid_tflite **tflite) {
@@ -238,7 +278,7 @@ int nnapid_tflite_read(const void *data, size_t size, uint32_t batch_size, nnapi
     if (size) NN_NOT_NULL(data);
     int descriptor = memfd_create("nnapid-model", MFD_CLOEXEC);
     int code = descriptor >= 0 && tfl_write_at(descriptor, data, size, 0)
-                   ? load_descriptor(descriptor, size, batch_size, tflite)
+                   ? load_descriptor(descriptor, size, (sizing){batch_size}, tflite)
                    : NN_REFUSE(OUT_OF_MEMORY, "cannot copy the model: %s", strerror(errno));
     if (descriptor >= 0) close(descriptor);
     return code;

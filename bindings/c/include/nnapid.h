@@ -62,6 +62,10 @@ typedef struct nnapid_tflite_tensor {
 
 /* `batch_size` replaces the inputs' first dimension; 0 keeps the file's. */
 int nnapid_tflite_open(const char *path, uint32_t batch_size, nnapid_tflite **tflite);
+/* For inputs whose sizes the file leaves open. `shapes` is for the first `count` inputs, and only
+ * its dimensions are read; an entry with none keeps the file's. */
+int nnapid_tflite_open_with_shapes(const char *path, const ANeuralNetworksOperandType *shapes,
+                                   uint32_t count, nnapid_tflite **tflite);
 /* Copies the bytes. */
 int nnapid_tflite_read(const void *data, size_t size, uint32_t batch_size, nnapid_tflite **tflite);
 /* Compilations of its model stay usable. */

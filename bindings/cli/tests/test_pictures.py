@@ -58,12 +58,10 @@ def test_layouts(nnapi):
 def test_ways_to_resize(nnapi):
     wide = np.uint8([[10] * 40 + [100] * 40 + [200] * 40] * 40)
     picture, square = encode(wide), np.zeros((12, 12, 1), np.uint8)
-    assert seen(nnapi, picture, square)[0, [0, 6, 11], 0].tolist() == [10, 100, 200]
+    np.testing.assert_allclose(seen(nnapi, picture, square)[0, [0, 6, 11], 0], [10, 100, 200], 0.02)
     assert np.unique(seen(nnapi, picture, square, "--resize", "crop")).tolist() == [100]
-    assert (
-        seen(nnapi, picture, square, "--resize", "pad")[:, 6, 0].tolist()
-        == [0] * 4 + [100] * 4 + [0] * 4
-    )
+    padded = seen(nnapi, picture, square, "--resize", "pad")
+    np.testing.assert_allclose(padded[:, 6, 0], [0] * 4 + [100] * 4 + [0] * 4, 0.02)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -130,8 +130,8 @@ def test_detection_postprocess(nnapi, per_class, has_background, is_quantized):
     if is_quantized:
         operands = [quantized(x, np.uint8, scale=0.125) for x in operands]
     options = flexbuffers.Dumps({
-        "max_detections": 2, "max_classes_per_detection": 1, "num_classes": 2, "use_regular_nms": per_class,
-        "nms_score_threshold": 0.2, "nms_iou_threshold": 0.5,
+        "max_detections": 2, "max_classes_per_detection": 1, "num_classes": 2,
+        "use_regular_nms": per_class, "nms_score_threshold": 0.2, "nms_iou_threshold": 0.5,
         "y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0,
     })  # fmt: skip
     results = [[[0.1, 0, 1.1, 1], [4, 5, 6, 7]]], [[0.0, 1]], [[0.75, 0.625]], [2.0]

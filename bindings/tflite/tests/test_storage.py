@@ -142,6 +142,16 @@ def test_batch_size_goes_to_the_inputs_that_leave_it_open(nnapi):
     assert_close(y, Tensor(X @ WEIGHTS.T))
 
 
+def test_input_shapes_chosen_at_load(nnapi):
+    x = given(X[:1, :1], fields={7: np.int32([-1, -1])})
+    model = nnapi.model(one_operator("TRANSPOSE", [x, [1, 0]], unshaped(X)))
+    (y,) = nnapi.run(model, [X], "--shape", "3,8")
+    assert_close(y, Tensor(X.T))
+    assert "needs 2 dimensions, not 1" in nnapi.failure("inspect", model, "--shape", "24")
+    assert "2 shapes for 1 inputs" in nnapi.failure("inspect", model, "--shape=3,8", "--shape=1")
+    assert "too large" in nnapi.failure("inspect", model, "--shape", "99999x99999")
+
+
 def test_an_int64_constant_that_does_not_fit_is_refused(nnapi):
     graph = one_operator("ADD", [given(np.int64([1])), np.int64([2**40])], np.int64([0]))
     assert "ADD (1099511627776 does not fit in 32 bits)" in nnapi.refusal(graph)
