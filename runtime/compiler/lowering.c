@@ -25,12 +25,12 @@ void nn_lower_node(nn_graph *graph, nn_node *node) {
 
 size_t nn_units_per_task(const nn_graph *graph, size_t units, double unit_ns) {
     /* Sharing costs a few cache-line transfers; the longest task bounds the wait for a stop. */
-    const double shortest_ns = 3e3, longest_ns = 250e3;
+    const double shortest_ns = 1.2e3, longest_ns = 250e3;
     const size_t tasks_per_thread = 2;
     double total_ns = (double)units * unit_ns;
     size_t threads = nn_max(1, nn_min(graph->target.threads, (size_t)(total_ns / shortest_ns)));
     size_t rounds = 1 + (size_t)(total_ns / longest_ns) / threads;
-    if (threads > 1 && total_ns > 8 * shortest_ns * (double)threads)
+    if (threads > 1 && total_ns > 20 * shortest_ns * (double)threads)
         rounds = nn_max(rounds, tasks_per_thread);
     return nn_max(1, nn_divide_up(units, threads * rounds));
 }

@@ -11,6 +11,7 @@ void nn_fuse_layer_normalization(nn_graph *graph);
 void nn_fuse_resize_search(nn_graph *graph);
 void nn_settle_layout(nn_graph *graph);
 void nn_fuse_activations(nn_graph *graph);
+void nn_fuse_softmax_scale(nn_graph *graph);
 /* Turns BATCH_MATMUL, with the transpositions around it, into one node. */
 void nn_lift_matmuls(nn_graph *graph);
 /* Turns convolutions into layers, which take in padding, activations, scaling and additions. */

@@ -138,8 +138,8 @@ static bool lower_matmul(nn_graph *graph, nn_node *node) {
     self->pieces = nn_cut_product(
         graph, (nn_product_work){batches, self->rows, self->product.panel_count,
                                  nn_max(fewest_rows, NN_CACHE_BYTES / self->row_bytes),
-                                 nn_product_row_ns(&self->product),
-                                 batches > 1 || self->columns > self->rows});
+                                 nn_product_row_ns(&self->product), packed_bytes,
+                                 nn_tensor_bytes(a) + nn_tensor_bytes(output)});
     self->terms_bytes = nn_round_up(self->pieces.band_lines * sizeof(int32_t), NN_ALIGNMENT);
     self->rows_bytes =
         self->stages ? nn_round_up((self->pieces.band_lines + 1) * self->row_bytes, NN_ALIGNMENT)

@@ -50,7 +50,7 @@ void nn_lower_gemm_layer(nn_graph *graph, nn_node *node) {
     self->pieces =
         nn_cut_product(graph, (nn_product_work){layer->images, layer->lines, layer->panel_count,
                                                 choose_band_lines(layer), layer->line_ns,
-                                                layer->weight_bytes > moved});
+                                                layer->weight_bytes, moved});
     self->step = (nn_layer_step){pack, layer->weight_bytes, run_task, self->pieces.task_count,
                                  nn_gemm_band_scratch(layer, self->pieces.band_lines)};
     const nn_product *product = &layer->phases->product;

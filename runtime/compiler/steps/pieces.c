@@ -2,14 +2,26 @@
 
 #include "runtime/compiler/lowering.h"
 
+/* Threads that share out the lines each fetch all the weights, but mostly read tensors that they
+ * wrote themselves. Threads that share out the panels fetch the tensors from each other. */
+static bool had_better_share_lines(const nn_product_work *work, size_t threads) {
+    const double weight_bytes_per_ns = 80, foreign_bytes_per_ns = 20;
+    double lines = (double)(work->images * work->lines), total_ns = lines * work->line_ns;
+    double weights_ns = (double)work->weight_bytes / weight_bytes_per_ns;
+    double line_share = (double)nn_divide_up(work->images * work->lines, threads) / lines;
+    double panel_share = (double)nn_divide_up(work->panels, threads) / (double)work->panels;
+    return total_ns * line_share + weights_ns <=
+           (total_ns + weights_ns) * panel_share +
+               (double)work->tensor_bytes / foreign_bytes_per_ns;
+}
+
 nn_pieces nn_cut_product(const nn_graph *graph, nn_product_work work) {
     size_t units = work.images * work.lines * work.panels;
     double total_ns = (double)(work.images * work.lines) * work.line_ns;
     size_t tasks = nn_divide_up(units, nn_units_per_task(graph, units, total_ns / (double)units));
     size_t threads = nn_min(tasks, graph->target.threads);
     nn_pieces pieces = {work.lines, work.panels, nn_divide_up(work.lines, work.band_lines)};
-    bool shares_lines = !work.is_mostly_weights || work.panels < threads;
-    if (shares_lines && work.images < 4 * threads)
+    if (work.images < 4 * threads && had_better_share_lines(&work, threads))
         pieces.bands = nn_min(nn_round_up(pieces.bands, threads), work.lines);
     size_t bands = work.images * pieces.bands;
     /* Chunks of one band would each stage it again, so they are made only for a reason. */

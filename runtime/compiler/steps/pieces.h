@@ -10,7 +10,7 @@ typedef struct nn_product_work {
     size_t images, lines, panels;
     size_t band_lines; /* The most that suit the cache. */
     double line_ns;
-    bool is_mostly_weights; /* Threads had better share out the weights than the lines. */
+    size_t weight_bytes, tensor_bytes;
 } nn_product_work;
 
 /* A piece is a band of one image's lines and a chunk of the panels. */

@@ -197,9 +197,11 @@ static void plan_bands(const nn_graph *graph, winograd *self) {
         self->step.weight_bytes > NN_CACHE_BYTES * 2 ? 2 * NN_CACHE_BYTES : NN_CACHE_BYTES / 2;
     size_t tiles = nn_min(
         most_tiles, nn_max(fewest_tiles, room / (self->positions * (self->row_bytes + panel_row))));
-    self->pieces = nn_cut_product(
-        graph, (nn_product_work){1, tile_count(self), self->product.panel_count, tiles,
-                                 tile_ns(self), self->step.weight_bytes > NN_CACHE_BYTES * 2});
+    self->pieces =
+        nn_cut_product(graph, (nn_product_work){1, tile_count(self), self->product.panel_count,
+                                                tiles, tile_ns(self), self->step.weight_bytes,
+                                                nn_tensor_bytes(&self->layer.input) +
+                                                    nn_tensor_bytes(&self->layer.output)});
     /* An odd number of cache lines apart, the positions fall into different cache sets. */
     self->input_position_bytes =
         nn_round_up(self->pieces.band_lines * self->row_bytes, NN_ALIGNMENT) | NN_ALIGNMENT;
