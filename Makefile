@@ -3,19 +3,31 @@
 #   ARCH=aarch64                 build for another CPU, in build/aarch64
 #   SANITIZE=address|thread|fuzz build with sanitizers, in build/address and so on
 #   WERROR=1                     make warnings errors
+#   V=1                          show each command
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+
+# Nothing may run beside `setup` or `clean`, so with those each goal gets a make of its own, in turn.
+ifneq ($(and $(word 2,$(MAKECMDGOALS)),$(filter setup clean,$(MAKECMDGOALS))),)
+.PHONY: $(MAKECMDGOALS) in-turn
+$(MAKECMDGOALS): in-turn
+	@:
+in-turn:
+	@for goal in $(MAKECMDGOALS); do $(MAKE) $$goal || exit; done
+else
 
 include make/toolchain.mk
-include runtime/rules.mk
--include server/rules.mk bindings/c/rules.mk bindings/cli/rules.mk bindings/node/rules.mk
--include docs/rules.mk
--include test_generator/rules.mk js_tests/rules.mk examples/rules.mk bench/rules.mk
-include make/test.mk
--include make/setup.mk make/lint.mk make/install.mk
+include runtime/rules.mk server/rules.mk bindings/c/rules.mk bindings/cli/rules.mk
+include bindings/node/rules.mk docs/rules.mk test_generator/rules.mk js_tests/rules.mk
+include examples/rules.mk bench/rules.mk
+include make/test.mk make/setup.mk make/lint.mk
+-include make/arm.mk make/install.mk
 
 .PHONY: all clean
 all: $(PRODUCTS)
@@ -24,3 +36,4 @@ clean:
 	rm -rf build
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+endif

@@ -7,3 +7,11 @@ SYSROOT_PACKAGES := libuv1 libuv1-dev libjson-c5 libjson-c-dev libcmocka0 libcmo
 
 build/sysroot/%:
 	make/sysroot.sh $(DEBIAN_ARCH_$*) $@ $(SYSROOT_PACKAGES)
+
+# make setup [PACKAGES='build test cross check']: `cross` is for ARCH= and test-arm, `check` for CI.
+PACKAGES := build test
+.PHONY: setup system-packages
+setup: system-packages
+	$(Q)$(MAKE) $(TESTGEN) $(NODE_MODULES)
+system-packages:
+	$(Q)make/setup.sh $(PACKAGES)

@@ -9,3 +9,26 @@ test-c: $(C_TEST_RUNS)
 
 $(C_TEST_RUNS): run/%: % $(PRODUCTS)
 	NNAPID_BUILD=$(CURDIR)/$(BUILD) NNAPID_SHARED=$(SHARED) $(EMULATOR) $<
+
+# Android's conformance cases, which are not part of the project: embedded, then through a daemon.
+# make conformance [CONFORMANCE_FLAGS='--once --mode burst'] [SANITIZE=address]
+CONFORMANCE_RUNNER := $(SHARED)/cts/run_vectors.py
+# Python can load a sanitized library only after the sanitizer, and is itself full of leaks.
+SANITIZER_RUNTIME = $(shell $(CC) -print-file-name=$(if $(findstring clang,$(CC)),libclang_rt.asan-$(ARCH).so,libasan.so))
+CONFORM = $(if $(SANITIZE),env LD_PRELOAD=$(SANITIZER_RUNTIME) ASAN_OPTIONS=detect_leaks=0) \
+	$(PYTHON) $(CONFORMANCE_RUNNER) --lib $(LIBRARY) $(CONFORMANCE_FLAGS)
+CONFORMANCE_SUMMARY := grep -Ev '^(operation|[A-Z0-9_]+) +(passed|[0-9]+) +(failed|0)$$|^$$'
+
+.PHONY: conformance
+conformance: SHELL := bash -o pipefail
+conformance: $(LIBRARY) $(DAEMON) $(TESTGEN)
+ifeq ($(wildcard $(CONFORMANCE_RUNNER)),)
+	@echo "Skipping Android's conformance cases: there is no $(CONFORMANCE_RUNNER)."
+else
+	$(Q)NNAPID_ADDRESS=embedded $(CONFORM) | $(CONFORMANCE_SUMMARY)
+	$(Q)make/with_daemon.sh $(BUILD) $(BUILD)/conformance.log $(CONFORM) | $(CONFORMANCE_SUMMARY)
+endif
+
+# What TSan has most to say about: make SANITIZE=thread test-threads
+.PHONY: test-threads
+test-threads: $(filter %/test_threads %/test_weight_store,$(C_TEST_RUNS)) stress-short

@@ -1,0 +1,71 @@
+"""Fails on an #include that goes against the layers of docs/architecture.md."""
+
+import re
+import sys
+from pathlib import Path
+
+PUBLIC = ("bindings/c/include/",)
+MODEL = ("runtime/model/",)
+OPS = (*MODEL, "runtime/ops/")
+COMPILER = (*OPS, "runtime/compiler/", "runtime/kernels/")
+RUNTIME = ("runtime/",)
+PROTOCOL = (*RUNTIME, "server/protocol/")
+
+# What the files under each folder may include besides that folder. The longest match applies.
+MAY_INCLUDE = {
+    "runtime/model/": (),
+    "runtime/kernels/": ("runtime/model/half.h",),
+    "runtime/ops/": MODEL,
+    "runtime/compiler/": COMPILER,
+    "runtime/executor/": COMPILER,
+    "server/protocol/": RUNTIME,
+    "server/": RUNTIME,
+    "bindings/c/": PROTOCOL,
+    "bindings/tflite/": ("bindings/c/", *OPS),
+    "bindings/cli/": (*PUBLIC, "runtime/model/half.h"),
+    "bindings/node/": PUBLIC,
+}
+# Libraries that only some layers may know of.
+LIBRARY_USERS = {
+    "uv.h": ("server/",),
+    "json-c/": ("server/", "bindings/"),
+    "sys/socket.h": ("server/", "bindings/c/"),
+    "sys/un.h": ("server/", "bindings/c/"),
+    "node_api.h": ("bindings/node/",),
+}
+INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
+
+
+def resolve(source: Path, name: str) -> str | None:
+    """The project's file that an include names, or None for a system header."""
+    for folder in (source.parent, Path(), Path(PUBLIC[0])):
+        if (folder / name).is_file():
+            return str((folder / name).parent.resolve().relative_to(Path.cwd()) / Path(name).name)
+    return None
+
+
+def is_allowed(source: Path, layer: str, name: str) -> bool:
+    if target := resolve(source, name):
+        return target.startswith((layer, *MAY_INCLUDE[layer]))
+    if name == "uv.h" and layer == "server/protocol/":
+        return False  # The client library links the protocol, and must not need libuv.
+    users = [users for library, users in LIBRARY_USERS.items() if name.startswith(library)]
+    return not users or layer.startswith(users[0])
+
+
+def main(paths: list[str]) -> int:
+    faults = 0
+    for source in map(Path, paths):
+        layers = [layer for layer in MAY_INCLUDE if str(source).startswith(layer)]
+        if not layers or {"tests", "stress"} & set(source.parts) or source.is_symlink():
+            continue
+        layer = max(layers, key=len)
+        for name in INCLUDE.findall(source.read_text()):
+            if not is_allowed(source, layer, name):
+                print(f"{source}: {layer} may not include {name}", file=sys.stderr)
+                faults += 1
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
