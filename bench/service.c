@@ -16,8 +16,8 @@
 #include "bench/trial.h"
 #include "bindings/c/remote/tests/daemon_process.h"
 
-enum { CLIENTS = 8, STARTS = 7, RUNS = 15, URGENT_RUNS = 1000, URGENT_PAUSE_MICROSECONDS = 1000 };
-enum { MEDIUM = ANEURALNETWORKS_PRIORITY_MEDIUM };
+enum { CLIENTS = 8, STARTS = 15, RUNS = 15, URGENT_RUNS = 1000, URGENT_PAUSE_MICROSECONDS = 1000 };
+enum { MEDIUM = ANEURALNETWORKS_PRIORITY_MEDIUM, MOST_STREAMS = 4 };
 static const double MEBIBYTE = 1 << 20;
 
 static daemon_process server;
@@ -125,29 +125,27 @@ static void *saturate(void *path) {
     return NULL;
 }
 
-static void measure_priority(char *background_path, const char *urgent_path) {
+static void measure_priority(char *background_path, int streams, const char *urgent_path) {
     daemon_start(&server, (const char *[]){NULL});
     trial background = trial_open(background_path, ANEURALNETWORKS_PRIORITY_LOW);
     trial urgent = trial_open(urgent_path, ANEURALNETWORKS_PRIORITY_HIGH);
     double background_us = median_run_us(&background), times[URGENT_RUNS];
-    int cores = (int)daemon_figure("/engine/threads");
-    pthread_t *threads = calloc(2 * (size_t)cores, sizeof *threads);
+    pthread_t threads[MOST_STREAMS];
     saturating = true;
-    for (int i = 0; i < 2 * cores; i++) pthread_create(&threads[i], NULL, saturate, background_path);
-    daemon_await_figure("/models/compilations", 2 + 2 * cores);
+    for (int i = 0; i < streams; i++) pthread_create(&threads[i], NULL, saturate, background_path);
+    daemon_await_figure("/models/compilations", 2 + streams);
     daemon_await_figure("/models/models", 0);
     for (int i = 0; i < URGENT_RUNS; i++) {
         usleep(URGENT_PAUSE_MICROSECONDS);
         times[i] = trial_run(&urgent);
     }
     saturating = false;
-    for (int i = 0; i < 2 * cores; i++) pthread_join(threads[i], NULL);
+    for (int i = 0; i < streams; i++) pthread_join(threads[i], NULL);
     double worst = quantile(times, URGENT_RUNS, 0.99);
-    printf("urgent beside background: median %.3f ms, 99th percentile %.3f ms, "
+    printf("urgent beside %d background stream(s): median %.3f ms, 99th percentile %.3f ms, "
            "which is %.1f%% of one background run alone (%.1f ms)\n",
-           quantile(times, URGENT_RUNS, 0.5) / 1e3, worst / 1e3, 100 * worst / background_us,
+           streams, quantile(times, URGENT_RUNS, 0.5) / 1e3, worst / 1e3, 100 * worst / background_us,
            background_us / 1e3);
-    free(threads);
     trial_close(&background);
     trial_close(&urgent);
     daemon_stop(&server, SIGTERM);
@@ -167,6 +165,7 @@ int main(int argument_count, char **arguments) {
     measure_cache(arguments[1], cache);
     measure_budget(arguments[1], cache);
     nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    measure_priority(arguments[2], arguments[3]);
+    measure_priority(arguments[2], 1, arguments[3]);
+    measure_priority(arguments[2], MOST_STREAMS, arguments[3]);
     return 0;
 }

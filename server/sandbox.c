@@ -27,7 +27,7 @@ static const char ALLOWED_CALLS[] =
     "futex set_robust_list rseq exit exit_group gettid getpid getuid geteuid sched_yield "
     "sched_getaffinity getcpu clock_gettime clock_getres gettimeofday nanosleep clock_nanosleep "
     "restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn getrandom getrusage sysinfo "
-    "prlimit64 "
+    "prlimit64 sched_getattr "
     /* Sockets that are already open, and the loop */
     "accept4 recvmsg recvfrom sendmsg sendto shutdown getsockopt setsockopt epoll_ctl epoll_wait "
     "epoll_pwait poll ppoll read write writev close fcntl io_uring_enter "
@@ -57,6 +57,7 @@ static int install(scmp_filter_ctx filter) {
     NN_TRY(allow_if(filter, SCMP_SYS(mprotect), SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0)));
     NN_TRY(allow_if(filter, SCMP_SYS(ioctl), SCMP_A1(SCMP_CMP_EQ, FIONBIO)));
     NN_TRY(allow_if(filter, SCMP_SYS(prctl), SCMP_A0(SCMP_CMP_EQ, PR_SET_NAME)));
+    NN_TRY(allow_if(filter, SCMP_SYS(sched_setattr), SCMP_A0(SCMP_CMP_EQ, 0)));
     NN_TRY(allow_if(filter, SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid())));
     /* Threads, but no processes. A filter cannot see clone3's flags; libc falls back on clone. */
     NN_TRY(

@@ -6,6 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "server/time_slice.h"
+
 enum {
     MILLISECOND = 1000000,
     TICK_NS = 5 * MILLISECOND,
@@ -235,6 +237,7 @@ static void *work(void *argument) {
     worker *me = argument;
     while (await_job(me)) {
         nnd_job *job = me->job;
+        time_slice_choose(job->flow->priority);
         job->run(job);
         finish(me->scheduler, job, me);
         job->dispose(job);
@@ -316,6 +319,7 @@ void scheduler_run_here(nnd_scheduler *self, nnd_job *job) {
     sem_t turn;
     sem_init(&turn, 0, 0);
     prepare(self, job, &turn);
+    time_slice_choose(job->flow->priority);
     await_turn(self, job);
     job->run(job);
     finish(self, job, NULL);
