@@ -1,8 +1,6 @@
 #include "runtime/compiler/weight_cache.h"
 
-#include <errno.h>
-#include <link.h>
-#include <stdlib.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,58 +9,25 @@
 #include <xxh_x86dispatch.h> /* The same hashes, from the widest vectors that the CPU has. */
 #endif
 
+#include "runtime/compiler/build_id.h"
 #include "runtime/compiler/cache_directory.h"
 #include "runtime/compiler/weight_pages.h"
 
 /* Small enough to be compared or summed while it is still in the CPU's cache. */
 enum { CHUNK = 64 << 10 };
+enum { SAMPLE = 4 << 10, WORTH_A_THREAD = 1 << 20 };
 
 typedef struct entry_header {
     char magic[8];
-    unsigned char build[32];
+    nn_build_id build;
     uint64_t image_size;
     uint64_t source_count;
 } entry_header;
 
-static entry_header this_build = {.magic = "nnapidW"};
-static bool has_build_id;
-
-static void take_build_id(const unsigned char *notes, size_t size, size_t alignment) {
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-        const ElfW(Nhdr) *note = (const void *)(notes + at);
-        size_t value = (at + sizeof *note + note->n_namesz + alignment - 1) & ~(alignment - 1);
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_descsz <= sizeof this_build.build) {
-            memcpy(this_build.build, notes + value, note->n_descsz);
-            has_build_id = true;
-        }
-        at = (value + note->n_descsz + alignment - 1) & ~(alignment - 1);
-    }
-}
-
-static int examine_module(struct dl_phdr_info *module, size_t size, void *own_address) {
-    (void)size;
-    const ElfW(Phdr) *first = module->dlpi_phdr, *end = first + module->dlpi_phnum;
-    bool is_ours = false;
-    for (const ElfW(Phdr) *segment = first; segment < end; segment++)
-        is_ours |= segment->p_type == PT_LOAD &&
-                   (uintptr_t)own_address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz;
-    for (const ElfW(Phdr) *segment = first; is_ours && segment < end; segment++)
-        if (segment->p_type == PT_NOTE)
-            take_build_id((const void *)(module->dlpi_addr + segment->p_vaddr), segment->p_memsz,
-                          segment->p_align == 8 ? 8 : 4);
-    return is_ours;
-}
-
-__attribute__((constructor)) static void identify_build(void) {
-    dl_iterate_phdr(examine_module, &this_build);
-}
-
 typedef bool byte_sink(void *context, const void *data, size_t length);
 
 static bool emit_preamble(const nn_weight_recipe *recipe, byte_sink *sink, void *context) {
-    entry_header header = this_build;
-    header.image_size = recipe->size;
-    header.source_count = recipe->source_count;
+    entry_header header = {"nnapidW", *nn_this_build(), recipe->size, recipe->source_count};
     if (!sink(context, &header, sizeof header)) return false;
     for (size_t i = 0; i < recipe->source_count; i++) {
         uint64_t length = recipe->sources[i].length;
@@ -72,92 +37,137 @@ static bool emit_preamble(const nn_weight_recipe *recipe, byte_sink *sink, void 
     return true;
 }
 
-static bool add_to_key(void *context, const void *data, size_t length) {
-    nn_cache_entry *entry = context;
-    entry->key = XXH3_64bits_withSeed(data, length, entry->key);
-    entry->file_size += length;
-    return true;
-}
-
-bool nn_cache_locate(const char *directory, const nn_weight_recipe *recipe, nn_cache_entry *entry) {
-    *entry = (nn_cache_entry){recipe, directory, .file_size = recipe->size + sizeof(uint64_t)};
-    return has_build_id && emit_preamble(recipe, add_to_key, entry);
-}
-
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-/* Entries are read, not mapped: a file that changes later must not reach a running model. */
-static bool read_exactly(int file, void *data, size_t length) {
-    while (length) {
-        ssize_t got = read(file, data, length);
-        if (got < 0 && errno == EINTR) continue;
-        if (got <= 0) return false;
-        data = (unsigned char *)data + got;
-        length -= (size_t)got;
-    }
+/* Hashing every source would be a fifth of a hit's time, so the first name tried hashes only the
+ * two ends of each. */
+static bool add_sample_to_key(void *context, const void *data, size_t length) {
+    nn_cache_entry *entry = context;
+    size_t count = smaller(length, SAMPLE);
+    entry->key = XXH3_64bits_withSeed(data, count, entry->key);
+    entry->key = XXH3_64bits_withSeed((const char *)data + length - count, count, entry->key);
+    entry->preamble_size += length;
     return true;
 }
 
+static bool add_to_hash(void *context, const void *data, size_t length) {
+    uint64_t *hash = context;
+    *hash = XXH3_64bits_withSeed(data, length, *hash);
+    return true;
+}
+
+static uint64_t full_key_of(const nn_weight_recipe *recipe) {
+    uint64_t hash = 0;
+    emit_preamble(recipe, add_to_hash, &hash);
+    return hash;
+}
+
+/* Entries are read, not mapped: a file that changes later must not reach a running model. */
+static bool read_at(int file, size_t offset, void *data, size_t length) {
+    return pread(file, data, length, (off_t)offset) == (ssize_t)length;
+}
+
 typedef struct preamble_reader {
-    int file;
-    size_t unread;
-    size_t position, filled;
-    unsigned char buffer[CHUNK];
+    const nn_cache_entry *entry;
+    size_t offset; /* Of the next byte to compare. */
+    unsigned char *chunk;
 } preamble_reader;
 
 static bool compare_with_file(void *context, const void *data, size_t length) {
     preamble_reader *reader = context;
     while (length) {
-        if (reader->position == reader->filled) {
-            reader->position = 0;
-            reader->filled = smaller(reader->unread, CHUNK);
-            reader->unread -= reader->filled;
-            if (!read_exactly(reader->file, reader->buffer, reader->filled)) return false;
-        }
-        size_t count = smaller(length, reader->filled - reader->position);
-        if (memcmp(data, reader->buffer + reader->position, count) != 0) return false;
-        reader->position += count;
+        size_t position = reader->offset % CHUNK, count = smaller(length, CHUNK - position);
+        if (position == 0 &&
+            !read_at(reader->entry->file, reader->offset, reader->chunk,
+                     smaller(reader->entry->preamble_size - reader->offset, CHUNK)))
+            return false;
+        if (memcmp(data, reader->chunk + position, count) != 0) return false;
+        reader->offset += count;
         data = (const unsigned char *)data + count;
         length -= count;
     }
     return true;
 }
 
-static bool preamble_matches(int file, const nn_cache_entry *entry) {
-    preamble_reader *reader = malloc(sizeof *reader);
-    if (!reader) return false;
-    reader->file = file;
-    reader->unread = entry->file_size - entry->recipe->size - sizeof(uint64_t);
-    reader->position = reader->filled = 0;
-    bool matches = emit_preamble(entry->recipe, compare_with_file, reader);
-    free(reader);
-    return matches;
+/* It allocates nothing: a new thread's first malloc would wait for the caller's page faults. */
+static void *compare_preamble(void *context) {
+    nn_cache_entry *entry = context;
+    unsigned char chunk[CHUNK];
+    preamble_reader reader = {entry, .chunk = chunk};
+    entry->preamble_matches = emit_preamble(entry->recipe, compare_with_file, &reader);
+    return NULL;
 }
 
-/* The sum starts from the key, so that another entry's image cannot pass for this one's. */
-static bool read_image(int file, const nn_cache_entry *entry, unsigned char *image) {
-    uint64_t sum = entry->key, stored;
+static bool start_helper(nn_cache_entry *entry) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&entry->helper, NULL, compare_preamble, entry) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+static void open_and_compare(nn_cache_entry *entry) {
+    entry->file = nn_cache_open(entry->directory, entry->key, entry->file_size);
+    if (entry->file < 0) return;
+    nn_cache_trailer *trailer = &entry->trailer;
+    if (!read_at(entry->file, entry->file_size - sizeof *trailer, trailer, sizeof *trailer) ||
+        trailer->key != entry->key) {
+        close(entry->file);
+        entry->file = -1;
+        return;
+    }
+    entry->has_helper = entry->preamble_size >= WORTH_A_THREAD && start_helper(entry);
+    if (!entry->has_helper) compare_preamble(entry);
+}
+
+bool nn_cache_begin_read(const char *directory, const nn_weight_recipe *recipe,
+                         nn_cache_entry *entry) {
+    if (!nn_this_build()) return false;
+    *entry = (nn_cache_entry){recipe, directory};
+    emit_preamble(recipe, add_sample_to_key, entry);
+    entry->file_size = entry->preamble_size + recipe->size + sizeof entry->trailer;
+    open_and_compare(entry);
+    return true;
+}
+
+static uint64_t checksum_of_keys(const nn_cache_trailer *trailer) {
+    return XXH3_64bits(trailer, offsetof(nn_cache_trailer, checksum));
+}
+
+static bool read_image(const nn_cache_entry *entry, unsigned char *image) {
+    uint64_t sum = checksum_of_keys(&entry->trailer);
     for (size_t at = 0, size = entry->recipe->size; at < size; at += CHUNK) {
         size_t count = smaller(size - at, CHUNK);
-        if (!read_exactly(file, image + at, count)) return false;
-        sum = XXH3_64bits_withSeed(image + at, count, sum);
+        if (!read_at(entry->file, entry->preamble_size + at, image + at, count)) return false;
+        add_to_hash(&sum, image + at, count);
     }
-    return read_exactly(file, &stored, sizeof stored) && stored == sum;
+    return sum == entry->trailer.checksum;
 }
 
-bool nn_cache_read(const nn_cache_entry *entry, unsigned char *image) {
-    int file = nn_cache_open(entry->directory, entry->key, entry->file_size);
-    if (file < 0) return false;
-    bool hit = preamble_matches(file, entry);
-    if (hit && !read_image(file, entry, image)) {
-        memset(image, 0, entry->recipe->size);
-        hit = false;
-    }
-    if (hit) futimens(file, NULL); /* The least recently used entries go first. */
-    close(file);
+static bool read_and_close(nn_cache_entry *entry, unsigned char *image) {
+    if (entry->file < 0) return false;
+    bool is_intact = image && read_image(entry, image);
+    if (entry->has_helper) pthread_join(entry->helper, NULL);
+    bool hit = is_intact && entry->preamble_matches;
+    if (hit) futimens(entry->file, NULL); /* The least recently used entries go first. */
+    if (!hit && image) memset(image, 0, entry->recipe->size);
+    close(entry->file);
     return hit;
+}
+
+bool nn_cache_end_read(nn_cache_entry *entry, unsigned char *image) {
+    if (entry->file < 0) return false;
+    bool hit = read_and_close(entry, image);
+    if (entry->preamble_matches || !image) return hit;
+    /* Either our own entry is damaged, or a model with the same sample has taken the name. */
+    uint64_t full_key = full_key_of(entry->recipe);
+    if (full_key == entry->trailer.full_key) return false;
+    entry->key = full_key;
+    open_and_compare(entry);
+    return read_and_close(entry, image);
 }
 
 static bool append(void *file, const void *data, size_t length) {
@@ -166,11 +176,12 @@ static bool append(void *file, const void *data, size_t length) {
 
 static bool write_entry(FILE *file, const nn_cache_entry *entry, const unsigned char *image) {
     size_t size = entry->recipe->size;
-    uint64_t sum = entry->key;
+    nn_cache_trailer trailer = {entry->key, full_key_of(entry->recipe)};
+    trailer.checksum = checksum_of_keys(&trailer);
     for (size_t at = 0; at < size; at += CHUNK)
-        sum = XXH3_64bits_withSeed(image + at, smaller(size - at, CHUNK), sum);
+        add_to_hash(&trailer.checksum, image + at, smaller(size - at, CHUNK));
     return emit_preamble(entry->recipe, append, file) && append(file, image, size) &&
-           append(file, &sum, sizeof sum);
+           append(file, &trailer, sizeof trailer);
 }
 
 void nn_cache_write(const nn_cache_entry *entry, const unsigned char *image, size_t limit) {

@@ -84,20 +84,24 @@ static nn_weight_image *new_image(nn_weight_store *store, size_t size) {
     return NULL;
 }
 
-static int fill_image(nn_weight_image *image, const nn_weight_recipe *recipe,
-                      nn_weight_origin *origin, nn_error *error) {
-    const nn_weight_store *store = image->store;
+static int make_image(nn_weight_store *store, const nn_weight_recipe *recipe,
+                      nn_weight_image **made, nn_weight_origin *origin, nn_error *error) {
     const char *directory =
         recipe->cache_directory ? recipe->cache_directory : store->cache_directory;
     nn_cache_entry entry;
-    bool cached = directory && *directory && nn_cache_locate(directory, recipe, &entry);
-    if (cached && nn_cache_read(&entry, image->bytes)) {
-        *origin = NN_WEIGHTS_CACHE_HIT;
-        return 0;
+    bool cached = directory && *directory && nn_cache_begin_read(directory, recipe, &entry);
+    nn_weight_image *image = new_image(store, recipe->size);
+    bool hit = cached && nn_cache_end_read(&entry, image ? image->bytes : NULL);
+    if (!image) return nn_out_of_memory(error);
+    int result = hit ? 0 : recipe->fill(recipe->context, image->bytes, error);
+    if (result) {
+        free_image(image);
+        return result;
     }
-    NN_TRY(recipe->fill(recipe->context, image->bytes, error));
-    if (cached) nn_cache_write(&entry, image->bytes, store->cache_limit);
-    *origin = cached ? NN_WEIGHTS_CACHE_MISS : NN_WEIGHTS_UNCACHED;
+    if (cached && !hit) nn_cache_write(&entry, image->bytes, store->cache_limit);
+    nn_pages_make_read_only(image->bytes, image->size);
+    *origin = hit ? NN_WEIGHTS_CACHE_HIT : cached ? NN_WEIGHTS_CACHE_MISS : NN_WEIGHTS_UNCACHED;
+    *made = image;
     return 0;
 }
 
@@ -174,14 +178,8 @@ static nn_weight_image *admit(nn_weight_image *image, nn_weight_origin origin) {
 
 int nn_weights_acquire(nn_weight_store *store, const nn_weight_recipe *recipe,
                        nn_weight_image **image, nn_weight_origin *origin, nn_error *error) {
-    nn_weight_image *made = new_image(store, recipe->size);
-    if (!made) return nn_out_of_memory(error);
-    int result = fill_image(made, recipe, origin, error);
-    if (result) {
-        free_image(made);
-        return result;
-    }
-    nn_pages_make_read_only(made->bytes, made->size);
+    nn_weight_image *made = NULL;
+    NN_TRY(make_image(store, recipe, &made, origin, error));
     *image = admit(made, *origin);
     if (store->memory_budget) nn_weights_enforce_budget(store);
     return 0;

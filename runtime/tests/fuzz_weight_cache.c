@@ -64,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(bytes, entry->valid, sizeof bytes);
     for (size_t at = 1; at + EDIT_BYTES <= size; at += EDIT_BYTES) edit(bytes, &length, data + at);
 
-    unlink(entry->path);
+    for (char stale[PATH_MAX]; sample_directory_list(entry->directory, stale);) unlink(stale);
     int file = creat(entry->path, 0600);
     if (write(file, bytes, length) != (ssize_t)length) abort();
     close(file);

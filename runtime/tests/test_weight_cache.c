@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -29,11 +28,13 @@ typedef struct fixture {
     off_t file_size;
 } fixture;
 
+/* The state arrives as the image's size. */
 static int set_up(void **state) {
+    size_t size = (size_t)*state;
     fixture *f = *state = calloc(1, sizeof *f);
     assert_int_equal(sample_directory_make((void **)&f->directory), 0);
     f->store = sample_store((nn_weight_store_options){.cache_directory = f->directory});
-    sample_make(&f->sample, 150001, 1);
+    sample_make(&f->sample, size, 1);
     assert_int_equal(sample_load(f->store, &f->sample), MISS);
     assert_int_equal(sample_directory_list(f->directory, f->path), 1);
     struct stat facts;
@@ -77,11 +78,12 @@ static void a_hit_spares_the_packing_and_is_counted(void **state) {
 
 static void an_entry_with_any_part_damaged_is_rebuilt(void **state) {
     fixture *f = *state;
-    const off_t magic = 0, build = 8, size = 40, source = 1000;
-    const off_t offsets[] = {magic, build, size, source, f->file_size - 1000, f->file_size - 1};
+    const off_t magic = 0, build = 8, size = 40, source = 50000, end = f->file_size;
+    const off_t offsets[] = {magic, build, size, source, end - 1000, end - 24, end - 16, end - 1};
     for (size_t i = 0; i < NN_COUNT(offsets); i++) {
         flip_byte(f->path, offsets[i]);
         assert_rebuilt(f);
+        assert_int_equal(sample_directory_list(f->directory, NULL), 1);
     }
     const off_t lengths[] = {0, 10, f->file_size - 1, f->file_size + 1};
     for (size_t i = 0; i < NN_COUNT(lengths); i++) {
@@ -90,16 +92,24 @@ static void an_entry_with_any_part_damaged_is_rebuilt(void **state) {
     }
 }
 
-static void a_hash_collision_is_a_miss(void **state) {
-    fixture *f = *state;
+static uint64_t first_key(fixture *f) {
     nn_cache_entry entry;
-    unsigned char *image = calloc(1, f->sample.recipe.size);
-    assert_true(nn_cache_locate(f->directory, &f->sample.recipe, &entry));
-    f->sample.values[99999] ^= 1;
-    assert_false(nn_cache_read(&entry, image));
-    f->sample.values[99999] ^= 1;
-    assert_true(nn_cache_read(&entry, image));
-    free(image);
+    assert_true(nn_cache_begin_read(f->directory, &f->sample.recipe, &entry));
+    assert_false(nn_cache_end_read(&entry, NULL));
+    return entry.key;
+}
+
+static void models_whose_keys_collide_each_get_an_entry(void **state) {
+    fixture *f = *state;
+    uint64_t key = first_key(f);
+    for (int round = 0; round < 2; round++)
+        for (int variant = 1; variant <= 3; variant++) {
+            f->sample.values[99999] ^= variant;
+            assert_true(first_key(f) == key);
+            assert_int_equal(sample_load(f->store, &f->sample), round ? HIT : MISS);
+            f->sample.values[99999] ^= variant;
+        }
+    assert_int_equal(sample_load(f->store, &f->sample), HIT);
 }
 
 static void only_a_plain_file_that_others_cannot_write_is_trusted(void **state) {
@@ -229,13 +239,19 @@ static void with_no_room_for_any_file_an_image_stays_in_memory(void **state) {
     nn_weight_store_destroy(store);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define SIZED_TEST(name, size)                                                                     \
+    cmocka_unit_test_prestate_setup_teardown(name, set_up, tear_down, (void *)(size))
+#define TEST(name) SIZED_TEST(name, 150001)
+/* Large enough to be compared on a second thread. */
+#define LARGE_TEST(name) SIZED_TEST(name, 1100001)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_hit_spares_the_packing_and_is_counted),
         TEST(an_entry_with_any_part_damaged_is_rebuilt),
-        TEST(a_hash_collision_is_a_miss),
+        LARGE_TEST(an_entry_with_any_part_damaged_is_rebuilt),
+        TEST(models_whose_keys_collide_each_get_an_entry),
+        LARGE_TEST(models_whose_keys_collide_each_get_an_entry),
         TEST(only_a_plain_file_that_others_cannot_write_is_trusted),
         TEST(changing_an_entry_does_not_reach_a_loaded_image),
         TEST(the_least_recently_used_entries_make_room),
