@@ -14,4 +14,7 @@ test-js: $(BUILD)/examples/xor
 demo: export DEMO_PICTURE = $(value PICTURE)
 demo: export DEMO_SPEC = $(value SPEC)
 demo: $(PRODUCTS) $(NODE_MODULES) $(TESTGEN)
-	$(Q)examples/demo.sh "$$DEMO_PICTURE" "$$DEMO_SPEC"
+	$(Q)mkdir -p build/demo
+	$(Q)make/with_daemon.sh $(BUILD) build/demo/daemon.log \
+		examples/demo.sh "$$DEMO_PICTURE" "$$DEMO_SPEC"
+	@echo '== Stopped the daemon'

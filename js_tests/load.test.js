@@ -52,6 +52,19 @@ describe('load', () => {
     await assert.rejects(loading, badData(/detached/));
   });
 
+  it('gives inputs the shapes asked for', async () => {
+    const file = path.join(temporaryFolder(), 'open.tflite');
+    fs.writeFileSync(file, sumAndDifference(undefined, { signature: [-1, 2] }));
+    const model = await load(file, { shapes: [null, [2, 2]] });
+    const { sum } = await model.run([a, Float32Array.of(1, 2, 3, 4)]);
+    assert.deepEqual(sum.shape, [2, 2]);
+    assert.deepEqual([...sum.data], [6, 9, 8, 11]);
+    await assert.rejects(load(file, { shapes: [2, 2] }), badData(/a shape must be an array/));
+    await assert.rejects(load(file, { shapes: [null, null, [1]] }), { code: 'BAD_DATA' });
+    await assert.rejects(load(file, { shapes: [[1, 2]], batchSize: 1 }), badData(/not both/));
+    await assert.rejects(load(fs.readFileSync(file), { shapes: [[1, 2]] }), badData(/a path/));
+  });
+
   it('takes every option', async () => {
     const model = await load(sumAndDifference(), {
       batchSize: 2,

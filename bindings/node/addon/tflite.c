@@ -7,8 +7,8 @@
 
 typedef struct import_request {
     uint32_t batch_size;
-    const void *data;
-    size_t size;
+    view data; /* The file's bytes or, with a path, each given shape's rank and then its sizes. */
+    size_t file_size;
     char path[];
 } import_request;
 
@@ -18,17 +18,33 @@ static void free_tflite(void *tflite) {
     nnapid_tflite_free(tflite);
 }
 
+static int open_with_shapes(const import_request *request, nnapid_tflite **tflite) {
+    const uint32_t *numbers = request->data.data;
+    ANeuralNetworksOperandType *shapes = calloc(request->data.count, sizeof *shapes);
+    if (!shapes) return ANEURALNETWORKS_OUT_OF_MEMORY;
+    uint32_t count = 0;
+    for (size_t at = 0; at < request->data.count; at += 1 + numbers[at])
+        shapes[count++] = (ANeuralNetworksOperandType){.dimensionCount = numbers[at],
+                                                       .dimensions = &numbers[at + 1]};
+    int code = nnapid_tflite_open_with_shapes(request->path, shapes, count, tflite);
+    free(shapes);
+    return code;
+}
+
 static int run_open(job *self) {
     import_request *request = self->request;
+    nnapid_tflite **tflite = (nnapid_tflite **)&self->product;
     struct stat file;
-    if (stat(request->path, &file) == 0) request->size = file.st_size;
-    return nnapid_tflite_open(request->path, request->batch_size, (nnapid_tflite **)&self->product);
+    if (stat(request->path, &file) == 0) request->file_size = file.st_size;
+    return request->data.count ? open_with_shapes(request, tflite)
+                               : nnapid_tflite_open(request->path, request->batch_size, tflite);
 }
 
 static int run_read(job *self) {
-    const import_request *request = self->request;
-    return nnapid_tflite_read(request->size ? request->data : "", request->size,
-                              request->batch_size, (nnapid_tflite **)&self->product);
+    import_request *request = self->request;
+    request->file_size = request->data.bytes;
+    return nnapid_tflite_read(request->data.data, request->data.bytes, request->batch_size,
+                              (nnapid_tflite **)&self->product);
 }
 
 static napi_value describe_tensors(napi_env env, const nnapid_tflite *tflite, tensor_getter *get) {
@@ -65,17 +81,17 @@ static napi_value resolve(napi_env env, job *self) {
     handle *model = handle_create(env, HANDLE_MODEL, tflite, free_tflite, NULL);
     if (!model) return NULL;
     model->object = nnapid_tflite_model(tflite);
-    handle_add_weight(env, model, ((import_request *)self->request)->size);
+    handle_add_weight(env, model, ((import_request *)self->request)->file_size);
     napi_value wrapper = handle_wrap(env, model);
     return napi_set_named_property(env, file, "model", wrapper) == napi_ok ? file : NULL;
 }
 
-static napi_value start_import(napi_env env, const job_type *type, const char *path, view bytes,
+static napi_value start_import(napi_env env, const job_type *type, const char *path, view data,
                                uint32_t batch_size, napi_value pinned) {
     size_t path_size = strlen(path) + 1;
     import_request *request = malloc(sizeof *request + path_size);
     if (!request) return throw_out_of_memory(env);
-    *request = (import_request){batch_size, bytes.data, bytes.bytes};
+    *request = (import_request){batch_size, data};
     memcpy(request->path, path, path_size);
     job plan = {.type = type, .request = request};
     return job_start(env, &environment_of(env)->preparation, plan, pinned);
@@ -85,9 +101,10 @@ static napi_value open_file(napi_env env, napi_callback_info info) {
     static const job_type type = {run_open, resolve, free_tflite};
     arguments call = read_arguments(env, info);
     char *path = next_string(&call);
+    view shapes = next_view(&call);
     uint32_t batch_size = next_uint32(&call);
     napi_value promise =
-        call.failed ? NULL : start_import(env, &type, path, (view){0}, batch_size, NULL);
+        call.failed ? NULL : start_import(env, &type, path, shapes, batch_size, call.values[1]);
     free(path);
     return promise;
 }

@@ -57,7 +57,8 @@ export interface Addon {
   /** `supported` has room for every operation. */
   supportedOperations(model: Handle, devices: Uint32Array, supported: Uint8Array): void;
 
-  openTflite(path: string, batchSize: number): Promise<TfliteFile>;
+  /** `shapes` has each given shape's rank followed by its sizes. */
+  openTflite(path: string, shapes: Uint32Array, batchSize: number): Promise<TfliteFile>;
   /** No user code may be able to reach `bytes`. */
   readTflite(bytes: Uint8Array, batchSize: number): Promise<TfliteFile>;
 

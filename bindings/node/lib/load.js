@@ -16,6 +16,7 @@ const { Session } = require('./session');
 
 const DEFAULTS = {
   batchSize: undefined,
+  shapes: undefined,
   threads: 0,
   precision: 'fp32',
   priority: 'medium',
@@ -36,13 +37,23 @@ const PREFERENCES = {
 };
 const BYTES_COPIED_PER_TURN = 1 << 20;
 
+/** @param {unknown} shape */
+function rankAndSizes(shape) {
+  const sizes = check.list(/** @type {number[]} */ (shape ?? []), 'a shape', (size, what) =>
+    check.integer(size, what, 1),
+  );
+  return [sizes.length, ...sizes];
+}
+
 /** @param {import('nnapid').LoadOptions} options */
 function readOptions(options) {
   for (const key of Object.keys(check.object(options, 'the options'))) {
     check.choice(key, 'an option', DEFAULTS);
   }
-  const { batchSize, device, cacheDir } = options;
+  const { batchSize, shapes, device, cacheDir } = options;
+  if (shapes && batchSize) throw badData('give either shapes or batchSize, not both');
   return {
+    shapes: Uint32Array.from(check.list(shapes ?? [], 'shapes', rankAndSizes).flat()),
     batchSize: batchSize === undefined ? 0 : check.integer(batchSize, 'batchSize', 1),
     threads: check.integer(options.threads ?? DEFAULTS.threads, 'threads'),
     precision: check.choice(options.precision ?? DEFAULTS.precision, 'precision', PRECISIONS),
@@ -93,12 +104,13 @@ async function copyPrivately(bytes) {
 
 /**
  * @param {unknown} source
- * @param {number} batchSize
+ * @param {ReturnType<typeof readOptions>} settings
  */
-async function importModel(source, batchSize) {
+async function importModel(source, { shapes, batchSize }) {
   if (typeof source === 'string' || source instanceof URL) {
-    return native.openTflite(resolve(check.path(source, 'the model')), batchSize);
+    return native.openTflite(resolve(check.path(source, 'the model')), shapes, batchSize);
   }
+  if (shapes.length > 0) throw badData('shapes needs the model as a path, not as a buffer');
   const view = isAnyArrayBuffer(source) ? new Uint8Array(source) : source;
   if (!ArrayBuffer.isView(view)) throw check.mustBe('the model', 'a path or a buffer', source);
   return native.readTflite(await copyPrivately(bytesOf(view)), batchSize);
@@ -107,7 +119,7 @@ async function importModel(source, batchSize) {
 /** @type {import('nnapid').load} */
 async function load(source, options = {}) {
   const settings = readOptions(options);
-  const file = await importModel(source, settings.batchSize);
+  const file = await importModel(source, settings);
   const compile = (/** @type {Handle} */ model) => createCompilation(model, settings);
   const session = new Session(file.model, compile, settings.reconnectTimeout);
   try {
