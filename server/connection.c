@@ -8,6 +8,7 @@
 enum {
     UNREAD_REPLY_BYTES = 1 << 20, /* Past this, a client is not read until it reads. */
     STRANGER_MESSAGE_BYTES = 1024,
+    SMALLEST_HOARD = 16,
     MOST_STRANGERS = 64, /* Connections that have yet to show the token. */
 };
 
@@ -115,6 +116,27 @@ static void limit_strangers(nnd_service *service) {
     if (oldest && (full || count >= MOST_STRANGERS)) close_connection(oldest);
 }
 
+/* A process that holds most of the connections loses its latest to any other that wants one. */
+static void limit_hoarders(nnd_service *service, pid_t newcomer) {
+    nnd_connection *each, *latest = NULL;
+    pid_t candidate = 0;
+    uint32_t lead = 0, count = 0;
+    LIST_FOREACH(each, &service->connections, link) { /* Boyer and Moore's majority vote. */
+        if (!lead) candidate = each->client->pid;
+        lead = each->client->pid == candidate ? lead + 1 : lead - 1;
+    }
+    LIST_FOREACH(each, &service->connections, link) {
+        if (each->client->pid == candidate && count++ == 0) latest = each;
+    }
+    if (!candidate || candidate == newcomer || count < SMALLEST_HOARD ||
+        count <= service->connection_count / 2)
+        return;
+    nn_error reason;
+    nn_fail(&reason, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
+            "process %d holds %u connections, and another needs one", candidate, count);
+    expel(latest, &reason);
+}
+
 static void identify(nnd_client *client, int socket, bool is_local) {
     client->is_local = is_local;
     client->admitted = is_local || !client->service->token.text[0];
@@ -146,10 +168,11 @@ void connection_open(nnd_service *service, int socket, bool is_local) {
     self->parser = parser;
     self->client = client;
     identify(client, socket, is_local);
+    uint32_t limit = service->options.max_connections;
+    if (service->connection_count >= limit) limit_hoarders(service, client->pid);
     LIST_INSERT_HEAD(&service->connections, self, link);
 
     nn_error error;
-    uint32_t limit = service->options.max_connections;
     if (++service->connection_count > limit) {
         service->statistics.refused_connections++;
         nn_fail(&error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,

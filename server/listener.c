@@ -171,7 +171,8 @@ static int listen_on(nnd_service *service, const char *text, bool serves_metrics
     for (size_t i = 0; i < address.count; i++) {
         nnd_listener wanted = {
             .socket = -1, .endpoint = address.endpoints[i], .serves_metrics = serves_metrics};
-        if (!(code = add_listener(service, wanted, error))) break;
+        code = add_listener(service, wanted, error);
+        if (!code) break;
     }
     return code;
 }

@@ -39,7 +39,9 @@ static shared_bytes *join(const nnd_payload *self, uint64_t hash) {
     LIST_FOREACH(shared, &all_shared, link) {
         if (shared->hash == hash && shared->size == self->size) break;
     }
-    if (!shared && (shared = malloc(sizeof *shared))) {
+    bool is_new = !shared;
+    if (is_new) shared = malloc(sizeof *shared);
+    if (is_new && shared) {
         *shared = (shared_bytes){.data = self->data, .size = self->size, .hash = hash};
         LIST_INSERT_HEAD(&all_shared, shared, link);
         total_shared_bytes += self->size;

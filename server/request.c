@@ -189,7 +189,9 @@ static int check_access(const nnd_request *self, const nn_frame_header *header, 
 nnd_request *request_create(nnd_client *client, json_tokener *parser, const nn_frame_header *header,
                             const char *message) {
     nnd_request *self = calloc(1, sizeof *self);
-    if (!self || !(self->result = json_object_new_object())) {
+    if (!self) return NULL;
+    self->result = json_object_new_object();
+    if (!self->result) {
         free(self);
         return NULL;
     }

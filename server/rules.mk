@@ -17,7 +17,8 @@ DAEMON_CLIENT_LIBRARY := $(BUILD)/lib/libneuralnetworks.so
 DAEMON_CLIENT_FLAGS := -Wl,-rpath,$(abspath $(BUILD)/lib) -ljson-c
 $(eval $(call c_tests,bindings/c/remote/tests,$(DAEMON_CLIENT_LIBRARY),$$(DAEMON_CLIENT_FLAGS)))
 
-DAEMON_CLIENTS := $(BUILD)/server/stress/client $(BUILD)/bench/overhead $(BUILD)/bench/service
+STRESS_CLIENT := $(BUILD)/bindings/c/remote/tests/stress/client
+DAEMON_CLIENTS := $(STRESS_CLIENT) $(BUILD)/bench/overhead $(BUILD)/bench/service
 $(DAEMON_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,bench/trial.c) \
 		$(bindings/c/remote/tests_SUPPORT) $(DAEMON_CLIENT_LIBRARY)
 	$(call announce,LD)
@@ -25,11 +26,11 @@ $(DAEMON_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,bench/trial.c) \
 
 # make stress [STRESS_SECONDS=300]; both forms also take SANITIZE=address or thread.
 STRESS_SECONDS := 300
-STRESS = $(DAEMON_TEST_ENVIRONMENT) python3 server/stress/stress.py
+STRESS = $(DAEMON_TEST_ENVIRONMENT) python3 server/tests/stress.py
 .PHONY: stress stress-short bench-overhead bench-service
-stress: $(DAEMON) $(BUILD)/server/stress/client
+stress: $(DAEMON) $(STRESS_CLIENT)
 	$(STRESS) --seconds $(STRESS_SECONDS)
-stress-short: $(DAEMON) $(BUILD)/server/stress/client
+stress-short: $(DAEMON) $(STRESS_CLIENT)
 	$(STRESS) --seconds 5 --clients 16
 TEST_TARGETS += stress-short
 

@@ -123,7 +123,8 @@ static bool assign_worker(nnd_scheduler *self, nnd_job *job) {
     if (chosen) {
         LIST_REMOVE(chosen, link);
     } else {
-        if (!(chosen = calloc(1, sizeof *chosen))) return false;
+        chosen = calloc(1, sizeof *chosen);
+        if (!chosen) return false;
         chosen->scheduler = self;
         sem_init(&chosen->wake, 0, 0);
         pthread_t thread;

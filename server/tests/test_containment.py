@@ -1,10 +1,13 @@
 """A client harms only itself, and sees only its own."""
 
+import contextlib
+import subprocess
+import sys
 from random import Random
 
 import pytest
 from abuses import ABUSES
-from harness import RefusalError, addition, floats, wait_until
+from harness import ROOT, Daemon, RefusalError, addition, floats, wait_until
 
 
 def is_idle(client):
@@ -79,3 +82,12 @@ def test_a_cancel_or_a_deadline_stops_work_that_runs_or_waits(client, place_in_q
     client.send("request.cancel", id=unwanted)
     replies = {reply["id"]: reply for reply in (client.receive(), client.receive())}
     assert replies[unwanted]["error"]["data"]["name"] == "OP_FAILED"
+
+
+def test_one_process_cannot_keep_others_from_connecting():
+    with Daemon("--max-connections", 16) as daemon, contextlib.ExitStack() as hoard:
+        for _ in range(16):
+            hoard.enter_context(daemon.connect()).call("daemon.ping")
+        subprocess.run(
+            [sys.executable, ROOT / "examples/python_client.py", daemon.path], check=True
+        )

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import socket
 import stat
 import subprocess
@@ -19,16 +18,13 @@ from harness import (
     RefusalError,
     wait_until,
 )
+from tools import tool
 
 TOKEN = "correct horse battery staple"
 
 
 def run_daemon(*flags):
     return subprocess.run([*COMMAND, *flags], capture_output=True, text=True, timeout=PATIENCE)
-
-
-def tool(name):
-    return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
 def test_version_and_help():

@@ -7,7 +7,9 @@ import subprocess
 
 import pytest
 from harness import ROOT, Client, Daemon, wait_until
-from test_operation import TOKEN, tool
+from tools import tool
+
+TOKEN = "the same for every replica"
 
 
 @pytest.fixture

@@ -39,7 +39,8 @@ static void place_arguments(transfer *self) {
                                 .shape = argument->shape};
         if (argument->omitted) continue;
         nn_region *region = self->request->regions ? self->request->regions[i] : NULL;
-        if (region && (place->memory = nn_share_region(link, region))) {
+        if (region) place->memory = nn_share_region(link, region);
+        if (place->memory) {
             place->offset = (size_t)((unsigned char *)argument->data - region->data);
         } else {
             place->offset = copied_bytes;
@@ -126,9 +127,9 @@ static size_t gather_inputs(const transfer *self, struct iovec *parts) {
 
 static int execute_by_socket(const transfer *self, nn_error *error) {
     nn_backend_request *request = self->request;
-    struct iovec *parts = NULL;
-    if (self->uses_payload && !(parts = calloc(2 * (size_t)self->input_count + 1, sizeof *parts)))
-        return nn_out_of_memory(error);
+    struct iovec *parts =
+        self->uses_payload ? calloc(2 * (size_t)self->input_count + 1, sizeof *parts) : NULL;
+    if (self->uses_payload && !parts) return nn_out_of_memory(error);
     nn_exchange exchange = {NN_COMPILATION_EXECUTE, describe_execution(self), parts,
                             parts ? gather_inputs(self, parts) : 0,
                             .control = request->request.control};

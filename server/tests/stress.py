@@ -8,15 +8,12 @@ import argparse
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from random import Random
-from typing import IO, Any
+from typing import IO
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from abuses import ABUSES
 from harness import BUILD, PATIENCE, SANITIZED, Daemon, wait_until
 
@@ -25,7 +22,7 @@ KILL_INTERVAL_SECONDS = 0.25
 MEMORY_SLACK_KIB = 8 << 10
 
 
-def abuse_until(daemon: Any, seed: int, end: float) -> int:
+def abuse_until(daemon: Daemon, seed: int, end: float) -> int:
     """Goes through every abuse in turn, and returns how many it committed."""
     random, count = Random(seed), 0
     while time.monotonic() < end:
@@ -37,13 +34,13 @@ def abuse_until(daemon: Any, seed: int, end: float) -> int:
     return count
 
 
-def start_client(daemon: Any, random: Random, tally: IO[bytes]) -> subprocess.Popen[bytes]:
+def start_client(daemon: Daemon, random: Random, tally: IO[bytes]) -> subprocess.Popen[bytes]:
     address = random.choice([f"unix:{daemon.path}"] * 3 + [f"tcp:127.0.0.1:{daemon.port()}"])
-    command = [BUILD / "server/stress/client", str(random.getrandbits(31))]
+    command = [BUILD / "bindings/c/remote/tests/stress/client", str(random.getrandbits(31))]
     return subprocess.Popen(command, stdout=tally, env=os.environ | {"NNAPID_ADDRESS": address})
 
 
-def churn_until(daemon: Any, count: int, random: Random, end: float) -> tuple[int, int]:
+def churn_until(daemon: Daemon, count: int, random: Random, end: float) -> tuple[int, int]:
     """Keeps `count` well-behaved clients running. Returns the right answers and the kills."""
     kills = 0
     with tempfile.TemporaryFile("ab") as tally:
@@ -67,7 +64,7 @@ def churn_until(daemon: Any, count: int, random: Random, end: float) -> tuple[in
         return 100 * os.fstat(tally.fileno()).st_size, kills
 
 
-def resting_levels(daemon: Any, most_threads: int) -> dict[str, int]:
+def resting_levels(daemon: Daemon, most_threads: int) -> dict[str, int]:
     def holds_nothing() -> bool:
         status = daemon.status()
         held = status["engine"]["weight_bytes"] + status["models"]["constant_bytes"]
