@@ -19,6 +19,11 @@ void nn_lower_node(nn_graph *graph, nn_node *node);
 /* Makes the node's step run its operation's reference code. */
 void nn_lower_to_reference(nn_graph *graph, nn_node *node);
 
+/* For steps that run an operation's own code. The first gives the node's call for the plan to keep,
+ * and reserves the start of the step's scratch; the second points it at one execution's memory. */
+nn_call nn_keep_call(nn_graph *graph, nn_node *node);
+nn_call nn_bind_call(const nn_call *kept, const nn_step_run *run);
+
 /* Runs reference code on a call whose tensors all have room, unless every output is empty. */
 int nn_compute_reference(nn_call *call);
 

@@ -58,7 +58,7 @@ static inline void expect_kernel(test_graph *graph, int32_t type, const char *st
 }
 
 /* Requires exactly these real values of the first output, on both devices, and ends the graph. */
-static inline void expect_values(test_graph *graph, const double *expected, size_t count) {
+static inline void expect_exactly(test_graph *graph, const double *expected, size_t count) {
     for (nn_device device = NN_DEVICE_CPU; device <= NN_DEVICE_REFERENCE; device++) {
         test_result result = graph_run(graph, NULL, (nn_compile_options){device});
         if (result.code) fail_msg("%s", result.error.message);

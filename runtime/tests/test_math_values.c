@@ -4,7 +4,7 @@
 #include "runtime/tests/math_cases.h"
 
 #define EXPECT(graph, ...)                                                                         \
-    expect_values(graph, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
+    expect_exactly(graph, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 #define FLOATS(graph, shape, ...)                                                                  \
     graph_input(graph, (nn_tensor){NN_F32, shape}, (float[]){__VA_ARGS__})
 #define WEIGHTS(graph, shape, ...)                                                                 \

@@ -94,7 +94,7 @@ static void check_case(json_object *test) {
     double expected[MOST_VALUES];
     for (size_t i = 0; i < nn_element_count(&output.tensor); i++)
         expected[i] = number_at(member(member(test, "output"), "values"), i);
-    expect_values(graph, expected, nn_element_count(&output.tensor));
+    expect_exactly(graph, expected, nn_element_count(&output.tensor));
 }
 
 static void all_seven_are_exact(void **state) {

@@ -7,8 +7,8 @@ int nn_compute_reference(nn_call *call) {
     return 0;
 }
 
-static int run_reference(const nn_step_run *run) {
-    nn_call call = *(const nn_call *)run->parameters;
+nn_call nn_bind_call(const nn_call *kept, const nn_step_run *run) {
+    nn_call call = *kept;
     nn_tensor *tensors = run->scratch;
     for (uint32_t i = 0; i < call.input_count + call.output_count; i++) {
         tensors[i] = call.inputs[i];
@@ -20,15 +20,23 @@ static int run_reference(const nn_step_run *run) {
     call.control = run->control;
     call.scratch = run->pool;
     nn_scratch_reset(run->pool);
+    return call;
+}
+
+nn_call nn_keep_call(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_glance(graph, node);
+    node->step.scratch_bytes = ((size_t)call.input_count + call.output_count) * sizeof(nn_tensor);
+    call.inputs = nn_graph_keep(graph, call.inputs, node->step.scratch_bytes);
+    return call;
+}
+
+static int run_reference(const nn_step_run *run) {
+    nn_call call = nn_bind_call(run->parameters, run);
     return nn_compute_reference(&call);
 }
 
 void nn_lower_to_reference(nn_graph *graph, nn_node *node) {
-    nn_call call = nn_node_glance(graph, node);
-    size_t bytes = ((size_t)call.input_count + call.output_count) * sizeof(nn_tensor);
-    call.inputs = nn_graph_keep(graph, call.inputs, bytes);
-    node->step = (nn_step){.kernel = "reference",
-                           .parameters = nn_graph_keep(graph, &call, sizeof call),
-                           .run = run_reference,
-                           .scratch_bytes = bytes};
+    node->step = (nn_step){.kernel = "reference", .run = run_reference};
+    nn_call call = nn_keep_call(graph, node);
+    node->step.parameters = nn_graph_keep(graph, &call, sizeof call);
 }

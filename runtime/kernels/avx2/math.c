@@ -1,28 +1,12 @@
-#include <immintrin.h>
-
+/* The kernels of runtime/kernels/math.h, and what they need beyond this vector layer. */
 #include "runtime/kernels/math.h"
-enum { LANES = 8 };
-#define INLINE static inline __attribute__((always_inline))
-typedef float floats __attribute__((vector_size(LANES * 4)));
-typedef int32_t ints __attribute__((vector_size(LANES * 4)));
-INLINE floats splat(float x) {
-    return _mm256_set1_ps(x);
-}
-INLINE floats multiply_add(floats a, floats b, floats c) {
-    return _mm256_fmadd_ps(a, b, c);
-}
+#include "runtime/kernels/avx2/vector.h"
 
 INLINE floats square_root(floats x) {
     return _mm256_sqrt_ps(x);
 }
 
 /* Where either is NaN, these instructions give their second operand. */
-INLINE floats at_least(floats x, floats bound) {
-    return _mm256_max_ps(bound, x);
-}
-INLINE floats at_most(floats x, floats bound) {
-    return _mm256_min_ps(bound, x);
-}
 INLINE floats number_at_least(floats x, floats bound) {
     return _mm256_max_ps(x, bound);
 }
@@ -49,13 +33,6 @@ INLINE void store_bytes(void *data, uint8_t flip, const ints *parts) {
         _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
     _mm_storeu_si128(data,
                      _mm_shuffle_epi32(bytes, _MM_SHUFFLE(3, 1, 2, 0)) ^ _mm_set1_epi8((char)flip));
-}
-
-INLINE floats load_halves(const void *data) {
-    return _mm256_cvtph_ps(_mm_loadu_si128(data));
-}
-INLINE void store_halves(void *data, floats x) {
-    _mm_storeu_si128(data, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
 
 typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));

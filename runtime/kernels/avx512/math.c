@@ -1,28 +1,12 @@
-#include <immintrin.h>
-
+/* The kernels of runtime/kernels/math.h, and what they need beyond this vector layer. */
 #include "runtime/kernels/math.h"
-enum { LANES = 16 };
-#define INLINE static inline __attribute__((always_inline))
-typedef float floats __attribute__((vector_size(LANES * 4)));
-typedef int32_t ints __attribute__((vector_size(LANES * 4)));
-INLINE floats splat(float x) {
-    return _mm512_set1_ps(x);
-}
-INLINE floats multiply_add(floats a, floats b, floats c) {
-    return _mm512_fmadd_ps(a, b, c);
-}
+#include "runtime/kernels/avx512/vector.h"
 
 INLINE floats square_root(floats x) {
     return _mm512_sqrt_ps(x);
 }
 
 /* Where either is NaN, these instructions give their second operand. */
-INLINE floats at_least(floats x, floats bound) {
-    return _mm512_max_ps(bound, x);
-}
-INLINE floats at_most(floats x, floats bound) {
-    return _mm512_min_ps(bound, x);
-}
 INLINE floats number_at_least(floats x, floats bound) {
     return _mm512_max_ps(x, bound);
 }
@@ -44,13 +28,6 @@ INLINE void load_bytes(const void *data, uint8_t flip, ints *parts) {
 
 INLINE void store_bytes(void *data, uint8_t flip, const ints *parts) {
     _mm_storeu_si128(data, _mm512_cvtepi32_epi8((__m512i)parts[0]) ^ _mm_set1_epi8((char)flip));
-}
-
-INLINE floats load_halves(const void *data) {
-    return _mm512_cvtph_ps(_mm256_loadu_si256(data));
-}
-INLINE void store_halves(void *data, floats x) {
-    _mm256_storeu_si256(data, _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
 
 typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));

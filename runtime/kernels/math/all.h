@@ -1,12 +1,12 @@
 /* Builds the kernels of runtime/kernels/math.h. An instruction set's math.c includes this after it
- * has defined what is listed here, and then states its table with MATH_KERNELS.
+ * has included its vector.h and defined what is listed here, and then states its table with
+ * MATH_KERNELS.
  *
- *   at_least, at_most         clamp, keeping NaN
+ *   square_root               correctly rounded
  *   number_at_least           the same as at_least, but NaN becomes the bound
  *   larger, smaller           NaN if either is
  *   exchange_lanes            lane i trades places with lane i ^ distance
  *   load_bytes, store_bytes   NN_BLOCK bytes, flipped, as integers from 0 to 255
- *   load_halves, store_halves one vector in FP16
  *   octets, larger_bytes      a vector of unsigned bytes, and the maximum of two
  *   look_up_bytes             LOOK_UP_WIDTH bytes through a table
  *   stage_in, stage_out       copy fewer than 64 bytes to or from a buffer of 64

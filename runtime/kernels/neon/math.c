@@ -1,25 +1,9 @@
-#include <arm_neon.h>
-
+/* The kernels of runtime/kernels/math.h, and what they need beyond this vector layer. */
 #include "runtime/kernels/math.h"
-enum { LANES = 4 };
-#define INLINE static inline __attribute__((always_inline))
-typedef float floats __attribute__((vector_size(LANES * 4)));
-typedef int32_t ints __attribute__((vector_size(LANES * 4)));
-INLINE floats splat(float x) {
-    return vdupq_n_f32(x);
-}
-INLINE floats multiply_add(floats a, floats b, floats c) {
-    return vfmaq_f32(c, a, b);
-}
+#include "runtime/kernels/neon/vector.h"
 
 INLINE floats square_root(floats x) {
     return vsqrtq_f32(x);
-}
-INLINE floats at_least(floats x, floats bound) {
-    return vmaxq_f32(x, bound);
-}
-INLINE floats at_most(floats x, floats bound) {
-    return vminq_f32(x, bound);
 }
 INLINE floats number_at_least(floats x, floats bound) {
     return vmaxnmq_f32(x, bound);
@@ -48,13 +32,6 @@ INLINE void store_bytes(void *data, uint8_t flip, const ints *parts) {
     uint16x8_t low = vuzp1q_u16((uint16x8_t)parts[0], (uint16x8_t)parts[1]);
     uint16x8_t high = vuzp1q_u16((uint16x8_t)parts[2], (uint16x8_t)parts[3]);
     vst1q_u8(data, vuzp1q_u8((uint8x16_t)low, (uint8x16_t)high) ^ vdupq_n_u8(flip));
-}
-
-INLINE floats load_halves(const void *data) {
-    return vcvt_f32_f16((float16x4_t)vld1_u16(data));
-}
-INLINE void store_halves(void *data, floats x) {
-    vst1_u16(data, (uint16x4_t)vcvt_f16_f32(x));
 }
 
 typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));

@@ -1,32 +1,11 @@
-#include <math.h>
-
+/* The kernels of runtime/kernels/math.h, and what they need beyond this vector layer. */
 #include "runtime/kernels/math.h"
-#include "runtime/model/half.h"
-enum { LANES = 4 };
-#define INLINE static inline __attribute__((always_inline))
-typedef float floats __attribute__((vector_size(LANES * 4)));
-typedef int32_t ints __attribute__((vector_size(LANES * 4)));
-INLINE floats splat(float x) {
-    return (floats){x, x, x, x};
-}
-INLINE floats multiply_add(floats a, floats b, floats c) {
-    return a * b + c;
-}
+#include "runtime/kernels/portable/vector.h"
 
 INLINE floats square_root(floats x) {
     return (floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 }
 
-INLINE floats first_if(ints condition, floats first, floats second) {
-    return (floats)((condition & (ints)first) | (~condition & (ints)second));
-}
-
-INLINE floats at_least(floats x, floats bound) {
-    return first_if(bound > x, bound, x);
-}
-INLINE floats at_most(floats x, floats bound) {
-    return first_if(bound < x, bound, x);
-}
 INLINE floats number_at_least(floats x, floats bound) {
     return first_if(x > bound, x, bound);
 }
@@ -49,16 +28,6 @@ static void load_bytes(const void *data, uint8_t flip, ints *parts) {
 
 static void store_bytes(void *data, uint8_t flip, const ints *parts) {
     for (int i = 0; i < NN_BLOCK; i++) ((uint8_t *)data)[i] = ((const int32_t *)parts)[i] ^ flip;
-}
-
-static floats load_halves(const void *data) {
-    floats x = {0};
-    for (int i = 0; i < LANES; i++) x[i] = nn_half_to_float(((const uint16_t *)data)[i]);
-    return x;
-}
-
-static void store_halves(void *data, floats x) {
-    for (int i = 0; i < LANES; i++) ((uint16_t *)data)[i] = nn_half_from_float(x[i]);
 }
 
 typedef uint8_t octets __attribute__((vector_size(sizeof(floats))));
