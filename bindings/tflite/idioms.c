@@ -30,6 +30,12 @@ uint32_t tfl_axis(tfl_graph *graph, int64_t axis, uint32_t rank) {
     return (uint32_t)(axis < 0 ? axis + rank : axis);
 }
 
+void tfl_check_size(tfl_graph *graph, const tfl_value *value) {
+    if (!nn_tensor_check_size(&value->tensor, &graph->session->error)) return;
+    nn_add_context(&graph->session->error, "a tensor is too large");
+    tfl_unwind(graph->session);
+}
+
 int32_t tfl_narrow(tfl_graph *graph, int64_t number) {
     if (number < INT32_MIN || number > INT32_MAX)
         tfl_refuse(graph->session, "%" PRId64 " does not fit in 32 bits", number);

@@ -13,6 +13,7 @@ nn_shape tfl_shape(tfl_graph *graph, const tfl_value *value);
 int32_t tfl_size(tfl_graph *graph, const tfl_value *value, int32_t axis);
 /* Turns an axis that may be negative into 0 .. rank - 1. */
 uint32_t tfl_axis(tfl_graph *graph, int64_t axis, uint32_t rank);
+void tfl_check_size(tfl_graph *graph, const tfl_value *value);
 /* A size that a lowering computed, once it is known to fit. */
 int32_t tfl_narrow(tfl_graph *graph, int64_t number);
 nn_shape tfl_with_axis(tfl_graph *graph, nn_shape shape, uint32_t axis, uint32_t size);

@@ -61,6 +61,7 @@ static tfl_value *start_variable(scope *here, slot *place, fb_table tensor) {
         tfl_refuse(&import->session, "state inside IF or WHILE is not supported");
     tfl_value *input = tfl_placeholder(here->graph, tfl_declare_tensor(here->graph, tensor));
     if (import->batch_size) input->tensor.shape.dims[0] = import->batch_size;
+    tfl_check_size(here->graph, input);
     place->variable = tfl_new_variable(import, fb_text(tensor, TFL_TENSOR_NAME));
     return place->variable->input = place->variable->current = input;
 }

@@ -99,6 +99,7 @@ tfl_value *tfl_declare_tensor(tfl_graph *graph, fb_table tensor) {
     int32_t stored = stored_type(tensor);
     tfl_value *value = tfl_of_type(graph, storages[stored].type);
     value->tensor.shape = read_shape(tensor);
+    tfl_check_size(graph, value);
     if (stored == TFL_COMPLEX64) value->imaginary = tfl_new_value(graph, value->tensor);
     if (!tfl_is_quantized(value)) return value;
     nn_channel_quantization *channels = read_scales(tensor);
@@ -171,9 +172,7 @@ tfl_value *tfl_read_constant(tfl_graph *graph, fb_table tensor) {
     if (value->imaginary) tfl_refuse(graph->session, "complex constants are not supported");
     if (constant->type == NN_I32) value->bias_scales = read_scales(tensor);
     if (stored == TFL_INT64 && value->bias_scales) constant->type = NN_I64;
-    if (nn_tensor_bytes(constant) > NN_MAX_TENSOR_BYTES)
-        tfl_refuse(graph->session, "a constant of shape %s is larger than 2 GB",
-                   nn_shape_text(&constant->shape).text);
+    tfl_check_size(graph, value);
 
     size_t available = buffer.size * 8 / storages[stored].bits;
     if (sparsity.position) {

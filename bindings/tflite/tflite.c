@@ -48,8 +48,7 @@ static ports new_ports(tfl_session *session, uint32_t capacity) {
     return (ports){tfl_allocate(session, capacity, sizeof(port))};
 }
 
-static void describe(tfl_session *session, ports *list, const char *name, const tfl_value *value,
-                     bool may_be_scalar) {
+static void describe(ports *list, const char *name, const tfl_value *value, bool may_be_scalar) {
     const nn_tensor *tensor = &value->tensor;
     port *added = &list->items[list->count++];
     added->shape = tensor->shape;
@@ -59,9 +58,6 @@ static void describe(tfl_session *session, ports *list, const char *name, const 
                                {tensor->type, added->shape.rank, added->shape.dims, tensor->scale,
                                 tensor->zero_point + value->int16_zero_point},
                                value->dynamic ? 0 : nn_tensor_bytes(tensor)};
-    if (added->tensor.bytes > NN_MAX_TENSOR_BYTES)
-        tfl_refuse(session, "tensor \"%.100s\" of shape %s is larger than 2 GB", name,
-                   nn_shape_text(&added->shape).text);
 }
 
 static fb_table end_tensor(fb_table subgraph, int field, uint32_t position) {
@@ -73,7 +69,7 @@ static ports describe_ends(tfl_session *session, fb_table subgraph, int field, t
     ports list = new_ports(session, values.count);
     for (uint32_t i = 0; i < values.count; i++) {
         fb_table tensor = end_tensor(subgraph, field, i);
-        describe(session, &list, fb_text(tensor, TFL_TENSOR_NAME), values.items[i],
+        describe(&list, fb_text(tensor, TFL_TENSOR_NAME), values.items[i],
                  !fb_ints(tensor, TFL_TENSOR_SHAPE).count && !values.items[i]->is_vector);
     }
     return list;
@@ -118,10 +114,7 @@ static void declare_inputs(tfl_import *import, fb_table subgraph, sizing sizes) 
         if (sizes.batch_size && (any_open ? has_open_batch(tensor) : shape->rank > 1))
             shape->dims[0] = sizes.batch_size;
         if (i < sizes.shape_count) resize_input(import, i, shape, &sizes.shapes[i]);
-        if (nn_tensor_check_size(&input->tensor, &graph->session->error)) {
-            nn_add_context(&graph->session->error, "input %u is too large", i);
-            tfl_unwind(graph->session);
-        }
+        tfl_check_size(graph, input);
         tfl_append(graph, &graph->inputs, input);
     }
 }
@@ -137,7 +130,7 @@ static ports connect_states(tfl_import *import) {
     ports states = new_ports(graph->session, count);
     for (const tfl_variable *state = import->variables; state; state = state->next) {
         if (!state->input) continue;
-        describe(graph->session, &states, state->name, state->input, false);
+        describe(&states, state->name, state->input, false);
         tfl_append(graph, &graph->inputs, state->input);
         tfl_append(graph, &graph->outputs,
                    tfl_reshape(graph, tfl_convert(graph, state->current, state->input),
