@@ -6,6 +6,7 @@ build=$1 log=$2
 shift 2
 sockets=$(mktemp -d)
 export NNAPID_ADDRESS="unix:$sockets/socket"
+: >"$log"
 "$build/bin/nnapid" --listen "$NNAPID_ADDRESS" 2>"$log" &
 daemon=$!
 trap 'kill $daemon 2>/dev/null || true; rm -rf "$sockets"' EXIT

@@ -38,3 +38,14 @@ endif
 
 test-generator: $(CTS_NEEDS)
 	NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest --quiet
+
+# A copy of the library with faulty kernels, which the random graphs must catch.
+
+PLANTED_LIBRARY := $(BUILD)/planted/$(LIBRARY_SONAME)
+
+$(PLANTED_LIBRARY): $(LIBRARY_OBJECTS) $(call objects,test_generator/tests/planted_faults.c)
+	$(call announce,LD)
+	$(Q)$(LINK) -shared -Wl,-soname,$(LIBRARY_SONAME),--version-script=bindings/c/exports.map \
+		-Wl,--wrap=nn_choose_kernels $^ $(LIBRARY_LIBRARIES) -o $@
+
+test-generator: $(PLANTED_LIBRARY)

@@ -67,6 +67,7 @@ class Builder:
             hidden_shapes=choose.chance(0.1),
             extended=choose.chance(0.25) or self.type == S16,
         )
+        self._input_weight_chance = 0.4 if choose.chance(0.2) else 0
         self.bounds = Bounds()
         self.operands: list[Operand] = []
         self.results: list[Operand] = []
@@ -111,7 +112,7 @@ class Builder:
         self.bounds.add(_producer(outputs[0]))
         self.results += outputs
         self.operands += filter(self._is_reusable, outputs)
-        self.exposed += [output for output in outputs if self.choose.chance(0.06)]
+        self.exposed += [output for output in outputs if self.choose.chance(0.05)]
         return outputs
 
     def _is_reusable(self, operand: Operand) -> bool:
@@ -182,7 +183,8 @@ class Builder:
         return constant(I32, values).as_constant(not self.choose.chance(0.05))
 
     def activation(self) -> int:
-        return self.choose.pick((0, 0, 0, 1, 1, 3, 3, 2))
+        """Mostly none, since a clamp keeps what follows from being fused."""
+        return self.choose.pick((1, 1, 3, 3, 2)) if self.choose.chance(0.35) else 0
 
     def axis(self, x: Operand) -> int:
         axis = len(x.shape) - self.choose.between(1, len(x.shape))
@@ -197,7 +199,8 @@ class Builder:
             symmetric = Encoding(S8, math.ldexp(np.abs(weights.real).max() + 1e-6, -7))
             weights = constant(symmetric, weights.real)
         operands = [weights, self.draw.bias(x, weights, axis or 0)]
-        operands = [each.as_constant(not self.choose.chance(0.08)) for each in operands]
+        as_inputs = self._input_weight_chance
+        operands = [each.as_constant(not self.choose.chance(as_inputs)) for each in operands]
         if self.type == F32 and self.choose.chance(0.06):
             operands[0] = self._expanded(weights)
         return [operands[0], omitted(operands[1].type)] if self.extends(0.3) else operands

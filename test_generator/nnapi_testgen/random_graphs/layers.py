@@ -121,9 +121,9 @@ def pool(b: Builder, x: Operand | None = None) -> Operand:
     return b.apply(name, x, *padding, *strides, *taps[::-1], b.activation(), b.nchw)
 
 
-def resize(b: Builder, x: Operand | None = None) -> Operand:
+def resize(b: Builder, x: Operand | None = None, nearest_chance: float = 0.35) -> Operand:
     x = x or b.image()
-    name = b.choose.pick(("RESIZE_BILINEAR", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"))
+    name = "RESIZE_NEAREST_NEIGHBOR" if b.choose.chance(nearest_chance) else "RESIZE_BILINEAR"
     _, height, width, _ = b.nhwc(x)
     sizes: list[Any] = [b.choose.between(1, 3 * size) for size in (width, height)]
     if b.choose.chance(0.3):

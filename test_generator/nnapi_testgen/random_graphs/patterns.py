@@ -1,5 +1,6 @@
 """Steps that add the groups of operations which a compiler fuses or rewrites."""
 
+import math
 from typing import Any
 
 from ..answers.graph import cast
@@ -90,7 +91,6 @@ def inverted_residual(b: Builder) -> Operand:
 
 def large_inverted_residual(b: Builder) -> Operand:
     """The expanded tensor outgrows a core's cache, so that the block is run in tiles."""
-    require(b.choose.chance(0.5))
     x = b.fresh_image(40, 100, b.channels(5))
     elements = b.choose.between(4, 16) * (25_000 if b.is_float else 60_000)
     return _inverted_residual(b, x, min(200, elements * b.nhwc(x)[3] // x.real.size + 1))
@@ -98,11 +98,14 @@ def large_inverted_residual(b: Builder) -> Operand:
 
 def winograd(b: Builder) -> Operand:
     """A 3x3 convolution of stride 1 with enough channels and pixels to repay the transforms."""
-    depths = (8, 16, 17, 24, 32, 33, 48, 64)
-    depth, out_depth = b.choose.pick(depths), b.choose.pick(depths)
-    x = b.fresh_image(3, 30 if depth * out_depth < 800 else 18, depth)
+    require(b.type == F32 or b.choose.chance(0.15))
+    depths = (8, 16, 17, 24, 31, 32, 33, 48, 64, 65)
+    depth = b.choose.pick(depths)
+    out_depth = b.choose.pick(depths) if b.choose.chance(0.6) else depth
+    side = math.isqrt(400_000 // (depth * out_depth))
+    x = b.fresh_image(side // 2, side + 4, depth)
     y = layers.convolution(b, x, out_depth, (3, 3), strides=(1, 1), dilated=False)
-    return _added(b, y, x) if y.shape == x.shape else y
+    return _added(b, y, b.partner(y, broadcast=False)) if b.choose.chance(0.4) else y
 
 
 def inception(b: Builder) -> Operand:
@@ -204,7 +207,8 @@ def layer_normalization(b: Builder) -> Operand:
 
 
 def segmentation(b: Builder) -> Operand:
-    x = layers.resize(b)
+    x = b.fresh_image(4, 20, b.channels(33)) if b.choose.chance(0.6) else b.image()
+    x = layers.resize(b, x, 0.1)
     axis = b.axis(x) if b.choose.chance(0.1) else 1 if b.nchw else b.choose.pick((3, -1))
     return b.apply(b.choose.pick(("ARGMAX", "ARGMAX", "ARGMAX", "ARGMIN")), x, axis)
 

@@ -40,7 +40,7 @@ _WEIGHTS: dict[Callable[[Builder], object], int] = {
     patterns.padded_layer: 5,
     patterns.inverted_residual: 3,
     patterns.large_inverted_residual: 1,
-    patterns.winograd: 2,
+    patterns.winograd: 5,
     patterns.inception: 4,
     patterns.squeeze_and_excite: 1,
     patterns.reshape_chain: 2,

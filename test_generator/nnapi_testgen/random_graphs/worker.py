@@ -39,7 +39,9 @@ class Worker:
         self._running: tuple[BaseProcess, Connection] | None = None
 
     def _start(self) -> tuple[BaseProcess, Connection]:
-        context = multiprocessing.get_context("spawn")
+        # Forking from a server that has imported everything makes a restart after a crash cheap.
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload([__name__])
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(self._library_path, theirs), daemon=True)
         process.start()
