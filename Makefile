@@ -26,7 +26,7 @@ include make/toolchain.mk
 include runtime/rules.mk server/rules.mk bindings/c/rules.mk bindings/cli/rules.mk
 include bindings/node/rules.mk docs/rules.mk test_generator/rules.mk js_tests/rules.mk
 include examples/rules.mk bench/rules.mk
-include make/test.mk make/setup.mk make/lint.mk
+include make/test.mk make/fuzz.mk make/setup.mk make/lint.mk
 -include make/arm.mk make/install.mk
 
 .PHONY: all clean

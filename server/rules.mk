@@ -46,12 +46,6 @@ endif
 DAEMON_TEST_ENVIRONMENT = NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_EMULATOR='$(EMULATOR)' \
 	PYTHONDONTWRITEBYTECODE=1
 TEST_TARGETS += test-daemon
-.PHONY: test-daemon fuzz-frames
+.PHONY: test-daemon
 test-daemon: $(DAEMON) | $(PYTHON)
 	$(DAEMON_TEST_ENVIRONMENT) $(PYTHON) -m pytest --quiet server/tests
-
-# make SANITIZE=fuzz fuzz-frames [FUZZ_SECONDS=900]
-FUZZ_SECONDS ?= 900
-fuzz-frames: $(BUILD)/server/tests/fuzz_frames
-	python3 -B server/tests/write_fuzz_seeds.py $<.corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4000 -timeout=60 -artifact_prefix=$<. $<.corpus

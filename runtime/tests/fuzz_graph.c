@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "runtime/executor/engine.h"
 #include "runtime/ops/table.h"
@@ -14,6 +15,8 @@
 enum { ALLOWANCE_BYTES = 32 << 20, UNKNOWN_OUTPUT_BYTES = 1 << 16 };
 enum { MOST_TABLE_ENTRIES = 256, MOST_ROWS = 32 };
 static const uint64_t DEADLINE_NS = 30000000, LOOP_TIMEOUT_NS = 1000000;
+/* Of processor time, which a busy machine does not stretch. */
+static const clock_t LONGEST_RUN = 2 * CLOCKS_PER_SEC;
 
 static nn_engine *engine;
 static bool has_run[MOST_TABLE_ENTRIES];
@@ -73,6 +76,7 @@ static void run(const sketch *graph, const nn_model *model, nn_device device, ou
     nn_control control = {.deadline_ns = nn_deadline_after(DEADLINE_NS)};
     nn_compilation *compilation = NULL;
     nn_error error = {0};
+    clock_t start = clock();
     result->count = 0;
     result->status = nn_compile(engine, model, &options, &control, &compilation, &error);
     if (result->status == 0) {
@@ -80,6 +84,7 @@ static void run(const sketch *graph, const nn_model *model, nn_device device, ou
         nn_compilation_release(compilation);
     }
     require(result->status == 0 || error.message[0], "a failure has no message");
+    require(clock() - start < LONGEST_RUN, "the work went on long after its deadline");
     require(atomic_load(&allowance.used) == 0, "part of the allowance was never returned");
 }
 
