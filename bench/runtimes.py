@@ -44,7 +44,7 @@ class Nnapid:
         return handle
 
     def load(self, model: Path, inputs: Inputs, threads: int) -> Run:
-        tflite = self._create("nnapid_tflite_open", os.fsencode(model), 0)
+        tflite = self._create("nnapid_tflite_open", os.fsencode(model), None)
         graph = c_void_p(self.api.nnapid_tflite_model(tflite))
         self.compilation = compilation = self._create("ANeuralNetworksCompilation_create", graph)
         self._call("nnapid_compilation_set_threads", compilation, threads)

@@ -38,7 +38,7 @@ trial trial_open(const char *path, int priority) {
         return self;
     }
     nnapid_tflite *file;
-    MUST(nnapid_tflite_open(path, 0, &file));
+    MUST(nnapid_tflite_open(path, NULL, &file));
     const nnapid_tflite_tensor *tensor;
     for (; (tensor = nnapid_tflite_input(file, self.input_count)); self.input_count++)
         add_tensor(&self, tensor->bytes);

@@ -32,7 +32,7 @@ class Client:
         self.library = ctypes.CDLL(str(build / "lib/libneuralnetworks.so"))
         self.library.nnapid_last_error.restype = ctypes.c_char_p
         self.library.nnapid_tflite_model.restype = ctypes.c_void_p
-        self.file = self.create("nnapid_tflite_open", bytes(model), 0)
+        self.file = self.create("nnapid_tflite_open", bytes(model), None)
         graph = ctypes.c_void_p(self.library.nnapid_tflite_model(self.file))
         self.compilation = self.create("ANeuralNetworksCompilation_create", graph)
         self.compile_ms = self.time("ANeuralNetworksCompilation_finish", self.compilation)

@@ -62,7 +62,8 @@ describe('load', () => {
     await assert.rejects(load(file, { shapes: [2, 2] }), badData(/a shape must be an array/));
     await assert.rejects(load(file, { shapes: [null, null, [1]] }), { code: 'BAD_DATA' });
     await assert.rejects(load(file, { shapes: [[1, 2]], batchSize: 1 }), badData(/not both/));
-    await assert.rejects(load(fs.readFileSync(file), { shapes: [[1, 2]] }), badData(/a path/));
+    const fromBytes = await load(fs.readFileSync(file), { shapes: [null, [2, 2]] });
+    assert.deepEqual(fromBytes.inputs, model.inputs);
   });
 
   it('takes every option', async () => {

@@ -46,12 +46,12 @@ static cli_tensors copy_tensors(const nnapid_tflite *file, tensor_getter *get) {
 
 static int open_file(const cli_options *options, nnapid_tflite **file) {
     const cli_shapes *given = &options->shapes;
-    if (!given->count) return nnapid_tflite_open(options->model, options->batch, file);
     ANeuralNetworksOperandType shapes[CLI_MOST_SHAPES];
     for (uint32_t i = 0; i < given->count; i++)
         shapes[i] = (ANeuralNetworksOperandType){.dimensionCount = given->ranks[i],
                                                  .dimensions = given->dimensions[i]};
-    return nnapid_tflite_open_with_shapes(options->model, shapes, given->count, file);
+    nnapid_tflite_sizes sizes = {options->batch, given->count, shapes};
+    return nnapid_tflite_open(options->model, &sizes, file);
 }
 
 cli_model cli_open_model(const cli_options *options) {

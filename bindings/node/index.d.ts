@@ -63,7 +63,7 @@ export function load(
 export interface LoadOptions {
   /** Replaces the first dimension of the inputs. */
   batchSize?: number;
-  /** For a path: the inputs' whole shapes, in the model's order. `null` keeps the file's. */
+  /** Instead, the inputs' whole shapes, in the model's order. `null` keeps the file's. */
   shapes?: readonly (readonly number[] | null)[];
   /** The most threads that one run may use. */
   threads?: number;

@@ -31,15 +31,9 @@ struct nnapid_tflite {
     ports inputs, outputs, states;
 };
 
-/* What the caller wants in place of the file's input shapes. */
-typedef struct sizing {
-    uint32_t batch_size, shape_count;
-    const ANeuralNetworksOperandType *shapes;
-} sizing;
-
 typedef struct loader {
     tfl_import import;
-    sizing sizes;
+    nnapid_tflite_sizes sizes;
     ANeuralNetworksMemory *memory;
     nnapid_tflite *result;
 } loader;
@@ -97,7 +91,7 @@ static void resize_input(tfl_import *import, uint32_t index, nn_shape *shape,
 
 /* The batch goes to the inputs whose first size the file leaves open. If it leaves none open, it
  * goes to all but the lists and scalars. */
-static void declare_inputs(tfl_import *import, fb_table subgraph, sizing sizes) {
+static void declare_inputs(tfl_import *import, fb_table subgraph, nnapid_tflite_sizes sizes) {
     tfl_graph *graph = import->main;
     uint32_t count = fb_ints(subgraph, TFL_SUBGRAPH_INPUTS).count;
     if (sizes.shape_count > count)
@@ -223,14 +217,17 @@ static int load_mapped(loader *load, nnapid_tflite **tflite) {
 
 /* The file is mapped twice: here while it is parsed, and as the memory that the model's weights
  * refer to, which goes when the model and whatever still needs them do. */
-static int load_descriptor(int descriptor, size_t size, sizing sizes, nnapid_tflite **tflite) {
+static int load_descriptor(int descriptor, size_t size, const nnapid_tflite_sizes *sizes,
+                           nnapid_tflite **tflite) {
+    if (sizes && sizes->shape_count && !sizes->shapes)
+        return NN_REFUSE(UNEXPECTED_NULL, "shapes is NULL");
     if (size < 8) return NN_REFUSE(BAD_DATA, "this is not a .tflite model: it has %zu bytes", size);
 
     void *data = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (data == MAP_FAILED) return NN_REFUSE(UNMAPPABLE, "cannot map it: %s", strerror(errno));
     loader load = {{.session.budget = BASE_BUDGET + BUDGET_PER_FILE_BYTE * size,
                     .file = {&load.import.session, data, size}},
-                   sizes};
+                   sizes ? *sizes : (nnapid_tflite_sizes){0}};
     int code = ANeuralNetworksMemory_createFromFd(size, PROT_READ, descriptor, 0, &load.memory);
     if (!code) code = load_mapped(&load, tflite);
     ANeuralNetworksMemory_free(load.memory);
@@ -238,11 +235,10 @@ static int load_descriptor(int descriptor, size_t size, sizing sizes, nnapid_tfl
     return code;
 }
 
-static int load_path(const char *path, sizing sizes, nnapid_tflite **tflite) {
+int nnapid_tflite_open(const char *path, const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite) {
     NN_NOT_NULL(tflite);
     *tflite = NULL;
     NN_NOT_NULL(path);
-    if (sizes.shape_count && !sizes.shapes) return NN_REFUSE(UNEXPECTED_NULL, "shapes is NULL");
     struct stat status;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     int code;
@@ -256,22 +252,14 @@ static int load_path(const char *path, sizing sizes, nnapid_tflite **tflite) {
     return code;
 }
 
-int nnapid_tflite_open(const char *path, uint32_t batch_size, nnapid_tflite **tflite) {
-    return load_path(path, (sizing){batch_size}, tflite);
-}
-
-int nnapid_tflite_open_with_shapes(const char *path, const ANeuralNetworksOperandType *shapes,
-                                   uint32_t count, nnapid_tflite **tflite) {
-    return load_path(path, (sizing){.shape_count = count, .shapes = shapes}, tflite);
-}
-
-int nnapid_tflite_read(const void *data, size_t size, uint32_t batch_size, nnapid_tflite **tflite) {
+int nnapid_tflite_read(const void *data, size_t size, const nnapid_tflite_sizes *sizes,
+                       nnapid_tflite **tflite) {
     NN_NOT_NULL(tflite);
     *tflite = NULL;
     if (size) NN_NOT_NULL(data);
     int descriptor = memfd_create("nnapid-model", MFD_CLOEXEC);
     int code = descriptor >= 0 && tfl_write_at(descriptor, data, size, 0)
-                   ? load_descriptor(descriptor, size, (sizing){batch_size}, tflite)
+                   ? load_descriptor(descriptor, size, sizes, tflite)
                    : NN_REFUSE(OUT_OF_MEMORY, "cannot copy the model: %s", strerror(errno));
     if (descriptor >= 0) close(descriptor);
     return code;

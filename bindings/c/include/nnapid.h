@@ -60,14 +60,20 @@ typedef struct nnapid_tflite_tensor {
     size_t bytes;
 } nnapid_tflite_tensor;
 
-/* `batch_size` replaces the inputs' first dimension; 0 keeps the file's. */
-int nnapid_tflite_open(const char *path, uint32_t batch_size, nnapid_tflite **tflite);
-/* For inputs whose sizes the file leaves open. `shapes` is for the first `count` inputs, and only
- * its dimensions are read; an entry with none keeps the file's. */
-int nnapid_tflite_open_with_shapes(const char *path, const ANeuralNetworksOperandType *shapes,
-                                   uint32_t count, nnapid_tflite **tflite);
+/* Input sizes in place of the file's. A member that is zero changes nothing. */
+typedef struct nnapid_tflite_sizes {
+    uint32_t batch_size; /* The inputs' first dimension. */
+    uint32_t shape_count;
+    /* Whole shapes for the first inputs, which go before `batch_size`. Only their dimensions are
+     * read, and an entry with none changes nothing. */
+    const ANeuralNetworksOperandType *shapes;
+} nnapid_tflite_sizes;
+
+/* `sizes` may be NULL. */
+int nnapid_tflite_open(const char *path, const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite);
 /* Copies the bytes. */
-int nnapid_tflite_read(const void *data, size_t size, uint32_t batch_size, nnapid_tflite **tflite);
+int nnapid_tflite_read(const void *data, size_t size, const nnapid_tflite_sizes *sizes,
+                       nnapid_tflite **tflite);
 /* Compilations of its model stay usable. */
 void nnapid_tflite_free(nnapid_tflite *tflite);
 

@@ -6,8 +6,9 @@
 #include "bindings/node/addon/functions.h"
 
 typedef struct import_request {
+    view bytes;  /* The file's, unless it has a path. */
+    view shapes; /* Each given shape's rank, and then its sizes. */
     uint32_t batch_size;
-    view data; /* The file's bytes or, with a path, each given shape's rank and then its sizes. */
     size_t file_size;
     char path[];
 } import_request;
@@ -18,33 +19,25 @@ static void free_tflite(void *tflite) {
     nnapid_tflite_free(tflite);
 }
 
-static int open_with_shapes(const import_request *request, nnapid_tflite **tflite) {
-    const uint32_t *numbers = request->data.data;
-    ANeuralNetworksOperandType *shapes = calloc(request->data.count, sizeof *shapes);
+static int run_import(job *self) {
+    import_request *request = self->request;
+    const uint32_t *numbers = request->shapes.data;
+    ANeuralNetworksOperandType *shapes = calloc(request->shapes.count + 1, sizeof *shapes);
     if (!shapes) return ANEURALNETWORKS_OUT_OF_MEMORY;
-    uint32_t count = 0;
-    for (size_t at = 0; at < request->data.count; at += 1 + numbers[at])
-        shapes[count++] = (ANeuralNetworksOperandType){.dimensionCount = numbers[at],
-                                                       .dimensions = &numbers[at + 1]};
-    int code = nnapid_tflite_open_with_shapes(request->path, shapes, count, tflite);
+    nnapid_tflite_sizes sizes = {request->batch_size, 0, shapes};
+    for (size_t at = 0; at < request->shapes.count; at += 1 + numbers[at])
+        shapes[sizes.shape_count++] = (ANeuralNetworksOperandType){.dimensionCount = numbers[at],
+                                                                   .dimensions = &numbers[at + 1]};
+
+    struct stat file;
+    request->file_size =
+        stat(request->path, &file) == 0 ? (size_t)file.st_size : request->bytes.bytes;
+    nnapid_tflite **tflite = (nnapid_tflite **)&self->product;
+    int code = *request->path
+                   ? nnapid_tflite_open(request->path, &sizes, tflite)
+                   : nnapid_tflite_read(request->bytes.data, request->bytes.bytes, &sizes, tflite);
     free(shapes);
     return code;
-}
-
-static int run_open(job *self) {
-    import_request *request = self->request;
-    nnapid_tflite **tflite = (nnapid_tflite **)&self->product;
-    struct stat file;
-    if (stat(request->path, &file) == 0) request->file_size = file.st_size;
-    return request->data.count ? open_with_shapes(request, tflite)
-                               : nnapid_tflite_open(request->path, request->batch_size, tflite);
-}
-
-static int run_read(job *self) {
-    import_request *request = self->request;
-    request->file_size = request->data.bytes;
-    return nnapid_tflite_read(request->data.data, request->data.bytes, request->batch_size,
-                              (nnapid_tflite **)&self->product);
 }
 
 static napi_value describe_tensors(napi_env env, const nnapid_tflite *tflite, tensor_getter *get) {
@@ -86,35 +79,34 @@ static napi_value resolve(napi_env env, job *self) {
     return napi_set_named_property(env, file, "model", wrapper) == napi_ok ? file : NULL;
 }
 
-static napi_value start_import(napi_env env, const job_type *type, const char *path, view data,
-                               uint32_t batch_size, napi_value pinned) {
+static napi_value start_import(napi_env env, arguments *call, const char *path, view bytes) {
+    static const job_type type = {run_import, resolve, free_tflite};
+    view shapes = next_view(call);
+    uint32_t batch_size = next_uint32(call);
+    napi_value pinned;
+    if (call->failed || napi_create_array(env, &pinned) != napi_ok) return NULL;
+    for (uint32_t i = 0; i < 2; i++) napi_set_element(env, pinned, i, call->values[i]);
+
     size_t path_size = strlen(path) + 1;
     import_request *request = malloc(sizeof *request + path_size);
     if (!request) return throw_out_of_memory(env);
-    *request = (import_request){batch_size, data};
+    *request = (import_request){bytes, shapes, batch_size};
     memcpy(request->path, path, path_size);
-    job plan = {.type = type, .request = request};
+    job plan = {.type = &type, .request = request};
     return job_start(env, &environment_of(env)->preparation, plan, pinned);
 }
 
 static napi_value open_file(napi_env env, napi_callback_info info) {
-    static const job_type type = {run_open, resolve, free_tflite};
     arguments call = read_arguments(env, info);
     char *path = next_string(&call);
-    view shapes = next_view(&call);
-    uint32_t batch_size = next_uint32(&call);
-    napi_value promise =
-        call.failed ? NULL : start_import(env, &type, path, shapes, batch_size, call.values[1]);
+    napi_value promise = path ? start_import(env, &call, path, (view){0}) : NULL;
     free(path);
     return promise;
 }
 
 static napi_value read_bytes(napi_env env, napi_callback_info info) {
-    static const job_type type = {run_read, resolve, free_tflite};
     arguments call = read_arguments(env, info);
-    view bytes = next_view(&call);
-    uint32_t batch_size = next_uint32(&call);
-    return call.failed ? NULL : start_import(env, &type, "", bytes, batch_size, call.values[0]);
+    return start_import(env, &call, "", next_view(&call));
 }
 
 const exported_function tflite_functions[] = {

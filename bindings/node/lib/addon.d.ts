@@ -60,7 +60,7 @@ export interface Addon {
   /** `shapes` has each given shape's rank followed by its sizes. */
   openTflite(path: string, shapes: Uint32Array, batchSize: number): Promise<TfliteFile>;
   /** No user code may be able to reach `bytes`. */
-  readTflite(bytes: Uint8Array, batchSize: number): Promise<TfliteFile>;
+  readTflite(bytes: Uint8Array, shapes: Uint32Array, batchSize: number): Promise<TfliteFile>;
 
   createCompilation(model: Handle, devices: Uint32Array): Handle;
   setPreference(compilation: Handle, code: number): void;

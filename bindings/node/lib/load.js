@@ -110,10 +110,9 @@ async function importModel(source, { shapes, batchSize }) {
   if (typeof source === 'string' || source instanceof URL) {
     return native.openTflite(resolve(check.path(source, 'the model')), shapes, batchSize);
   }
-  if (shapes.length > 0) throw badData('shapes needs the model as a path, not as a buffer');
   const view = isAnyArrayBuffer(source) ? new Uint8Array(source) : source;
   if (!ArrayBuffer.isView(view)) throw check.mustBe('the model', 'a path or a buffer', source);
-  return native.readTflite(await copyPrivately(bytesOf(view)), batchSize);
+  return native.readTflite(await copyPrivately(bytesOf(view)), shapes, batchSize);
 }
 
 /** @type {import('nnapid').load} */

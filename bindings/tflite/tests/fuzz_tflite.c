@@ -16,7 +16,7 @@ static void check_tensors(const nnapid_tflite *tflite,
 /* A file of odd length is also given a batch size. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     nnapid_tflite *tflite;
-    if (nnapid_tflite_read(data, size, size % 2 ? 3 : 0, &tflite)) {
+    if (nnapid_tflite_read(data, size, &(nnapid_tflite_sizes){size % 2 ? 3 : 0}, &tflite)) {
         if (tflite || !*nnapid_last_error()) abort();
         return 0;
     }

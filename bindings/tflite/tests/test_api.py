@@ -36,7 +36,7 @@ def model_bytes():
 def read(library, data):
     tflite = ctypes.c_void_p()
     return library.nnapid_tflite_read(
-        data, ctypes.c_size_t(len(data)), 0, ctypes.byref(tflite)
+        data, ctypes.c_size_t(len(data)), None, ctypes.byref(tflite)
     ), tflite
 
 
@@ -46,7 +46,7 @@ def test_a_compilation_outlives_the_file_and_does_not_keep_it_mapped(library, tm
         (ctypes.c_void_p() for _ in range(3)),
     )
     path.write_bytes(model_bytes())
-    assert library.nnapid_tflite_open(bytes(path), 0, ctypes.byref(tflite)) == 0
+    assert library.nnapid_tflite_open(bytes(path), None, ctypes.byref(tflite)) == 0
     assert str(path) in Path("/proc/self/maps").read_text()
     model = ctypes.c_void_p(library.nnapid_tflite_model(tflite))
     assert library.ANeuralNetworksCompilation_create(model, ctypes.byref(compilation)) == 0
@@ -89,7 +89,7 @@ def test_arguments(library, tmp_path):
     assert result == 0
     assert library.nnapid_tflite_input(tflite, 0) and not library.nnapid_tflite_input(tflite, 1)
     library.nnapid_tflite_free(tflite)
-    assert library.nnapid_tflite_open(None, 0, ctypes.byref(tflite)) == UNEXPECTED_NULL
-    assert library.nnapid_tflite_open(b"model", 0, None) == UNEXPECTED_NULL
-    assert library.nnapid_tflite_open(bytes(tmp_path), 0, ctypes.byref(tflite)) == BAD_DATA
+    assert library.nnapid_tflite_open(None, None, ctypes.byref(tflite)) == UNEXPECTED_NULL
+    assert library.nnapid_tflite_open(b"model", None, None) == UNEXPECTED_NULL
+    assert library.nnapid_tflite_open(bytes(tmp_path), None, ctypes.byref(tflite)) == BAD_DATA
     assert b"not a regular file" in library.nnapid_last_error()
