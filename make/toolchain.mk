@@ -17,6 +17,9 @@ SYSROOT := build/sysroot/$(ARCH)
 ifeq ($(origin CC),default)
 CC := $(ARCH)-linux-gnu-gcc
 endif
+ifeq ($(shell command -v $(CC)),)
+$(error Building for $(ARCH) needs $(CC); `make setup PACKAGES=cross` installs it)
+endif
 TARGET_CPPFLAGS := -isystem $(SYSROOT)/usr/include -isystem $(SYSROOT)/usr/include/$(ARCH)-linux-gnu
 TARGET_LIBRARIES := $(CURDIR)/$(SYSROOT)/usr/lib/$(ARCH)-linux-gnu
 TARGET_LDFLAGS := -L$(TARGET_LIBRARIES) -Wl,-rpath-link,$(TARGET_LIBRARIES)

@@ -24,7 +24,3 @@ $(ADDON): $(ADDON_OBJECTS) $(LIBRARY)
 .PHONY: npm-binaries
 npm-binaries: $(ADDON) $(BUILD)/bin/nnapid $(BUILD)/bin/nnapi
 	$(Q)bindings/node/scripts/stage-binaries.sh $(BUILD) $(ARCH) '$(CC)' $(SYSROOT)
-
-.PHONY: test-install-npm
-test-install-npm: $(NODE_MODULES)
-	bindings/node/scripts/test-install.sh

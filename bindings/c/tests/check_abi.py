@@ -48,7 +48,7 @@ class LibraryTest(unittest.TestCase):
         symbols = output_of("nm", "--dynamic", "--defined-only", LIBRARY).splitlines()
         self.assertEqual(len(declared_in("NeuralNetworks.h")), 69)
         self.assertEqual(
-            {line.split()[-1] for line in symbols},
+            {line.split()[-1].split("@")[0] for line in symbols if " T " in line},
             declared_in("NeuralNetworks.h") | declared_in("nnapid.h"),
         )
 

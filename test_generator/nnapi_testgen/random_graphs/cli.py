@@ -27,6 +27,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         prog="nnapi-testgen fuzz",
         description="Compares nnapid-cpu with nnapi-reference on random graphs, and shrinks each "
         "disagreement to a small spec.",
+        allow_abbrev=False,
     )
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="picks the series of graphs (default 0)")
