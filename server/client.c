@@ -32,7 +32,7 @@ nnd_client *client_create(nnd_service *service, int socket) {
     pthread_mutex_init(&self->lock, NULL);
     for (uint32_t priority = 0; priority < NN_PRIORITY_COUNT; priority++)
         flow_init(&self->flows[priority], priority);
-    outbox_init(&self->outbox, socket);
+    outbox_init(&self->outbox, socket, &self->allowance, &service->output_waiting);
     service->live_clients++;
     return self;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/reply.h"
+
 enum {
     UNREAD_REPLY_BYTES = 1 << 20, /* Past this, a client is not read until it reads. */
     STRANGER_MESSAGE_BYTES = 1024,
@@ -34,7 +36,7 @@ static void close_connection(nnd_connection *self) {
 
 static void expel(nnd_connection *self, const nn_error *reason) {
     log_line(LEVEL_WARNING, "dropped client %" PRIu64 ": %s", self->client->id, reason->message);
-    request_send_farewell(self->client, reason);
+    reply_with_error(self->client, NULL, reason, json_object_new_object());
     close_connection(self);
 }
 

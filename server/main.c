@@ -58,6 +58,7 @@ int main(int argument_count, char **arguments) {
     static nnd_service service;
     nnd_options options = options_parse(argument_count, arguments);
     prepare_process();
+    sandbox_prepare();
     log_configure(options.log_level);
     nn_error error;
     int code = service_init(&service, &options, &error);

@@ -173,8 +173,20 @@ static int read_line(const nnd_builder *self, const char *line, size_t length, r
     return code;
 }
 
+static size_t line_length(const char *text, size_t length) {
+    const char *end = memchr(text, '\n', length);
+    return end ? (size_t)(end - text) : length;
+}
+
+/* Reading would take seconds to reach the limit. */
+static bool has_more_lines(const char *text, size_t length, size_t most) {
+    for (size_t start = 0; start < length; start += line_length(text + start, length - start) + 1)
+        if (most-- == 0) return true;
+    return false;
+}
+
 /* The list is an array, or lines of the payload: then only one record is ever a JSON tree. */
-static int read_records(const nnd_builder *self, const char *key, record_reader *read,
+static int read_records(const nnd_builder *self, const char *key, size_t most, record_reader *read,
                         nn_error *error) {
     const json_object *list = nn_json_field(self->request->params, key);
     if (!list) return 0;
@@ -187,15 +199,16 @@ static int read_records(const nnd_builder *self, const char *key, record_reader 
     const void *text = NULL;
     size_t length = 0;
     if (find_bytes(self, list, 1, &text, &length, error)) return nn_add_context(error, "%s", key);
+    if (has_more_lines(text, length, most))
+        return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "a model has at most %zu %s", most, key);
     nn_control *control = &self->request->job.control;
-    for (size_t start = 0, i = 0; start < length; i++) {
+    for (size_t start = 0, i = 0, line_bytes; start < length; start += line_bytes + 1, i++) {
         control->between_operations(control);
         NN_TRY(nn_control_check(control, error));
-        const char *line = (const char *)text + start, *end = memchr(line, '\n', length - start);
-        size_t line_length = end ? (size_t)(end - line) : length - start;
-        if (read_line(self, line, line_length, read, error))
+        const char *line = (const char *)text + start;
+        line_bytes = line_length(line, length - start);
+        if (read_line(self, line, line_bytes, read, error))
             return nn_add_context(error, "%s[%zu]", key, i);
-        start += line_length + 1;
     }
     return 0;
 }
@@ -205,8 +218,8 @@ static int read_graph(const nnd_builder *self, nn_error *error) {
     const json_object *params = self->request->params;
     NN_TRY(nn_json_get_flag(params, "relaxed", &graph->relaxed, error));
     NN_TRY(nn_json_get_flag(params, "extended", &graph->extended, error));
-    NN_TRY(read_records(self, "operands", read_operand, error));
-    NN_TRY(read_records(self, "operations", read_operation, error));
+    NN_TRY(read_records(self, "operands", NN_MAX_OPERANDS, read_operand, error));
+    NN_TRY(read_records(self, "operations", NN_MAX_OPERATIONS, read_operation, error));
     NN_TRY(connect_operands(self, NULL, params, error));
     return nn_model_finish(graph, error);
 }

@@ -7,35 +7,38 @@
 
 #include "server/protocol/frame.h"
 
+/* Shorter ones always go out, so that a client at its limit still hears why. */
+enum { SHORTEST_CHARGED_MESSAGE = 16 << 10 };
+
 typedef struct unsent_frame {
     STAILQ_ENTRY(unsent_frame) link;
     struct iovec parts[2], *next_part;
-    size_t part_count;
+    size_t part_count, charged_bytes;
     nnd_payload *payload;
     char head[]; /* The header and the message. */
 } unsent_frame;
 
-void outbox_init(nnd_outbox *self, int socket) {
-    *self = (nnd_outbox){.lock = PTHREAD_MUTEX_INITIALIZER, .socket = socket};
+void outbox_init(nnd_outbox *self, int socket, nn_allowance *allowance, uv_async_t *wake_loop) {
+    *self = (nnd_outbox){PTHREAD_MUTEX_INITIALIZER, socket, allowance, wake_loop};
     STAILQ_INIT(&self->frames);
+}
+
+static void free_frame(const nnd_outbox *self, unsent_frame *frame) {
+    nn_allowance_return(self->allowance, frame->charged_bytes);
+    payload_release(frame->payload);
+    free(frame);
 }
 
 static void drop_first(nnd_outbox *self) {
     unsent_frame *frame = STAILQ_FIRST(&self->frames);
     STAILQ_REMOVE_HEAD(&self->frames, link);
-    payload_release(frame->payload);
-    free(frame);
-}
-
-/* The client then sees the end of the stream, and the loop a hang-up. */
-static void abandon(nnd_outbox *self) {
-    shutdown(self->socket, SHUT_RDWR);
+    free_frame(self, frame);
 }
 
 static void flush_locked(nnd_outbox *self) {
     for (unsent_frame *frame; (frame = STAILQ_FIRST(&self->frames)); drop_first(self)) {
         ssize_t sent = nn_frame_send(self->socket, &frame->next_part, &frame->part_count, -1);
-        if (sent < 0 && errno != EAGAIN) abandon(self);
+        if (sent < 0 && errno != EAGAIN) shutdown(self->socket, SHUT_RDWR);
         if (sent > 0) self->unsent_bytes -= (size_t)sent;
         if (frame->part_count) return;
     }
@@ -57,25 +60,39 @@ static unsent_frame *make_frame(const char *message, size_t message_length, nnd_
     return frame;
 }
 
-bool outbox_send(nnd_outbox *self, const char *message, size_t message_length, nnd_payload *payload,
-                 size_t payload_length) {
-    bool must_flush = false;
-    pthread_mutex_lock(&self->lock);
-    if (self->socket >= 0) {
-        unsent_frame *frame =
-            message ? make_frame(message, message_length, payload, payload_length) : NULL;
-        if (frame) {
-            bool first = STAILQ_EMPTY(&self->frames);
-            STAILQ_INSERT_TAIL(&self->frames, frame, link);
-            self->unsent_bytes += frame->parts[0].iov_len + payload_length;
-            if (first) flush_locked(self);
-            must_flush = first && !STAILQ_EMPTY(&self->frames);
-        } else {
-            abandon(self); /* A lost reply would leave the client waiting for ever. */
-        }
+static void enqueue_locked(nnd_outbox *self, unsent_frame *frame) {
+    bool first = STAILQ_EMPTY(&self->frames);
+    STAILQ_INSERT_TAIL(&self->frames, frame, link);
+    self->unsent_bytes += frame->parts[0].iov_len + frame->parts[1].iov_len;
+    if (!first) return;
+    flush_locked(self);
+    if (!STAILQ_EMPTY(&self->frames)) uv_async_send(self->wake_loop);
+}
+
+int outbox_send(nnd_outbox *self, const char *message, size_t message_length, nnd_payload *payload,
+                size_t payload_length, nn_error *error) {
+    size_t charge = message_length < SHORTEST_CHARGED_MESSAGE ? 0 : message_length;
+    NN_TRY(nn_allowance_take(self->allowance, charge, error));
+    unsent_frame *frame =
+        message ? make_frame(message, message_length, payload, payload_length) : NULL;
+    if (!frame) {
+        nn_allowance_return(self->allowance, charge);
+        return nn_out_of_memory(error);
     }
+    frame->charged_bytes = charge;
+    pthread_mutex_lock(&self->lock);
+    if (self->socket >= 0)
+        enqueue_locked(self, frame);
+    else
+        free_frame(self, frame);
     pthread_mutex_unlock(&self->lock);
-    return must_flush;
+    return 0;
+}
+
+void outbox_abandon(nnd_outbox *self) {
+    pthread_mutex_lock(&self->lock);
+    if (self->socket >= 0) shutdown(self->socket, SHUT_RDWR);
+    pthread_mutex_unlock(&self->lock);
 }
 
 void outbox_flush(nnd_outbox *self) {

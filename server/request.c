@@ -2,56 +2,18 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "server/burst.h"
 #include "server/compilation.h"
 #include "server/execution.h"
+#include "server/greeting.h"
 #include "server/memory.h"
 #include "server/model.h"
+#include "server/reply.h"
 #include "server/status.h"
 
 /* What json-c's tree can take for each byte of text, at worst. */
 enum { PARSED_BYTES_PER_BYTE = 256 };
-
-static bool tokens_equal(const nn_token *a, const nn_token *b) {
-    volatile unsigned char difference = 0; /* So that the time tells nothing. */
-    for (size_t i = 0; i < sizeof a->text; i++) difference |= a->text[i] ^ b->text[i];
-    return difference == 0;
-}
-
-static int daemon_hello(nnd_request *self, nn_error *error) {
-    nnd_client *client = self->client;
-    if (!client->admitted) {
-        json_object *field = NULL;
-        nn_token offered = {0};
-        NN_TRY(nn_json_get(self->params, "token", json_type_string, &field, error));
-        if (field) strncpy(offered.text, json_object_get_string(field), sizeof offered.text - 1);
-        if (!field || json_object_get_string_len(field) != (int)strlen(offered.text) ||
-            !tokens_equal(&offered, &client->service->token))
-            return nn_fail(error, ANEURALNETWORKS_UNAVAILABLE_DEVICE, "%s",
-                           field ? "the token is wrong" : "this daemon needs a token");
-        client->admitted = true;
-    }
-    nn_json_put_text(self->result, "version", NNAPID_VERSION);
-    nn_json_put_flag(self->result, "shared_memory", client->is_local);
-    json_object *methods = nn_json_put(self->result, "methods", json_object_new_array());
-    for (nn_method method = 0; method < NN_METHOD_COUNT; method++)
-        nn_json_append(methods, json_object_new_string(nn_method_name(method)));
-    return 0;
-}
-
-static int daemon_ping(nnd_request *self, nn_error *error) {
-    (void)error;
-    nn_json_put_flag(self->result, "serving", true);
-    return 0;
-}
-
-static int daemon_status(nnd_request *self, nn_error *error) {
-    (void)error;
-    status_write(self->client->service, self->result);
-    return 0;
-}
 
 static void cancel_requests(nnd_client *client, json_object *id_or_null) {
     nnd_request *each;
@@ -98,38 +60,6 @@ static request_handler *const handlers[NN_METHOD_COUNT] = {
     [NN_OBJECT_RELEASE] = object_release_handle,
 };
 
-static json_object *describe_error(const nn_error *error, json_object *data) {
-    /* A sentence may quote a client's bytes, or cut them short, and a reply must stay UTF-8. */
-    char sentence[sizeof error->message];
-    size_t length = 0;
-    for (const char *c = error->message; *c; c++) sentence[length++] = *c & 0x80 ? '?' : *c;
-    const char *name = nn_result_name(error->code);
-    json_object *description = json_object_new_object();
-    nn_json_put(description, "code", json_object_new_int(error->code));
-    nn_json_put(description, "message", json_object_new_string_len(sentence, (int)length));
-    if (name) nn_json_put_text(data, "name", name);
-    nn_json_put(description, "data", data);
-    return description;
-}
-
-/* Takes over `outcome`. */
-static void send_reply(nnd_client *client, json_object *id, const char *key, json_object *outcome,
-                       nnd_payload *payload, size_t payload_length) {
-    json_object *reply = json_object_new_object();
-    nn_json_put_text(reply, "jsonrpc", "2.0");
-    nn_json_put(reply, "id", json_object_get(id));
-    nn_json_put(reply, key, outcome);
-    size_t length = 0;
-    const char *text = nn_json_text(reply, &length);
-    if (outbox_send(&client->outbox, text, length, payload, payload_length))
-        uv_async_send(&client->service->output_waiting);
-    json_object_put(reply);
-}
-
-void request_send_farewell(nnd_client *client, const nn_error *reason) {
-    send_reply(client, NULL, "error", describe_error(reason, json_object_new_object()), NULL, 0);
-}
-
 static void answer(nnd_request *self, int code) {
     if (code)
         log_line(LEVEL_DEBUG, "client %" PRIu64 ": %s", self->client->id, self->error.message);
@@ -137,10 +67,9 @@ static void answer(nnd_request *self, int code) {
     json_object *result = self->result;
     self->result = NULL;
     if (code)
-        send_reply(self->client, self->id, "error", describe_error(&self->error, result), NULL, 0);
+        reply_with_error(self->client, self->id, &self->error, result);
     else
-        send_reply(self->client, self->id, "result", result, self->reply_payload,
-                   self->reply_length);
+        reply_with_result(self->client, self->id, result, self->reply_payload, self->reply_length);
 }
 
 static bool is_valid_id(json_object *id) {

@@ -47,5 +47,3 @@ int request_defer(nnd_request *request, uint32_t priority, request_handler *work
 int request_return_object(nnd_request *request, void *object, nn_error *error);
 
 void requests_cancel_all(nnd_client *client);
-/* Tells the client why its connection is about to close. */
-void request_send_farewell(nnd_client *client, const nn_error *reason);

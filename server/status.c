@@ -19,7 +19,6 @@ static void put_milliseconds(json_object *object, const char *key, double second
 }
 
 static void write_daemon(const nnd_service *service, json_object *daemon) {
-    nn_json_put_text(daemon, "version", NNAPID_VERSION);
     nn_json_put_number(daemon, "pid", (uint64_t)getpid());
     nn_json_put_number(daemon, "uptime_seconds", (nn_now_ns() - service->started_ns) / 1000000000);
     nn_json_put_flag(daemon, "seccomp", service->sandboxed);
@@ -91,4 +90,10 @@ void status_write(nnd_service *service, json_object *status) {
     nn_json_put_number(queue, "waiting", load.waiting);
     nn_json_put_number(queue, "refused", service->statistics.refused_requests);
     write_latency(&service->statistics, add_section(status, "latency"));
+}
+
+int daemon_status(nnd_request *self, nn_error *error) {
+    (void)error;
+    status_write(self->client->service, self->result);
+    return 0;
 }

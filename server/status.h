@@ -1,9 +1,8 @@
-/* The daemon's account of itself. Only the loop's thread may call this. */
+/* The daemon's account of itself. Only the loop's thread may call these. */
 #pragma once
 
-#include <json-c/json.h>
-
-#include "server/service.h"
+#include "server/request.h"
 
 /* Adds the fields of daemon.status to `status`. */
 void status_write(nnd_service *service, json_object *status);
+request_handler daemon_status;

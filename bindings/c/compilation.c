@@ -214,29 +214,3 @@ int ANeuralNetworksCompilation_getPreferredMemoryPaddingForOutput(
     const ANeuralNetworksCompilation *compilation, uint32_t index, uint32_t *padding) {
     return give_preference(compilation, NN_OUTPUT, index, PREFERRED_PADDING, padding);
 }
-
-int ANeuralNetworksBurst_create(ANeuralNetworksCompilation *compilation,
-                                ANeuralNetworksBurst **burst) {
-    NN_NOT_NULL(burst);
-    *burst = NULL;
-    NN_TRY(nn_compilation_check_usable(compilation));
-    ANeuralNetworksBurst *made = calloc(1, sizeof *made);
-    if (!made) return nn_out_of_memory(nn_last_error());
-    nn_backend_compilation *compiled = compilation->compiled;
-    int result = compiled->backend->create_burst(compiled, &made->channel, nn_last_error());
-    if (result) {
-        free(made);
-        return result;
-    }
-    nn_keeper_retain(&compilation->keeper);
-    made->compilation = compilation;
-    *burst = made;
-    return 0;
-}
-
-void ANeuralNetworksBurst_free(ANeuralNetworksBurst *burst) {
-    if (!burst) return;
-    burst->compilation->compiled->backend->release_burst(burst->channel);
-    nn_keeper_release(&burst->compilation->keeper);
-    free(burst);
-}

@@ -20,12 +20,6 @@ struct ANeuralNetworksCompilation {
     nn_tensor ports[]; /* The declared inputs, then outputs, without channels. */
 };
 
-struct ANeuralNetworksBurst {
-    ANeuralNetworksCompilation *compilation;
-    nn_backend_burst *channel;
-    atomic_bool busy;
-};
-
 static inline const char *nn_direction_name(nn_direction direction) {
     return direction == NN_INPUT ? "input" : "output";
 }

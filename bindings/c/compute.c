@@ -119,7 +119,7 @@ void nn_computation_complete(ANeuralNetworksExecution *execution, uint64_t phase
     atomic_compare_exchange_strong(&execution->phase, &expected, phase + 1);
 }
 
-static int compute_here(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
+int nn_compute_here(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
     uint64_t phase;
     NN_TRY(nn_computation_begin(execution, &phase));
     int result = nn_computation_run(execution, burst);
@@ -130,20 +130,7 @@ static int compute_here(ANeuralNetworksExecution *execution, nn_backend_burst *b
 
 int ANeuralNetworksExecution_compute(ANeuralNetworksExecution *execution) {
     NN_NOT_NULL(execution);
-    return compute_here(execution, NULL);
-}
-
-int ANeuralNetworksExecution_burstCompute(ANeuralNetworksExecution *execution,
-                                          ANeuralNetworksBurst *burst) {
-    NN_NOT_NULL(execution);
-    NN_NOT_NULL(burst);
-    if (burst->compilation != execution->compilation)
-        return NN_REFUSE(BAD_DATA, "the burst and the execution come from different compilations");
-    if (atomic_exchange(&burst->busy, true))
-        return NN_REFUSE(BAD_STATE, "the burst is running another execution");
-    int result = compute_here(execution, burst->channel);
-    atomic_store(&burst->busy, false);
-    return result;
+    return nn_compute_here(execution, NULL);
 }
 
 int nnapid_execution_cancel(ANeuralNetworksExecution *execution) {

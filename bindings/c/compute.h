@@ -15,3 +15,6 @@ void nn_computation_record(ANeuralNetworksExecution *execution, int result);
 
 /* Leaves `phase` for the completed one, unless that has already happened. */
 void nn_computation_complete(ANeuralNetworksExecution *execution, uint64_t phase);
+
+/* All four steps, on this thread. */
+int nn_compute_here(ANeuralNetworksExecution *execution, nn_backend_burst *burst);

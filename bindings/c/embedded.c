@@ -105,10 +105,9 @@ static int status(char **json, nn_error *error) {
     nn_engine *engine;
     NN_TRY(get_engine(&engine, error));
     json_object *report = json_object_new_object();
-    if (!report) return nn_out_of_memory(error);
-    json_object_object_add(report, "mode", json_object_new_string("embedded"));
-    json_object_object_add(report, "version", json_object_new_string(NNAPID_VERSION));
-    json_object_object_add(report, "engine", nn_report_engine(engine));
+    nn_json_put_text(report, "mode", "embedded");
+    nn_json_put_text(report, "version", NNAPID_VERSION);
+    nn_json_put(report, "engine", nn_report_engine(engine));
     return nn_report_text(report, json, error);
 }
 

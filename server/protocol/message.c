@@ -150,7 +150,7 @@ void nn_json_put_number(json_object *object, const char *key, uint64_t value) {
 }
 
 void nn_json_put_text(json_object *object, const char *key, const char *value) {
-    nn_json_put(object, key, json_object_new_string(value));
+    nn_json_put(object, key, value ? json_object_new_string(value) : NULL);
 }
 
 void nn_json_put_flag(json_object *object, const char *key, bool value) {
@@ -161,4 +161,9 @@ void nn_json_put_indexes(json_object *object, const char *key, const uint32_t *i
                          uint32_t count) {
     json_object *list = nn_json_put(object, key, json_object_new_array());
     for (uint32_t i = 0; i < count; i++) nn_json_append(list, json_object_new_uint64(items[i]));
+}
+
+void nn_json_put_ends(json_object *object, nn_index_list inputs, nn_index_list outputs) {
+    nn_json_put_indexes(object, "inputs", inputs.items, inputs.count);
+    nn_json_put_indexes(object, "outputs", outputs.items, outputs.count);
 }

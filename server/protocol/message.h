@@ -3,7 +3,7 @@
 
 #include <json-c/json.h>
 
-#include "runtime/model/tensor.h"
+#include "runtime/model/model.h"
 
 enum { NN_MAX_JSON_DEPTH = 16 };
 
@@ -15,7 +15,7 @@ json_tokener *nn_json_parser(void);
 /* The text must be exactly one object. */
 int nn_json_parse(json_tokener *parser, const char *text, size_t length, json_object **object,
                   nn_error *error);
-/* Valid until `object` changes. NULL when out of memory. */
+/* Valid until `object` changes. NULL when out of memory. `length` may be NULL. */
 const char *nn_json_text(json_object *object, size_t *length);
 
 /* NULL if the field is absent or null, or if `object` is no object. */
@@ -48,6 +48,8 @@ void nn_json_put_text(json_object *object, const char *key, const char *value);
 void nn_json_put_flag(json_object *object, const char *key, bool value);
 void nn_json_put_indexes(json_object *object, const char *key, const uint32_t *items,
                          uint32_t count);
+/* The fields "inputs" and "outputs" of a model or an operation. */
+void nn_json_put_ends(json_object *object, nn_index_list inputs, nn_index_list outputs);
 
 /* The words for an nn_device, an nnapid_precision and a priority from low to high. */
 extern const char *const nn_device_words[], *const nn_precision_words[], *const nn_priority_words[];

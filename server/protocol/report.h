@@ -1,11 +1,11 @@
 /* The runtime's reports as JSON, alike from the daemon and from the embedded engine.
  *
- * The caller owns each object returned, which is NULL when out of memory. */
+ * The caller owns each object returned, which is NULL when out of memory. Its steps can only be
+ * written out, not looked into. */
 #pragma once
 
-#include <json-c/json.h>
-
 #include "runtime/executor/engine.h"
+#include "server/protocol/message.h"
 
 /* {isa, threads, weight_images, weight_bytes, resident_weight_bytes, cache_hits, cache_misses} */
 json_object *nn_report_engine(nn_engine *engine);

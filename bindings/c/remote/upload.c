@@ -83,15 +83,10 @@ static json_object *describe_operand(const upload *self, model_package *package,
     return record;
 }
 
-static void put_connections(json_object *record, nn_index_list inputs, nn_index_list outputs) {
-    nn_json_put_indexes(record, "inputs", inputs.items, inputs.count);
-    nn_json_put_indexes(record, "outputs", outputs.items, outputs.count);
-}
-
 static json_object *describe_operation(const nn_operation *operation) {
     json_object *record = json_object_new_object();
     nn_json_put_text(record, "type", operation->definition->name);
-    put_connections(record, operation->inputs, operation->outputs);
+    nn_json_put_ends(record, operation->inputs, operation->outputs);
     return record;
 }
 
@@ -125,7 +120,7 @@ static int send_model(const upload *self, const nn_model *model, uint32_t *handl
         nn_json_put(params, "operands", describe_range(package.size, operands_length));
         nn_json_put(params, "operations",
                     describe_range(package.size + operands_length, text_length - operands_length));
-        put_connections(params, model->inputs, model->outputs);
+        nn_json_put_ends(params, model->inputs, model->outputs);
         nn_json_put_flag(params, "relaxed", model->relaxed);
         nn_json_put_flag(params, "extended", model->extended);
         nn_json_put_text(params, "priority", self->priority);
