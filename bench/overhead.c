@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "bench/trial.h"
-#include "bindings/c/remote/tests/daemon_process.h"
+#include "bindings/c/tests/daemon_process.h"
 
 enum { EMBEDDED, DAEMON, BURST, ECHO, WAYS };
 enum { ROUNDS = 61, TURN_US = 10000, MOST_RUNS = 2000, MESSAGE_BYTES = 160 };

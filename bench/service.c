@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "bench/trial.h"
-#include "bindings/c/remote/tests/daemon_process.h"
+#include "bindings/c/tests/daemon_process.h"
 
 enum { CLIENTS = 8, STARTS = 15, RUNS = 15, URGENT_RUNS = 1000, URGENT_PAUSE_MICROSECONDS = 1000 };
 enum { MEDIUM = ANEURALNETWORKS_PRIORITY_MEDIUM, MOST_STREAMS = 4 };
@@ -77,7 +77,8 @@ static void measure_sharing_and_idling(const char *path) {
 }
 
 static double compile_in_new_daemon_us(const char *path, const char *cache_or_null) {
-    daemon_start(&server, (const char *[]){cache_or_null ? "--cache-dir" : NULL, cache_or_null, NULL});
+    daemon_start(&server,
+                 (const char *[]){cache_or_null ? "--cache-dir" : NULL, cache_or_null, NULL});
     trial model = trial_open(path, MEDIUM);
     trial_close(&model);
     daemon_stop(&server, SIGTERM);
@@ -144,8 +145,8 @@ static void measure_priority(char *background_path, int streams, const char *urg
     double worst = quantile(times, URGENT_RUNS, 0.99);
     printf("urgent beside %d background stream(s): median %.3f ms, 99th percentile %.3f ms, "
            "which is %.1f%% of one background run alone (%.1f ms)\n",
-           streams, quantile(times, URGENT_RUNS, 0.5) / 1e3, worst / 1e3, 100 * worst / background_us,
-           background_us / 1e3);
+           streams, quantile(times, URGENT_RUNS, 0.5) / 1e3, worst / 1e3,
+           100 * worst / background_us, background_us / 1e3);
     trial_close(&background);
     trial_close(&urgent);
     daemon_stop(&server, SIGTERM);
@@ -157,7 +158,8 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 }
 
 int main(int argument_count, char **arguments) {
-    if (argument_count != 4) errx(2, "usage: service SHARED.tflite BACKGROUND.tflite URGENT.tflite");
+    if (argument_count != 4)
+        errx(2, "usage: service SHARED.tflite BACKGROUND.tflite URGENT.tflite");
     char cache[] = "/var/tmp/nnapid-bench-XXXXXX";
     if (!mkdtemp(cache)) err(1, "mkdtemp");
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -1,7 +1,7 @@
 /* A model with buffers of its own, to time. A failure ends the program. */
 #pragma once
 
-#include "bindings/c/remote/tests/models.h"
+#include "bindings/c/tests/dense.h"
 
 enum { MOST_TENSORS = 16 };
 

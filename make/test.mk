@@ -31,4 +31,5 @@ endif
 
 # What TSan has most to say about: make SANITIZE=thread test-threads
 .PHONY: test-threads
-test-threads: $(filter %/test_threads %/test_weight_store,$(C_TEST_RUNS)) stress-short
+test-threads: $(filter %/test_threads %/test_weight_store %/test_scheduler %/test_lifetimes \
+	%/test_events %/test_remote,$(C_TEST_RUNS)) stress-short

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <uv.h>
 
+#include "runtime/executor/resources.h"
 #include "server/protocol/byte_size.h"
 
 const char *argp_program_version = "nnapid " NNAPID_VERSION;
@@ -117,9 +117,7 @@ static error_t read_flag(int key, char *text, struct argp_state *state) {
 }
 
 nnd_options options_default(void) {
-    uint64_t memory = uv_get_total_memory(), allowed = uv_get_constrained_memory();
-    if (allowed && allowed < memory) memory = allowed;
-    return (nnd_options){.client_memory = memory / 2,
+    return (nnd_options){.client_memory = nn_usable_memory() / 2,
                          .client_objects = 16384,
                          .client_queue = 256,
                          .max_connections = 1024,

@@ -13,16 +13,12 @@ $(eval $(call c_tests,server/tests,$(DAEMON_OBJECTS),$(DAEMON_LIBRARIES)))
 
 # These start a daemon themselves, so they need one that this machine runs.
 ifeq ($(EMULATOR),)
-DAEMON_CLIENT_LIBRARY := $(BUILD)/lib/libneuralnetworks.so
-DAEMON_CLIENT_FLAGS := -Wl,-rpath,$(abspath $(BUILD)/lib) -ljson-c
-$(eval $(call c_tests,bindings/c/remote/tests,$(DAEMON_CLIENT_LIBRARY),$$(DAEMON_CLIENT_FLAGS)))
-
-STRESS_CLIENT := $(BUILD)/bindings/c/remote/tests/stress/client
+STRESS_CLIENT := $(BUILD)/bindings/c/tests/stress/client
 DAEMON_CLIENTS := $(STRESS_CLIENT) $(BUILD)/bench/overhead $(BUILD)/bench/service
-$(DAEMON_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,bench/trial.c) \
-		$(bindings/c/remote/tests_SUPPORT) $(DAEMON_CLIENT_LIBRARY)
+$(DAEMON_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libneuralnetworks.so \
+		$(call objects,bench/trial.c bindings/c/tests/dense.c bindings/c/tests/daemon_process.c)
 	$(call announce,LD)
-	$(Q)$(LINK) $^ $(DAEMON_CLIENT_FLAGS) -o $@
+	$(Q)$(LINK) $^ $(API_TEST_FLAGS) -o $@
 
 # make stress [STRESS_SECONDS=300]; both forms also take SANITIZE=address or thread.
 STRESS_SECONDS := 300

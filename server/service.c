@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "runtime/executor/resources.h"
 #include "server/connection.h"
 #include "server/listener.h"
 #include "server/metrics.h"
@@ -48,7 +49,7 @@ int service_init(nnd_service *self, const nnd_options *options, nn_error *error)
 }
 
 int service_start(nnd_service *self, nn_error *error) {
-    self->cores = uv_available_parallelism();
+    self->cores = nn_usable_cores();
     NN_TRY(nn_engine_create(&self->options.engine, &self->engine, error));
     self->scheduler = scheduler_create(nn_engine_describe(self->engine).threads);
     return self->scheduler ? 0 : nn_out_of_memory(error);

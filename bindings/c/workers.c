@@ -2,9 +2,10 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <time.h>
+
+#include "runtime/model/thread.h"
 
 enum { MOST_COMPUTING = 32, MOST_THREADS = 512, IDLE_SECONDS = 5 };
 
@@ -68,17 +69,13 @@ static void *work(void *unused) {
     return unused;
 }
 
-/* Gives an errno. Workers block signals, which are the host program's business. */
+/* Gives an errno. */
 static int add_worker_if_needed(void) {
     if (pool.queued <= pool.idle || pool.threads - pool.waiting >= MOST_COMPUTING ||
         pool.threads >= MOST_THREADS)
         return 0;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, work, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = nn_thread_start(&thread, work, NULL);
     if (failure) return failure;
     pthread_detach(thread);
     pool.threads++;

@@ -70,11 +70,10 @@ static bool could_fit(const nn_weight_image *wanted) {
     return needed <= store->memory_budget;
 }
 
-int nn_weights_begin(nn_weight_image *image, nn_weight_use *use, nn_error *error) {
-    (void)error;
+void nn_weights_begin(nn_weight_image *image, nn_weight_use *use) {
     *use = (nn_weight_use){.image = image, .bytes = image->bytes};
     nn_weight_store *store = image->store;
-    if (!store->memory_budget) return 0;
+    if (!store->memory_budget) return;
 
     nn_weights_lock();
     image->users++;
@@ -89,7 +88,6 @@ int nn_weights_begin(nn_weight_image *image, nn_weight_use *use, nn_error *error
     use->streamed = !image->resident;
     nn_weights_unlock();
     if (returns) nn_pages_load(image->bytes, 0, image->size);
-    return 0;
 }
 
 /* Counts [start, end) as resident in place of the window before. */

@@ -1,7 +1,7 @@
 #include "runtime/compiler/weight_cache.h"
 
-#include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -12,6 +12,7 @@
 #include "runtime/compiler/build_id.h"
 #include "runtime/compiler/cache_directory.h"
 #include "runtime/compiler/weight_pages.h"
+#include "runtime/model/thread.h"
 
 /* Small enough to be compared or summed while it is still in the CPU's cache. */
 enum { CHUNK = 64 << 10 };
@@ -37,15 +38,11 @@ static bool emit_preamble(const nn_weight_recipe *recipe, byte_sink *sink, void 
     return true;
 }
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* Hashing every source would be a fifth of a hit's time, so the first name tried hashes only the
  * two ends of each. */
 static bool add_sample_to_key(void *context, const void *data, size_t length) {
     nn_cache_entry *entry = context;
-    size_t count = smaller(length, SAMPLE);
+    size_t count = MIN(length, SAMPLE);
     entry->key = XXH3_64bits_withSeed(data, count, entry->key);
     entry->key = XXH3_64bits_withSeed((const char *)data + length - count, count, entry->key);
     entry->preamble_size += length;
@@ -78,10 +75,9 @@ typedef struct preamble_reader {
 static bool compare_with_file(void *context, const void *data, size_t length) {
     preamble_reader *reader = context;
     while (length) {
-        size_t position = reader->offset % CHUNK, count = smaller(length, CHUNK - position);
-        if (position == 0 &&
-            !read_at(reader->entry->file, reader->offset, reader->chunk,
-                     smaller(reader->entry->preamble_size - reader->offset, CHUNK)))
+        size_t position = reader->offset % CHUNK, count = MIN(length, CHUNK - position);
+        if (position == 0 && !read_at(reader->entry->file, reader->offset, reader->chunk,
+                                      MIN(reader->entry->preamble_size - reader->offset, CHUNK)))
             return false;
         if (memcmp(data, reader->chunk + position, count) != 0) return false;
         reader->offset += count;
@@ -100,15 +96,6 @@ static void *compare_preamble(void *context) {
     return NULL;
 }
 
-static bool start_helper(nn_cache_entry *entry) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&entry->helper, NULL, compare_preamble, entry) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
 static void open_and_compare(nn_cache_entry *entry) {
     entry->file = nn_cache_open(entry->directory, entry->key, entry->file_size);
     if (entry->file < 0) return;
@@ -119,7 +106,8 @@ static void open_and_compare(nn_cache_entry *entry) {
         entry->file = -1;
         return;
     }
-    entry->has_helper = entry->preamble_size >= WORTH_A_THREAD && start_helper(entry);
+    entry->has_helper = entry->preamble_size >= WORTH_A_THREAD &&
+                        nn_thread_start(&entry->helper, compare_preamble, entry) == 0;
     if (!entry->has_helper) compare_preamble(entry);
 }
 
@@ -140,7 +128,7 @@ static uint64_t checksum_of_keys(const nn_cache_trailer *trailer) {
 static bool read_image(const nn_cache_entry *entry, unsigned char *image) {
     uint64_t sum = checksum_of_keys(&entry->trailer);
     for (size_t at = 0, size = entry->recipe->size; at < size; at += CHUNK) {
-        size_t count = smaller(size - at, CHUNK);
+        size_t count = MIN(size - at, CHUNK);
         if (!read_at(entry->file, entry->preamble_size + at, image + at, count)) return false;
         add_to_hash(&sum, image + at, count);
     }
@@ -179,7 +167,7 @@ static bool write_entry(FILE *file, const nn_cache_entry *entry, const unsigned 
     nn_cache_trailer trailer = {entry->key, full_key_of(entry->recipe)};
     trailer.checksum = checksum_of_keys(&trailer);
     for (size_t at = 0; at < size; at += CHUNK)
-        add_to_hash(&trailer.checksum, image + at, smaller(size - at, CHUNK));
+        add_to_hash(&trailer.checksum, image + at, MIN(size - at, CHUNK));
     return emit_preamble(entry->recipe, append, file) && append(file, image, size) &&
            append(file, &trailer, sizeof trailer);
 }

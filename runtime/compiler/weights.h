@@ -59,7 +59,7 @@ typedef struct nn_weight_use {
     size_t dropped, loaded; /* The store's own. */
 } nn_weight_use;
 
-int nn_weights_begin(nn_weight_image *image, nn_weight_use *use, nn_error *error);
+void nn_weights_begin(nn_weight_image *image, nn_weight_use *use);
 /* The coming step reads [start, end), the one after it up to `next_end`, and none reads before
  * `start` again. */
 void nn_weights_advance(nn_weight_use *use, size_t start, size_t end, size_t next_end);

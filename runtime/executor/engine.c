@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "runtime/executor/compilation.h"
-#include "runtime/executor/cores.h"
+#include "runtime/executor/resources.h"
 
 static const char *setting(const char *name) {
     const char *text = getenv(name);

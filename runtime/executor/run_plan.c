@@ -113,7 +113,7 @@ static int run_step(const nn_planned_step *planned, nn_workspace *workspace, ste
 
 int nn_run_plan(const nn_plan *plan, nn_workspace *workspace, const nn_run *run) {
     nn_weight_use weights = {0};
-    if (plan->image) NN_TRY(nn_weights_begin(plan->image, &weights, run->error));
+    if (plan->image) nn_weights_begin(plan->image, &weights);
     workspace->bases[NN_BASE_WEIGHTS] = (void *)weights.bytes;
     unsigned char *scratch = workspace->memory + plan->arena.bytes;
     step_runner runner = {{.inputs = workspace->operands,

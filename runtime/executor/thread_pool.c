@@ -3,7 +3,6 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -11,6 +10,7 @@
 
 #include "runtime/model/control.h"
 #include "runtime/model/scratch.h"
+#include "runtime/model/thread.h"
 
 /* Long enough to bridge the steps that run on one thread, which spares a wake-up of about 25
  * microseconds; short enough that an idle pool costs nothing. */
@@ -94,18 +94,14 @@ static void announce(nn_thread_pool *pool, unsigned flags, uint32_t helpers) {
     if (atomic_load(&pool->sleepers)) syscall(SYS_futex, &pool->gate, FUTEX_WAKE_PRIVATE, helpers);
 }
 
-/* A helper that cannot start is done without. Signals are for the program's own threads. */
+/* A helper that cannot start is done without. */
 static void start_helpers(nn_thread_pool *pool) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pool->process = getpid();
     for (pool->started = 1; pool->started < pool->size; pool->started++) {
         member *helper = &pool->members[pool->started];
         helper->pool = pool;
-        if (pthread_create(&helper->thread, NULL, help, helper)) break;
+        if (nn_thread_start(&helper->thread, help, helper)) break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 nn_thread_pool *nn_thread_pool_create(uint32_t threads) {

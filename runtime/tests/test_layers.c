@@ -110,6 +110,15 @@ static void windows_of_every_kind(void **state) {
     }
 }
 
+static void long_lines_and_bands_are_right_in_pieces(void **state) {
+    (void)state;
+    test_layer layer = {CONV, 1, {2, 125}, {1, 2}, .padding = {3, 1}};
+    check(FLOATS, SHAPE(1, 2, 13000, 8), layer, "gemm");
+    check(FLOATS, SHAPE(1, 5, 3400, 8), layer, "gemm");
+    check(SIGNED_BYTES, SHAPE(1, 1, 17000, 2),
+          (test_layer){DEPTHWISE, 2, {1, 1000}, {1, 2}, .padding = {300, 400}}, "depthwise");
+}
+
 static void winograd_at_every_edge(void **state) {
     (void)state;
     for (uint32_t extra = 0; extra < 4; extra++) {
@@ -184,6 +193,7 @@ int main(void) {
         cmocka_unit_test(every_tile_of_the_gemm),
         cmocka_unit_test(every_tile_of_the_depthwise_kernel),
         cmocka_unit_test(windows_of_every_kind),
+        cmocka_unit_test(long_lines_and_bands_are_right_in_pieces),
         cmocka_unit_test(winograd_at_every_edge),
         cmocka_unit_test(low_power_does_without_winograd),
         cmocka_unit_test(multipliers_above_one_saturate),

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runtime/executor/cores.h"
+#include "runtime/executor/resources.h"
 #include "runtime/executor/thread_pool.h"
 #include "runtime/tests/graph_builder.h"
 
@@ -56,19 +56,28 @@ static void write_file(const char *path, const char *text) {
 static void the_tightest_cgroup_quota_counts(void **state) {
     (void)state;
     char root[] = "/tmp/nnapid-cgroup-XXXXXX";
-    static const char *const made[] = {"a/b/cpu.max",       "a/cpu.max", "cpu.cfs_quota_us",
-                                       "cpu.cfs_period_us", "a/b",       "a"};
+    static const char *const made[] = {"a/b/cpu.max",
+                                       "a/cpu.max",
+                                       "cpu.cfs_quota_us",
+                                       "cpu.cfs_period_us",
+                                       "a/b/memory.max",
+                                       "a/memory.max",
+                                       "a/b",
+                                       "a"};
     assert_true(mkdtemp(root) && chdir(root) == 0 && mkdir("a", 0700) == 0 &&
                 mkdir("a/b", 0700) == 0);
     write_file("a/b/cpu.max", "max 100000\n");
     write_file("cpu.cfs_quota_us", "-1\n");
     write_file("cpu.cfs_period_us", "100000\n");
-    assert_int_equal(nn_cgroup_cores(root, "/a/b"), UINT32_MAX);
+    assert_int_equal(nn_cgroup_limit(NN_RESOURCE_CORES, root, "/a/b"), UINT64_MAX);
     write_file("a/cpu.max", "250000 100000\n");
-    assert_int_equal(nn_cgroup_cores(root, "/a/b"), 3);
+    assert_int_equal(nn_cgroup_limit(NN_RESOURCE_CORES, root, "/a/b"), 3);
     write_file("cpu.cfs_quota_us", "200000\n");
-    assert_int_equal(nn_cgroup_cores(root, "/a/b"), 2);
-    assert_int_equal(nn_cgroup_cores(root, "/"), 2);
+    assert_int_equal(nn_cgroup_limit(NN_RESOURCE_CORES, root, "/a/b"), 2);
+    assert_int_equal(nn_cgroup_limit(NN_RESOURCE_CORES, root, "/"), 2);
+    write_file("a/b/memory.max", "max\n");
+    write_file("a/memory.max", "8589934592\n");
+    assert_int_equal(nn_cgroup_limit(NN_RESOURCE_MEMORY, root, "/a/b"), UINT64_C(8) << 30);
     for (size_t i = 0; i < NN_COUNT(made); i++) assert_int_equal(remove(made[i]), 0);
     assert_int_equal(rmdir(root), 0);
 }

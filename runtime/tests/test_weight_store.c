@@ -95,7 +95,7 @@ static void the_least_recently_used_idle_image_leaves_memory(void **state) {
     /* Images in use stay, so a third one streams. */
     nn_weight_use uses[3];
     for (int i = 0; i < 3; i++) {
-        assert_int_equal(nn_weights_begin(images[i], &uses[i], &(nn_error){0}), 0);
+        nn_weights_begin(images[i], &uses[i]);
         assert_int_equal(uses[i].streamed, i == 2);
     }
     for (int i = 0; i < 3; i++) {
@@ -118,7 +118,7 @@ static void an_image_larger_than_the_budget_streams_within_it(void **state) {
     for (int round = 0; round < 2; round++) {
         assert_int_equal(present_bytes(image) + resident(store), 0);
         nn_weight_use use;
-        assert_int_equal(nn_weights_begin(image, &use, &(nn_error){0}), 0);
+        nn_weights_begin(image, &use);
         assert_true(use.streamed);
         for (size_t start = 0; start + STEP <= SIZE; start += STEP) {
             size_t end = start + STEP;

@@ -63,8 +63,7 @@ nn_weight_image *sample_acquire(nn_weight_store *store, sample_recipe *sample,
 
 bool sample_run(nn_weight_image *image, const sample_recipe *sample) {
     nn_weight_use use;
-    nn_error error;
-    require(nn_weights_begin(image, &use, &error), &error);
+    nn_weights_begin(image, &use);
     bool right = true;
     for (size_t start = 0, size = sample->recipe.size; start < size; start += STEP_BYTES) {
         size_t end = size - start < STEP_BYTES ? size : start + STEP_BYTES;

@@ -4,9 +4,9 @@ from harness import Daemon
 
 @pytest.fixture(scope="module")
 def daemon():
-    """One for each file, with the default limits and 2 GiB of address space."""
+    """One for each file, so a test must leave it serving."""
     flags = ("--threads", 2, "--listen", "tcp:0", "--client-memory", "256M")
-    with Daemon(*flags, address_space=2 << 30) as started:
+    with Daemon(*flags) as started:
         yield started
 
 

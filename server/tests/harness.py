@@ -1,5 +1,6 @@
 """Starts private daemons and speaks the protocol to them, well or badly."""
 
+import contextlib
 import fcntl
 import json
 import mmap
@@ -32,9 +33,9 @@ def wait_until(condition):
 
 
 class Daemon:
-    """`address_space` caps the daemon's memory, where no sanitizer or emulator needs more."""
+    """Its memory is capped, where no sanitizer or emulator needs more."""
 
-    def __init__(self, *flags, path=None, launcher=(), address_space=None):
+    def __init__(self, *flags, path=None, launcher=(), address_space=2 << 30):
         self.folder = tempfile.TemporaryDirectory(prefix="nnapid-")
         self.path = str(path or Path(self.folder.name, "socket"))
         self.log_file = Path(self.folder.name, "log")
@@ -45,7 +46,7 @@ class Daemon:
         if not launcher:
             wait_until(lambda: "is ready" in self.log() or self.process.poll() is not None)
             assert self.process.poll() is None, self.log()
-        if address_space and not SANITIZED and not EMULATOR:
+        if not SANITIZED and not EMULATOR:
             resource.prlimit(self.process.pid, resource.RLIMIT_AS, (address_space, address_space))
 
     def __enter__(self):
@@ -79,6 +80,17 @@ class Daemon:
     def process_figure(self, name):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"^{name}:\s*(\d+)", status, re.MULTILINE)[1])
+
+    def processor_seconds(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    @contextlib.contextmanager
+    def within_a_second(self):
+        """Of the daemon's processor time, which a busy machine does not stretch."""
+        start = self.processor_seconds()
+        yield
+        assert SANITIZED or EMULATOR or self.processor_seconds() - start < 1
 
 
 class RefusalError(Exception):

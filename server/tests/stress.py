@@ -36,7 +36,7 @@ def abuse_until(daemon: Daemon, seed: int, end: float) -> int:
 
 def start_client(daemon: Daemon, random: Random, tally: IO[bytes]) -> subprocess.Popen[bytes]:
     address = random.choice([f"unix:{daemon.path}"] * 3 + [f"tcp:127.0.0.1:{daemon.port()}"])
-    command = [BUILD / "bindings/c/remote/tests/stress/client", str(random.getrandbits(31))]
+    command = [BUILD / "bindings/c/tests/stress/client", str(random.getrandbits(31))]
     return subprocess.Popen(command, stdout=tally, env=os.environ | {"NNAPID_ADDRESS": address})
 
 
@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=64)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    with Daemon("--listen", "tcp:0", "--threads", 2) as daemon:
+    with Daemon("--listen", "tcp:0", "--threads", 2, address_space=16 << 30) as daemon:
         # The engine's helper and the two standing workers start on demand.
         most_threads = daemon.process_figure("Threads") + 3
         before = resting_levels(daemon, most_threads)

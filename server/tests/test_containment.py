@@ -1,13 +1,14 @@
 """A client harms only itself, and sees only its own."""
 
 import contextlib
+import struct
 import subprocess
 import sys
 from random import Random
 
 import pytest
 from abuses import ABUSES
-from harness import ROOT, Daemon, RefusalError, addition, floats, wait_until
+from harness import ROOT, Daemon, RefusalError, addition, floats, tensor, wait_until
 
 
 def is_idle(client):
@@ -82,6 +83,45 @@ def test_a_cancel_or_a_deadline_stops_work_that_runs_or_waits(client, place_in_q
     client.send("request.cancel", id=unwanted)
     replies = {reply["id"]: reply for reply in (client.receive(), client.receive())}
     assert replies[unwanted]["error"]["data"]["name"] == "OP_FAILED"
+
+
+def long_operation(name):
+    """Minutes of work in one operation, from a 8 MiB image to another."""
+    numbers = [{"type": "INT32", "value": {"offset": 4 * i, "length": 4}} for i in range(3)]
+    zero, one, window = range(3)
+    image, result, weights, bias = range(3, 7)
+    channels = 1 if name == "CONV_2D" else 2
+    operands = [*numbers, tensor(1, 1024, 1024, 2), tensor(1, 1024, 1024, channels)]
+    operands.append(tensor(1, 511, 511, 2, value={"offset": 12, "length": 8 * 511 * 511}))
+    operands.append(tensor(channels, value={"length": 4 * channels}))
+    inputs = {
+        "CONV_2D": [image, weights, bias, one, one, one, zero],
+        "DEPTHWISE_CONV_2D": [image, weights, bias, one, one, one, one, zero],
+        "AVERAGE_POOL_2D": [image, one, one, one, window, window, zero],
+    }[name]
+    return {
+        "payload": struct.pack("<3i", 0, 1, 511) + bytes(8 * 511 * 511),
+        "operands": operands,
+        "operations": [{"type": name, "inputs": inputs, "outputs": [result]}],
+        "inputs": [image],
+        "outputs": [result],
+    }
+
+
+@pytest.mark.parametrize("device", ["nnapid-cpu", "nnapi-reference"])
+@pytest.mark.parametrize("name", ["CONV_2D", "DEPTHWISE_CONV_2D", "AVERAGE_POOL_2D"])
+def test_a_deadline_or_a_disconnect_stops_one_long_operation(daemon, client, name, device):
+    with daemon.connect() as leaver:
+        inputs, outputs = ([{"memory": leaver.share(8 << 20)[0], "length": 8 << 20}] for _ in "io")
+        compilation = leaver.compile(long_operation(name), device=device)
+        run = {"compilation": compilation, "inputs": inputs, "outputs": outputs}
+        with daemon.within_a_second(), pytest.raises(RefusalError, match="MISSED_DEADLINE"):
+            leaver.call("compilation.execute", timeout_ns=2 * 10**7, **run)
+        leaver.send("compilation.execute", **run)
+        leaver.call("daemon.ping")
+        wait_until(lambda: client.call("daemon.status")["queue"]["running"])
+    with daemon.within_a_second():
+        wait_until(lambda: is_idle(client))
 
 
 def test_one_process_cannot_keep_others_from_connecting():

@@ -5,6 +5,7 @@ import os
 import socket
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import (
@@ -118,6 +119,8 @@ def test_status_tells_whether_system_calls_are_filtered(daemon):
     assert daemon.process_figure("NoNewPrivs") == 1
     if filtered:
         assert daemon.process_figure("Seccomp") == 2
+        descriptors = Path(f"/proc/{daemon.process.pid}/fd").iterdir()
+        assert not any("io_uring" in os.path.realpath(each) for each in descriptors)
 
 
 def test_a_clients_text_cannot_forge_a_log_line():

@@ -89,12 +89,17 @@ static void nobody_waits_for_anothers_long_operation(void **state) {
 
 static void waiting_work_starts_by_priority(void **state) {
     (void)state;
-    begin(NN_PRIORITY_HIGH, NN_PRIORITY_LOW, NN_PRIORITY_MEDIUM);
-    test_job jobs[3] = {{0}, {.may_end = true}, {.may_end = true}};
-    for (int i = 0; i < 3; i++) submit(&jobs[i], &flows[i]);
-    for (int i = 0; i < 3; i++) end(&jobs[i]);
-    assert_true(jobs[2].turn < jobs[1].turn);
-    scheduler_destroy(scheduler);
+    /* A stall of the machine would count as starvation, which comes before priority. */
+    for (bool stalled = true; stalled;) {
+        uint64_t start_ns = nn_now_ns();
+        begin(NN_PRIORITY_HIGH, NN_PRIORITY_LOW, NN_PRIORITY_MEDIUM);
+        test_job jobs[3] = {{0}, {.may_end = true}, {.may_end = true}};
+        for (int i = 0; i < 3; i++) submit(&jobs[i], &flows[i]);
+        for (int i = 0; i < 3; i++) end(&jobs[i]);
+        stalled = nn_now_ns() - start_ns > 200000000;
+        assert_true(stalled || jobs[2].turn < jobs[1].turn);
+        scheduler_destroy(scheduler);
+    }
 }
 
 static void a_long_queue_earns_no_more_turns(void **state) {

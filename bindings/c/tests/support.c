@@ -2,8 +2,8 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+
+#include "bindings/c/tests/daemon_process.h"
 
 const float ones_to_fours[4] = {1, 2, 3, 4};
 
@@ -32,42 +32,13 @@ bool is_embedded(void) {
     return strcmp(getenv_or_empty("NNAPID_ADDRESS"), "embedded") == 0;
 }
 
-static pid_t start_daemon(const char *address) {
-    pid_t daemon = fork();
-    if (daemon) return daemon;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execl("/bin/sh", "sh", "-c",
-          "exec $NNAPID_EMULATOR \"${NNAPID_BUILD:-build}/bin/nnapid\" "
-          "--log-level error --listen \"$0\"",
-          address, NULL);
-    _exit(127);
-}
-
-static int run_through_daemon(const struct CMUnitTest *tests, size_t count) {
-    char folder[] = "/tmp/nnapid-test-XXXXXX", address[64], lock[64];
-    if (!mkdtemp(folder)) return 1;
-    snprintf(address, sizeof address, "unix:%s/socket", folder);
-    setenv("NNAPID_ADDRESS", address, 1);
-    pid_t daemon = start_daemon(address);
-    if (daemon < 0) return 1;
-    int failures = ANeuralNetworksDevice_wait(device_at(0));
-    if (failures)
-        print_error("%s\n", nnapid_last_error());
-    else
-        failures = _cmocka_run_group_tests("through a daemon", tests, count, NULL, NULL);
-    int status;
-    kill(daemon, SIGTERM);
-    waitpid(daemon, &status, 0);
-    snprintf(lock, sizeof lock, "%s/socket.lock", folder);
-    unlink(lock);
-    rmdir(folder);
-    return failures || status;
-}
-
 int run_on_both_back_ends(const struct CMUnitTest *tests, size_t count) {
     setenv("NNAPID_ADDRESS", "embedded", 1);
     int failures = _cmocka_run_group_tests("embedded", tests, count, NULL, NULL);
-    return run_through_daemon(tests, count) || failures;
+    daemon_process server = {0};
+    daemon_start(&server, (const char *[]){NULL});
+    failures += _cmocka_run_group_tests("through a daemon", tests, count, NULL, NULL);
+    return daemon_stop(&server, SIGTERM) || failures;
 }
 
 static ANeuralNetworksModel *model_with(const ANeuralNetworksOperandType *type, int count) {

@@ -261,8 +261,22 @@ static void reports_are_json(void **state) {
     assert_true(json_object_get_int(value) > 0);
     json_object_put(report);
     EXPECT(UNEXPECTED_NULL, nnapid_status(NULL));
+    EXPECT(UNEXPECTED_NULL, nnapid_capabilities(NULL));
     EXPECT(UNEXPECTED_NULL, nnapid_compilation_describe(compilation, NULL));
     ANeuralNetworksCompilation_free(compilation);
+}
+
+static void a_finished_model_describes_itself(void **state) {
+    ANeuralNetworksModel *model = draft_doubling(FOUR_FLOATS);
+    char *text;
+    EXPECT(UNEXPECTED_NULL, nnapid_model_describe(NULL, &text));
+    EXPECT(UNEXPECTED_NULL, nnapid_model_describe(model, NULL));
+    EXPECT(BAD_STATE, nnapid_model_describe(model, &text));
+    OK(nnapid_model_describe(finished(model), &text));
+    assert_non_null(strstr(text, "{\"inputs\":[0,0,2],\"outputs\":[1],\"operation\":\"ADD\"}"));
+    assert_non_null(strstr(text, "{\"type\":\"TENSOR_FLOAT32\",\"shape\":[4]}"));
+    free(text);
+    ANeuralNetworksModel_free(model);
 }
 
 int main(void) {
@@ -278,6 +292,7 @@ int main(void) {
         cmocka_unit_test(memory_preferences),
         cmocka_unit_test(a_named_address_that_does_not_answer_fails_the_compilation),
         cmocka_unit_test(reports_are_json),
+        cmocka_unit_test(a_finished_model_describes_itself),
     };
     return run_on_both_back_ends(tests, COUNT(tests));
 }

@@ -75,12 +75,13 @@ static void run_strip(const nn_step_run *run, size_t task, void *thread_scratch)
             nn_run_depthwise_line(
                 depthwise, depthwise_weights, self->before.phases ? ring : input, self->ring_lines,
                 line + i, (self->after.phases ? band : output) + i * depthwise->output_line_bytes,
-                scratch);
+                scratch, run->control);
         if (self->after.phases)
             nn_run_gemm_band(&self->after,
                              &(nn_gemm_band){depthwise_weights + depthwise->weight_bytes, band, 0,
                                              count, 0, self->after.panel_count, output,
-                                             residual ? residual + offset : NULL, scratch});
+                                             residual ? residual + offset : NULL, scratch,
+                                             run->control});
     }
 }
 

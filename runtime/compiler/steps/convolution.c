@@ -26,7 +26,8 @@ static void run_task(const nn_step_run *run, size_t task, void *scratch) {
                                                     piece.image * layer->input_image_bytes,
                                                 piece.first_line, piece.end_line, piece.first_panel,
                                                 piece.end_panel, (char *)run->outputs[0] + offset,
-                                                residual ? residual + offset : NULL, scratch});
+                                                residual ? residual + offset : NULL, scratch,
+                                                run->control});
     }
 }
 

@@ -47,6 +47,7 @@ nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer
     self.scratch_bytes = nn_round_up(layer->height.filter * sizeof(void *), NN_ALIGNMENT);
     self.line_ns = (double)(blocks * width->output) *
                    ((double)layer->height.filter * width->filter + steps_to_store) / vectors_per_ns;
+    self.pixels_between_polls = nn_pixels_between_polls(self.line_ns / width->output);
     return self;
 }
 
@@ -99,20 +100,35 @@ static void find_lines(const nn_depthwise_layer *self, const char *input, size_t
                          : NULL;
 }
 
+/* It uses up the job's origin, width and output. */
+static void convolve(const nn_depthwise_layer *self, nn_depthwise_job *job,
+                     const nn_control *control) {
+    for (size_t left = job->output_width;;) {
+        job->output_width = nn_min(left, self->pixels_between_polls);
+        self->kernel->convolve(job);
+        left -= job->output_width;
+        if (!left || nn_control_stopped(control)) return;
+        job->origin += (ptrdiff_t)(job->output_width * job->stride);
+        job->output = (char *)job->output + job->output_width * job->output_stride;
+    }
+}
+
 void nn_run_depthwise_line(const nn_depthwise_layer *self, const void *weights, const void *input,
-                           size_t held_lines, size_t line, void *output, void *scratch) {
+                           size_t held_lines, size_t line, void *output, void *scratch,
+                           const nn_control *control) {
     const nn_depthwise_job *whole = &self->job;
     nn_depthwise_job job = *whole;
     job.lines = scratch, job.weights = weights, job.output = output;
     if (job.dilation == 1 || job.stride > 1) {
         find_lines(self, input, held_lines, line, scratch);
-        self->kernel->convolve(&job);
+        convolve(self, &job, control);
         return;
     }
     /* Every dilation-th column makes an image of its own, on which the filter is not dilated. */
     ptrdiff_t spacing = (ptrdiff_t)whole->dilation;
     job.dilation = 1, job.input_stride *= whole->dilation, job.output_stride *= whole->dilation;
     for (size_t x = 0; x < nn_min(whole->dilation, whole->output_width); x++) {
+        if (x && nn_control_stopped(control)) return;
         ptrdiff_t origin = whole->origin + (ptrdiff_t)x;
         size_t first = (size_t)((origin % spacing + spacing) % spacing),
                skipped = nn_min(first, whole->input_width);
@@ -122,7 +138,7 @@ void nn_run_depthwise_line(const nn_depthwise_layer *self, const void *weights, 
         job.output = (char *)output + x * whole->output_stride;
         find_lines(self, (const char *)input + skipped * whole->input_stride, held_lines, line,
                    scratch);
-        self->kernel->convolve(&job);
+        convolve(self, &job, control);
     }
 }
 
@@ -145,7 +161,8 @@ static void run_task(const nn_step_run *run, size_t task, void *scratch) {
         const char *image = (const char *)run->inputs[NN_LAYER_INPUT] +
                             i / height->output * height->input * planned->input_line_bytes;
         nn_run_depthwise_line(planned, run->weights, image, height->input, i % height->output,
-                              (char *)run->outputs[0] + i * planned->output_line_bytes, scratch);
+                              (char *)run->outputs[0] + i * planned->output_line_bytes, scratch,
+                              run->control);
     }
 }
 

@@ -76,6 +76,8 @@ static void plan_phase(nn_graph *graph, const nn_layer *layer, nn_gemm_phase *ph
     }
     phase->segment_offsets = segments;
     phase->tap_offsets = tap_offsets;
+    phase->pixels_between_polls =
+        nn_pixels_between_polls(nn_product_row_ns(product) / (double)product->panel_count);
 }
 
 /* Makes lines short and many, so that they can be shared out and kept in cache. */
@@ -217,13 +219,13 @@ static void stage_band(const nn_gemm_layer *layer, const nn_gemm_phase *phase, c
     if (band_end > written) memset(written, product->padding_byte, (size_t)(band_end - written));
 }
 
-/* Multiplies `lines` lines whose outputs are evenly spaced. */
-static void multiply_lines(const nn_gemm_layer *layer, const nn_gemm_phase *phase,
-                           const nn_gemm_band *band, const char *first_row, size_t lines,
-                           size_t output_offset) {
+/* Multiplies whole lines, or part of one, whose outputs are evenly spaced. */
+static void multiply_pixels(const nn_gemm_layer *layer, const nn_gemm_phase *phase,
+                            const nn_gemm_band *band, const char *first_row, size_t pixels,
+                            size_t output_offset) {
     const nn_product *product = &phase->product;
     size_t panels = product->panel_count;
-    nn_product_job job = {{.count = lines * phase->x.output,
+    nn_product_job job = {{.count = pixels,
                            .stride = phase->x.stride * phase->pixel_bytes,
                            .line_length = phase->x.output,
                            .line_stride = phase->y.stride * phase->line_bytes,
@@ -245,6 +247,24 @@ static void multiply_lines(const nn_gemm_layer *layer, const nn_gemm_phase *phas
     }
 }
 
+static void multiply_lines(const nn_gemm_layer *layer, const nn_gemm_phase *phase,
+                           const nn_gemm_band *band, const char *rows, size_t lines) {
+    size_t width = phase->x.output, most = phase->pixels_between_polls;
+    size_t together = layer->output_line_bytes != width * layer->output_pixel_bytes ? 1
+                      : lines * width <= most                                       ? lines
+                                              : nn_max(1, most / width);
+    for (size_t line = 0; line < lines; line += together)
+        for (size_t x = 0; x < width; x += most) {
+            if ((line || x) && nn_control_stopped(band->control)) return;
+            const char *first_row = rows + line * phase->y.stride * phase->line_bytes +
+                                    x * phase->x.stride * phase->pixel_bytes;
+            multiply_pixels(layer, phase, band, first_row,
+                            nn_min(most, nn_min(together, lines - line) * width - x),
+                            phase->output_offset + line * layer->output_line_bytes +
+                                x * layer->output_pixel_bytes);
+        }
+}
+
 void nn_run_gemm_band(const nn_gemm_layer *layer, const nn_gemm_band *band) {
     for (const nn_gemm_phase *phase = layer->phases; phase < layer->phases + layer->phase_count;
          phase++) {
@@ -257,10 +277,6 @@ void nn_run_gemm_band(const nn_gemm_layer *layer, const nn_gemm_band *band) {
         else
             rows = (const char *)band->image + (size_t)top * phase->line_bytes +
                    (size_t)phase->x.origin * phase->pixel_bytes;
-        size_t together =
-            layer->output_line_bytes == phase->x.output * layer->output_pixel_bytes ? lines : 1;
-        for (size_t line = 0; line < lines; line += together)
-            multiply_lines(layer, phase, band, rows + line * phase->y.stride * phase->line_bytes,
-                           together, phase->output_offset + line * layer->output_line_bytes);
+        multiply_lines(layer, phase, band, rows, lines);
     }
 }

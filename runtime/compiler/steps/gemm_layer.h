@@ -20,7 +20,7 @@ typedef struct nn_gemm_phase {
     const size_t *segment_offsets, *tap_offsets;
     bool is_staged;
     size_t pixel_bytes, line_bytes; /* Of the image that the kernel reads. */
-    size_t weights_offset, output_offset;
+    size_t weights_offset, output_offset, pixels_between_polls;
 } nn_gemm_phase;
 
 typedef struct nn_gemm_layer {
@@ -50,6 +50,7 @@ typedef struct nn_gemm_band {
     void *output; /* Of `first_line`. */
     const void *residual;
     void *scratch;
+    const nn_control *control; /* Once stopped, the output may be left unwritten. */
 } nn_gemm_band;
 
 void nn_run_gemm_band(const nn_gemm_layer *layer, const nn_gemm_band *band);

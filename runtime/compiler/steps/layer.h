@@ -38,6 +38,14 @@ bool nn_layer_is_compact(const nn_layer *layer);
 nn_finish nn_layer_finish(const nn_layer *layer);
 uint64_t nn_layer_multiply_adds(const nn_layer *layer);
 
+/* How many pixels, each taking `pixel_ns`, to compute between two looks for a stop. One line under
+ * a large filter can take minutes, yet no task is smaller than a line. */
+static inline size_t nn_pixels_between_polls(double pixel_ns) {
+    const double interval_ns = 2e6;
+    const size_t whole_tiles = 24;
+    return whole_tiles * (1 + (size_t)(interval_ns / pixel_ns) / whole_tiles);
+}
+
 /* The input positions from a window's first tap to its last. */
 static inline size_t nn_window_reach(const nn_window_axis *axis) {
     return (size_t)(axis->filter - 1) * axis->dilation + 1;

@@ -1,19 +1,12 @@
 /* The library as a daemon's client: threads, fork, cancellation, and the daemon's death. */
 #include <fcntl.h>
 #include <pthread.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <cmocka.h>
-
-#include "bindings/c/remote/tests/daemon_process.h"
-#include "bindings/c/remote/tests/models.h"
+#include "bindings/c/tests/daemon_process.h"
+#include "bindings/c/tests/dense.h"
+#include "bindings/c/tests/support.h"
 
 enum { MEDIUM = ANEURALNETWORKS_PRIORITY_MEDIUM, THREADS = 16 };
 
@@ -21,13 +14,11 @@ static daemon_process server;
 static const char *const FLAGS[] = {"--threads", "2", "--drain-timeout", "0", NULL};
 
 static int start(void **state) {
-    (void)state;
     daemon_start(&server, FLAGS);
     return 0;
 }
 
 static int stop(void **state) {
-    (void)state;
     return daemon_stop(&server, SIGTERM);
 }
 
@@ -41,7 +32,6 @@ static void *run_many(void *model) {
 }
 
 static void threads_share_one_connection(void **state) {
-    (void)state;
     dense model = dense_compile(32, 1, MEDIUM);
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++) pthread_create(&threads[i], NULL, run_many, &model);
@@ -52,7 +42,6 @@ static void threads_share_one_connection(void **state) {
 }
 
 static void the_daemon_keeps_no_model_after_compiling(void **state) {
-    (void)state;
     dense model = dense_compile(DENSE_MAX_SIZE, 1, MEDIUM);
     daemon_await_figure("/models/constant_bytes", 0);
     assert_int_equal(daemon_figure("/models/models"), 0);
@@ -61,7 +50,6 @@ static void the_daemon_keeps_no_model_after_compiling(void **state) {
 }
 
 static void a_forked_child_connects_anew(void **state) {
-    (void)state;
     dense inherited = dense_compile(32, 1, MEDIUM);
     assert_int_equal(dense_run(&inherited, 1, NULL), 0);
     pid_t child = fork();
@@ -106,7 +94,6 @@ static void run_in_memory(int seals, int expected_objects) {
 }
 
 static void sealed_memory_is_used_in_place_and_other_memory_copied(void **state) {
-    (void)state;
     run_in_memory(F_SEAL_SHRINK, 1); /* The compilation remains. */
     run_in_memory(0, 2);             /* So does its block. */
 }
@@ -115,6 +102,7 @@ typedef struct endless_run {
     ANeuralNetworksCompilation *compilation;
     ANeuralNetworksExecution *execution;
     ANeuralNetworksBurst *burst;
+    float never_written[4];
     pthread_t thread;
     int code;
 } endless_run;
@@ -130,8 +118,9 @@ static void *compute(void *argument) {
 static void begin_endless(endless_run runs[2], uint64_t timeout_ns) {
     for (int i = 0; i < 2; i++) {
         endless_run *run = &runs[i];
-        *run = (endless_run){endless_compile(MEDIUM)};
-        run->execution = endless_execution(run->compilation);
+        *run = (endless_run){compile_endless_loop()};
+        run->execution = bound_execution(run->compilation, run->never_written);
+        MUST(ANeuralNetworksExecution_setLoopTimeout(run->execution, UINT64_MAX));
         MUST(ANeuralNetworksExecution_setTimeout(run->execution, timeout_ns));
         if (i) MUST(ANeuralNetworksBurst_create(run->compilation, &run->burst));
         pthread_create(&run->thread, NULL, compute, run);
@@ -150,7 +139,6 @@ static void expect_endless(endless_run runs[2], int code) {
 }
 
 static void cancelling_stops_the_work(void **state) {
-    (void)state;
     endless_run runs[2];
     begin_endless(runs, 0);
     for (int i = 0; i < 2; i++) MUST(nnapid_execution_cancel(runs[i].execution));
@@ -159,7 +147,6 @@ static void cancelling_stops_the_work(void **state) {
 }
 
 static void a_deadline_stops_the_work(void **state) {
-    (void)state;
     endless_run runs[2];
     begin_endless(runs, 20000000);
     expect_endless(runs, ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT);
@@ -189,13 +176,11 @@ static void survive_signal(int signal_number) {
 }
 
 static void a_daemons_death_is_an_error_and_a_new_one_serves(void **state) {
-    (void)state;
     survive_signal(SIGKILL);
     survive_signal(SIGTERM);
 }
 
 static void past_the_daemons_limits_tensors_travel_by_socket(void **state) {
-    (void)state;
     daemon_stop(&server, SIGTERM);
     daemon_start(&server, (const char *[]){"--client-objects", "2", NULL});
     dense model = dense_compile(100, 1, MEDIUM);

@@ -1,4 +1,4 @@
-#include "bindings/c/remote/tests/models.h"
+#include "bindings/c/tests/dense.h"
 
 #include <stdlib.h>
 
@@ -81,37 +81,4 @@ int dense_run(const dense *model, uint32_t seed, ANeuralNetworksBurst *burst) {
     ANeuralNetworksExecution_free(execution);
     if (!code && !dense_is_right(model, input, output)) errx(1, "a wrong answer");
     return code;
-}
-
-static ANeuralNetworksModel *model_with_flags(void) {
-    ANeuralNetworksModel *model;
-    MUST(ANeuralNetworksModel_create(&model));
-    add_operand(model, ANEURALNETWORKS_TENSOR_BOOL8, LIST(1));
-    add_operand(model, ANEURALNETWORKS_TENSOR_BOOL8, LIST(1));
-    MUST(ANeuralNetworksModel_identifyInputsAndOutputs(model, LIST(0), LIST(1)));
-    return model;
-}
-
-ANeuralNetworksCompilation *endless_compile(int priority) {
-    ANeuralNetworksModel *same = model_with_flags(), *loop = model_with_flags();
-    MUST(ANeuralNetworksModel_addOperation(same, ANEURALNETWORKS_LOGICAL_OR, LIST(0, 0), LIST(1)));
-    MUST(ANeuralNetworksModel_finish(same));
-    add_operand(loop, ANEURALNETWORKS_MODEL, 0, NULL);
-    MUST(ANeuralNetworksModel_setOperandValueFromModel(loop, 2, same));
-    MUST(ANeuralNetworksModel_addOperation(loop, ANEURALNETWORKS_WHILE, LIST(2, 2, 0), LIST(1)));
-    ANeuralNetworksCompilation *compilation = compile(loop, priority);
-    ANeuralNetworksModel_free(same);
-    return compilation;
-}
-
-ANeuralNetworksExecution *endless_execution(ANeuralNetworksCompilation *compilation) {
-    static const uint8_t yes = 1;
-    static uint8_t never_written;
-    ANeuralNetworksExecution *execution;
-    MUST(ANeuralNetworksExecution_create(compilation, &execution));
-    MUST(ANeuralNetworksExecution_setInput(execution, 0, NULL, &yes, 1));
-    MUST(ANeuralNetworksExecution_setOutput(execution, 0, NULL, &never_written, 1));
-    MUST(ANeuralNetworksExecution_setLoopTimeout(execution,
-                                                 ANeuralNetworks_getMaximumLoopTimeout()));
-    return execution;
 }

@@ -7,7 +7,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "bindings/c/remote/tests/models.h"
+#include "bindings/c/tests/dense.h"
 
 enum { RUNS_PER_THREAD = 50, LONGEST_PAUSE_MICROSECONDS = 4000 };
 

@@ -1,4 +1,4 @@
-/* Small models with known answers, built on the public API. A failure ends the program. */
+/* A model with known answers, for tests and benchmarks. A failure ends the program. */
 #pragma once
 
 #include <err.h>
@@ -23,8 +23,3 @@ bool dense_is_right(const dense *model, const float *input, const float *output)
 /* A new execution on fresh inputs. Returns its code; a wrong answer ends the program. `burst` may
  * be NULL. */
 int dense_run(const dense *model, uint32_t seed, ANeuralNetworksBurst *burst);
-
-/* A WHILE whose condition always holds. */
-ANeuralNetworksCompilation *endless_compile(int priority);
-/* Its buffers are set, and its loop may run for as long as NNAPI allows. */
-ANeuralNetworksExecution *endless_execution(ANeuralNetworksCompilation *compilation);

@@ -1,4 +1,4 @@
-#include "bindings/c/remote/tests/daemon_process.h"
+#include "bindings/c/tests/daemon_process.h"
 
 #include <err.h>
 #include <json-c/json.h>
@@ -17,24 +17,23 @@ void daemon_start(daemon_process *daemon, const char *const *flags) {
     if (!daemon->folder[0] && !mkdtemp(strcpy(daemon->folder, "/tmp/nnapid-test-XXXXXX")))
         err(1, "mkdtemp");
     snprintf(daemon->address, sizeof daemon->address, "unix:%s/socket", daemon->folder);
-    char program[4096];
-    const char *build = getenv("NNAPID_BUILD");
-    snprintf(program, sizeof program, "%s/bin/nnapid", build ? build : "build");
-    const char *arguments[32] = {program, "--listen", daemon->address, "--log-level", "error"};
-    for (size_t i = 0; flags[i]; i++) arguments[5 + i] = flags[i];
+    const char *script = "exec $NNAPID_EMULATOR \"${NNAPID_BUILD:-build}/bin/nnapid\" "
+                         "--log-level error --listen \"$0\" \"$@\"";
+    const char *arguments[32] = {"sh", "-c", script, daemon->address};
+    for (size_t i = 0; flags[i]; i++) arguments[4 + i] = flags[i];
 
     daemon->pid = fork();
     if (daemon->pid < 0) err(1, "fork");
     if (daemon->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        execv(program, (char **)arguments);
+        execv("/bin/sh", (char **)arguments);
         _exit(127);
     }
     setenv("NNAPID_ADDRESS", daemon->address, 1);
     char *status = NULL;
     for (int polls = 0; nnapid_status(&status); polls++) {
         if (polls == MOST_POLLS || waitpid(daemon->pid, NULL, WNOHANG))
-            errx(1, "%s did not start: %s", program, nnapid_last_error());
+            errx(1, "the daemon did not start: %s", nnapid_last_error());
         usleep(POLL_MICROSECONDS);
     }
     free(status);
