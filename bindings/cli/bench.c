@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bindings/cli/inputs.h"
+
 enum { FEWEST_RUNS = 3, MOST_TIMED_RUNS = 1000000, MOST_PROFILED_RUNS = 50 };
 
 static int ascending(const void *a, const void *b) {

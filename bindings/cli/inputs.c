@@ -1,9 +1,11 @@
-/* Reads the files that --input names into a model's inputs. */
+#include "bindings/cli/inputs.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "bindings/cli/model.h"
+#include "bindings/cli/files.h"
 #include "bindings/cli/npy.h"
+#include "bindings/cli/picture.h"
 
 /* A picture may have this much; an array, eight bytes for each element besides. */
 enum { FILE_ALLOWANCE = 256 << 20 };

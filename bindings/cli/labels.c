@@ -1,8 +1,10 @@
-/* Label files: a name on each line, or a class number and a name. */
+#include "bindings/cli/labels.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "bindings/cli/files.h"
 #include "bindings/cli/text.h"
 
 enum { LARGEST_FILE = 64 << 20 };

@@ -1,10 +1,10 @@
 #include "bindings/cli/model.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#include "bindings/cli/files.h"
 #include "bindings/cli/text.h"
 
 enum { TENSOR_ALIGNMENT = 64, FIRST_DYNAMIC_CAPACITY = 1 << 16 };
@@ -207,34 +207,4 @@ json_object *cli_describe_plan(const cli_model *model) {
             json_object_get_uint64(cli_get(json_object_array_get_idx(steps, i), "multiply_adds"));
     json_object_object_add(plan, "multiply_adds", json_object_new_uint64(total));
     return plan;
-}
-
-json_object *cli_describe_tensor(const cli_tensor *tensor) {
-    json_object *object = json_object_new_object(), *shape = json_object_new_array();
-    for (uint32_t i = 0; i < tensor->rank; i++)
-        json_object_array_add(shape, json_object_new_int64(tensor->dimensions[i]));
-    json_object_object_add(object, "name", json_object_new_string(tensor->name));
-    json_object_object_add(object, "type", json_object_new_string(tensor->element->name));
-    json_object_object_add(object, "shape", shape);
-    if (tensor->scale == 0) return object;
-    json_object_object_add(object, "scale", json_object_new_double(tensor->scale));
-    json_object_object_add(object, "zero_point", json_object_new_int(tensor->zero_point));
-    return object;
-}
-
-cli_phrase cli_tensor_text(const cli_tensor *tensor) {
-    cli_phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%s %.200s", tensor->element->name,
-             cli_shape_text(tensor->rank, tensor->dimensions).text);
-    return phrase;
-}
-
-double cli_load_real(const cli_tensor *tensor, size_t index) {
-    double stored = cli_load(tensor->element, tensor->data, index);
-    return tensor->scale == 0 ? stored : (stored - tensor->zero_point) * tensor->scale;
-}
-
-void cli_store_real(const cli_tensor *tensor, size_t index, double value) {
-    cli_store(tensor->element, tensor->data, index,
-              tensor->scale == 0 ? value : value / tensor->scale + tensor->zero_point);
 }

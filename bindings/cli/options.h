@@ -1,10 +1,10 @@
 /* The command line: the commands, their options and their help. */
 #pragma once
 
-#include "bindings/cli/support.h"
+#include "bindings/cli/tensor.h"
 
 typedef enum cli_fit { CLI_STRETCH, CLI_CROP, CLI_PAD } cli_fit;
-enum { CLI_MOST_CHANNELS = 4, CLI_MOST_RANK = 8, CLI_MOST_SHAPES = 32 };
+enum { CLI_MOST_CHANNELS = 4, CLI_MOST_SHAPES = 32 };
 
 typedef struct cli_shapes {
     uint32_t count, ranks[CLI_MOST_SHAPES], dimensions[CLI_MOST_SHAPES][CLI_MOST_RANK];

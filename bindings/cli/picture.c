@@ -1,9 +1,9 @@
-/* Decodes, turns, resizes and normalizes a picture into a model's input. */
+#include "bindings/cli/picture.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bindings/cli/model.h"
 #include "bindings/cli/stb.h"
 
 enum { MOST_PIXELS = 1 << 28 };
@@ -54,8 +54,7 @@ static size_t read_number(cli_bytes bytes, size_t position, size_t size, bool is
     return number;
 }
 
-/* Cameras store a picture as the sensor saw it and note in Exif how to turn it, which stb ignores.
- */
+/* Cameras store what the sensor saw and note in Exif how to turn it, which stb ignores. */
 static size_t find_orientation(cli_bytes file) {
     enum { EXIF_MARKER = 0xFFE1, SCAN_MARKER = 0xFFDA, ORIENTATION_TAG = 0x112, ENTRY_SIZE = 12 };
     for (size_t at = 2; is_jpeg(file) && at + 12 < file.size;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bindings/cli/bench.h"
+#include "bindings/cli/files.h"
 
 enum { TRACED_RUNS = 5 };
 

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bindings/cli/model.h"
+#include "bindings/cli/files.h"
+#include "bindings/cli/inputs.h"
+#include "bindings/cli/labels.h"
 #include "bindings/cli/npy.h"
 #include "bindings/cli/text.h"
 

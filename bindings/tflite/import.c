@@ -1,14 +1,10 @@
 #include "bindings/tflite/import.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "bindings/tflite/tensors.h"
 
-enum { MOST_DEPTH = 32, MOST_GAPS = 256, MOST_VARIABLES = 4096 };
-
-#define NAME_OF(NAME) #NAME,
-static const char *const builtin_names[] = {TFL_BUILTINS(NAME_OF)};
+enum { MOST_DEPTH = 32, MOST_VARIABLES = 4096 };
 
 static const tfl_lowering *const families[] = {
     tfl_convolution_lowerings, tfl_arithmetic_lowerings, tfl_shape_lowerings,
@@ -149,27 +145,6 @@ static const tfl_lowering *find_lowering(int32_t builtin, const char *custom_nam
     return NULL;
 }
 
-static void note_gap(tfl_import *import, int32_t builtin, const char *custom_name,
-                     const char *reason) {
-    char name[128];
-    if (builtin == TFL_CUSTOM)
-        snprintf(name, sizeof name, "custom operator %s", custom_name);
-    else if (builtin >= 0 && builtin < TFL_BUILTIN_COUNT)
-        snprintf(name, sizeof name, "%s", builtin_names[builtin]);
-    else
-        snprintf(name, sizeof name, "built-in operator %d", builtin);
-    tfl_gap **gap = &import->gaps;
-    for (uint32_t count = 1; *gap && strcmp((*gap)->name, name) != 0; gap = &(*gap)->next)
-        if (++count > MOST_GAPS) return;
-    if (!*gap) {
-        tfl_session *session = &import->session;
-        tfl_gap *added = tfl_allocate(session, 1, sizeof *added);
-        added->name = tfl_duplicate(session, name, strlen(name) + 1, 1);
-        added->reason = reason ? tfl_duplicate(session, reason, strlen(reason) + 1, 1) : NULL;
-        *gap = added;
-    }
-}
-
 static void visit_operator(scope *here) {
     tfl_session *session = here->graph->session;
     fb_vector codes = fb_tables(fb_root(&here->import->file), TFL_MODEL_CODES);
@@ -183,7 +158,8 @@ static void visit_operator(scope *here) {
     here->lowering = find_lowering(builtin, custom_name);
     if (here->lowering && tfl_attempt(session, lower_operator, here)) return;
     if (session->fatal) tfl_unwind(session);
-    note_gap(here->import, builtin, custom_name, here->lowering ? session->error.message : NULL);
+    tfl_note_gap(session, &here->import->gaps, builtin, custom_name,
+                 here->lowering ? session->error.message : NULL);
     /* The walk goes on with the file's shapes, so that the refusal can list everything. */
     fb_vector writes = fb_ints(here->table, TFL_OPERATOR_OUTPUTS);
     for (uint32_t i = 0; i < writes.count; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/tflite/flatbuffer.h"
+#include "bindings/tflite/gaps.h"
 #include "bindings/tflite/idioms.h"
 #include "bindings/tflite/schema.h"
 
@@ -14,19 +15,11 @@ typedef struct tfl_variable {
     struct tfl_variable *next;
 } tfl_variable;
 
-/* One reason why the model cannot run. */
-typedef struct tfl_gap {
-    const char *name;
-    const char *reason; /* That of its first use; NULL if the operator is unknown. */
-    struct tfl_gap *next;
-} tfl_gap;
-
 typedef struct tfl_import {
     tfl_session session;
     fb_bytes file;
     uint32_t batch_size; /* 0 keeps the file's. */
-    bool
-        is_resized; /* The inputs' shapes are the caller's, so the file's other shapes are stale. */
+    bool is_resized;     /* The caller chose the inputs' shapes, so the file's others are stale. */
     tfl_graph *main;
     uint32_t depth;    /* Of subgraphs being lowered. */
     bool initializing; /* Within the subgraph that CALL_ONCE names. */

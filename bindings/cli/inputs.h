@@ -1,0 +1,7 @@
+/* Reads the files that --input names into a model's inputs. */
+#pragma once
+
+#include "bindings/cli/model.h"
+
+void cli_read_inputs(const cli_model *model);
+void cli_read_input(const cli_options *options, const char *path, const cli_tensor *input);
