@@ -173,11 +173,29 @@ describe('a loaded model', () => {
         outputs: [2],
       }),
     );
-    for (const size of [3, 1]) {
+    for (const size of [3, 1, 20000, 2]) {
       const { filled } = await filler.run(Int32Array.of(size));
       assert.deepEqual(filled.shape, [size]);
       assert.deepEqual([...filled.data], Array(size).fill(7));
     }
+  });
+
+  it('shapes an output whose rank depends on the data', async () => {
+    const filler = await load(
+      writeTflite({
+        tensors: [
+          { name: 'sizes', type: 'int32', shape: [2] },
+          { shape: [], data: Float32Array.of(7) },
+          { name: 'filled', shape: [] },
+        ],
+        operators: [['FILL', [0, 1], [2]]],
+        inputs: [0],
+        outputs: [2],
+      }),
+    );
+    const { filled } = await filler.run(Int32Array.of(2, 3));
+    assert.deepEqual(filled.shape, [2, 3]);
+    assert.deepEqual([...filled.data], Array(6).fill(7));
   });
 
   it('remembers only through a state', async () => {

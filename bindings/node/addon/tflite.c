@@ -54,6 +54,7 @@ static napi_value describe_tensors(napi_env env, const nnapid_tflite *tflite, te
                                 make_numbers(env, type->dimensions, type->dimensionCount));
         napi_set_named_property(env, entry, "scale", make_number(env, type->scale));
         napi_set_named_property(env, entry, "zeroPoint", make_number(env, type->zeroPoint));
+        napi_set_named_property(env, entry, "bytes", make_number(env, (double)tensor->bytes));
         napi_set_element(env, list, i, entry);
     }
     return list;

@@ -1,5 +1,9 @@
 'use strict';
 
+const { NnapidError } = require('./errors');
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+
 /**
  * One listener serves all the work on a signal, because Node warns of a leak past ten.
  * @type {WeakMap<AbortSignal, Set<() => void>>}
@@ -40,4 +44,26 @@ function abortable(work, signal, stop) {
   });
 }
 
-module.exports = { abortable, onAbort };
+/**
+ * A signal that also aborts after `timeout`, wherever the run is waiting by then.
+ * @param {AbortSignal | undefined} signal
+ * @param {number} timeout
+ */
+function withTimeout(signal, timeout) {
+  const controller = new AbortController();
+  const expire = () =>
+    controller.abort(
+      new NnapidError('MISSED_DEADLINE_TRANSIENT', `the run took longer than ${timeout} ms`),
+    );
+  const timer = setTimeout(expire, Math.min(timeout, LONGEST_TIMER));
+  const forget = signal && onAbort(signal, () => controller.abort(signal.reason));
+  return {
+    signal: controller.signal,
+    clear() {
+      clearTimeout(timer);
+      forget?.();
+    },
+  };
+}
+
+module.exports = { abortable, withTimeout };

@@ -11,6 +11,8 @@ export interface FileTensor {
   dimensions: number[];
   scale: number;
   zeroPoint: number;
+  /** 0 if only running tells. */
+  bytes: number;
 }
 
 export interface TfliteFile {

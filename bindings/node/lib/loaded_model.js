@@ -1,53 +1,21 @@
 'use strict';
 
-const { onAbort } = require('./abort');
+const { withTimeout } = require('./abort');
 const check = require('./checks');
 const { compute } = require('./compute');
-const { byteSize, bytesOf } = require('./elements');
-const { NnapidError, badState } = require('./errors');
+const { bytesOf } = require('./elements');
+const { badState } = require('./errors');
 const { native } = require('./native');
 const { Releasable } = require('./resource');
+const { Result } = require('./result');
 const { State, initialValue } = require('./state');
 const { Tensor, collectOutputs, describeTensors, readInputs } = require('./tensor');
 
 /** @typedef {import('nnapid').LoadedModel} Api */
-/** @typedef {import('nnapid').TensorInfo} TensorInfo */
 /** @typedef {{bytes: Uint8Array<ArrayBuffer>}} Buffered */
 
 /** Sets of input copies kept for later runs, which then touch no fresh pages. */
 const MAX_SPARE_INPUTS = 4;
-const LONGEST_TIMER = 2 ** 31 - 1;
-
-/**
- * @param {TensorInfo} info
- * @param {readonly number[]} shape
- * @returns {Buffered}
- */
-const allocate = (info, shape = info.shape) => ({
-  bytes: new Uint8Array(byteSize(info.type, shape)),
-});
-
-/**
- * A signal that also aborts after `timeout`, wherever the run is waiting by then.
- * @param {AbortSignal | undefined} signal
- * @param {number} timeout
- */
-function withTimeout(signal, timeout) {
-  const controller = new AbortController();
-  const expire = () =>
-    controller.abort(
-      new NnapidError('MISSED_DEADLINE_TRANSIENT', `the run took longer than ${timeout} ms`),
-    );
-  const timer = setTimeout(expire, Math.min(timeout, LONGEST_TIMER));
-  const forget = signal && onAbort(signal, () => controller.abort(signal.reason));
-  return {
-    signal: controller.signal,
-    clear() {
-      clearTimeout(timer);
-      forget?.();
-    },
-  };
-}
 
 /** @implements {Api} */
 class LoadedModel extends Releasable {
@@ -69,7 +37,10 @@ class LoadedModel extends Releasable {
     /** @readonly */
     this.outputs = describeTensors(file.outputs, 'output');
     this.#session = session;
-    this.#results = [...this.outputs, ...states];
+    const infos = [...this.outputs, ...states];
+    this.#results = [...file.outputs, ...file.states].map(
+      ({ bytes }, i) => new Result(infos[i], bytes),
+    );
     this.#initialState = states.map(initialValue);
   }
 
@@ -84,7 +55,8 @@ class LoadedModel extends Releasable {
     const timeout = check.milliseconds(options?.timeout ?? 0, 'timeout');
     signal?.throwIfAborted();
     const views = readInputs(this.inputs, inputs);
-    const copies = this.#spareInputs.pop() ?? this.inputs.map((info) => allocate(info));
+    const copies =
+      this.#spareInputs.pop() ?? views.map((view) => ({ bytes: new Uint8Array(view.byteLength) }));
     views.forEach((view, index) => copies[index].bytes.set(bytesOf(view)));
 
     const loan = options?.state && State.borrow(options.state, this.#initialState);
@@ -93,14 +65,14 @@ class LoadedModel extends Releasable {
     let nextState;
     try {
       const bound = [...copies, ...(loan?.values ?? this.#initialState)];
-      const { buffers, shapes } = await this.#session.use(
+      const results = await this.#session.use(
         (compilation) => this.#computeResults(compilation, bound, anySignal),
         anySignal,
       );
-      nextState = buffers.slice(this.outputs.length);
+      nextState = results.slice(this.outputs.length);
       if (this.#spareInputs.length < MAX_SPARE_INPUTS) this.#spareInputs.push(copies);
       return collectOutputs(
-        this.outputs.map((info, i) => new Tensor(info, shapes[i], buffers[i].bytes.buffer)),
+        this.outputs.map((info, i) => new Tensor(info, results[i].shape, results[i].bytes.buffer)),
       );
     } finally {
       loan?.handBack(nextState);
@@ -109,23 +81,19 @@ class LoadedModel extends Releasable {
   }
 
   /**
-   * The library writes straight into the buffers that become the outputs' data.
    * @param {import('./addon').Handle} compilation
    * @param {import('./compute').Binding[]} inputs
    * @param {AbortSignal | undefined} signal
    */
   async #computeResults(compilation, inputs, signal) {
-    const results = this.#results;
     // Loops get the longest time that NNAPI allows; the run's own timeout is the caller's limit.
     const settings = { signal, loopTimeout: Infinity };
-    let shapes = results.map((info) => info.shape);
-    for (let isSized = false; ; isSized = true) {
-      const buffers = results.map((info, i) => allocate(info, shapes[i]));
-      const report = await compute(compilation, inputs, buffers, settings);
-      // A size of 0 is one that only running tells.
-      shapes = results.map(({ shape }, i) => (shape.includes(0) ? report.shapes[i] : shape));
-      if (!report.shortage) return { buffers, shapes };
-      if (isSized) throw report.shortage;
+    for (;;) {
+      const buffers = this.#results.map((result) => result.allocate());
+      const { shapes, shortage } = await compute(compilation, inputs, buffers, settings);
+      if (!shortage) return this.#results.map((result, i) => result.take(buffers[i], shapes[i]));
+      const grown = this.#results.filter((result, i) => result.makeRoom(buffers[i], shapes[i]));
+      if (grown.length === 0) throw shortage;
     }
   }
 
