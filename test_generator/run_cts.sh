@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Generates tests from specs, and runs them in C and in Mocha through a daemon of its own.
+# Generates tests from specs, and runs them in C and in Mocha each through a daemon of its own.
 #
 #   run_cts.sh TESTGEN BUILD WORK [ARGUMENT OF nnapi-testgen]...
 set -u
@@ -15,18 +15,9 @@ compgen -G "$work/js/*.test.js" >/dev/null || exit 1
 MAKEFLAGS='' make --silent --no-print-directory -j "$(nproc)" -C "$work/c" \
     LIBRARY="$build/lib/libneuralnetworks.so" || exit 1
 
-sockets=$(mktemp -d)
-export NNAPID_ADDRESS=unix:$sockets/socket
-"$build/bin/nnapid" --listen "$NNAPID_ADDRESS" 2>"$work/daemon.log" &
-daemon=$!
-trap 'kill $daemon 2>/dev/null; wait $daemon; rm -rf "$sockets"' EXIT
-until "$build/bin/nnapi" status >/dev/null 2>&1; do
-    kill -0 $daemon 2>/dev/null || { cat "$work/daemon.log" >&2; exit 1; }
-    sleep 0.05
-done
-
-"$work/c/nnapi-tests" --junit "$work/c.xml" >"$work/c.tap" || status=1
-node_modules/.bin/mocha --no-config --no-package --reporter tap "$work/js" >"$work/js.tap" || status=1
+with_daemon() { make/with_daemon.sh "$build" "$work/daemon-$1.log" "${@:2}" >"$work/$1.tap"; }
+with_daemon c "$work/c/nnapi-tests" --junit "$work/c.xml" || status=1
+with_daemon js node_modules/.bin/mocha --no-config --no-package --reporter tap "$work/js" || status=1
 
 grep --no-filename --no-group-separator -A 1 -m 20 '^not ok' "$work/c.tap" "$work/js.tap"
 ((status == 0)) || echo "Every result is in $work/c.tap and $work/js.tap."

@@ -8,6 +8,7 @@ HEADERS = Path(__file__).parent / "harness" / "include"
 
 # Android's specs use these, but its public header leaves them out.
 UNDECLARED_OPERATIONS = {"OEM_OPERATION": 10000, "DENSIFY": 20000}
+EXPERIMENTAL_OPERATIONS = frozenset({"DENSIFY"})
 
 
 def _enumerators(header: str, enum: str, prefix: str) -> list[str]:

@@ -114,6 +114,14 @@ def test_webml_keeps_the_float16_tolerance(project, variation):
     assert case.tolerance(output.type) == FLOAT16_TOLERANCE
 
 
+def test_nnapid_skips_androids_experiment_and_nothing_else(project):
+    nnapid = load_target("nnapid")
+    experiment = case_of(project, 'check("DENSIFY", i(F), o(F))')
+    assert fit(experiment, nnapid).reason == "unsupported operation: DENSIFY"
+    for line in ('check("FLOOR", i(I), o(I))', 'check("OEM_OPERATION", i(F), o(F))'):
+        assert not isinstance(fit(case_of(project, line), nnapid), Skip)
+
+
 def test_a_users_profile(project):
     path = project.folder / "mine.json"
     profile = {"layouts": ["NHWC"], "operations": {"CONV_2D": {"ranks": [4]}, "DEPTH_TO_SPACE": {}}}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..codes import known_operations
+from ..codes import EXPERIMENTAL_OPERATIONS, known_operations
 from ..errors import GeneratorError, unknown
 from ..operand_types import TRAITS, canonical_type_name
 from .rewrites import REWRITES
@@ -50,8 +50,10 @@ class Target:
 def load_target(name_or_file: str) -> Target:
     name = name_or_file.lower()
     if name == "nnapid":
-        # A case that our own table refuses is a fault to be seen, never one to be skipped.
-        return Target(name)
+        # A case that our own table refuses is a fault to be seen, never one to be skipped. Only
+        # Android's experiments, which its public API never took up, are left out.
+        operations = known_operations() - EXPERIMENTAL_OPERATIONS
+        return Target(name, operations=dict.fromkeys(operations, Limits()))
     path = Path(__file__).parent / f"{name}.json" if name in BUILT_IN else Path(name_or_file)
     if not path.exists():
         raise GeneratorError(f"the target {name_or_file!r} is not {', '.join(BUILT_IN)} or a file")
