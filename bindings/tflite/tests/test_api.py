@@ -91,5 +91,7 @@ def test_arguments(library, tmp_path):
     library.nnapid_tflite_free(tflite)
     assert library.nnapid_tflite_open(None, None, ctypes.byref(tflite)) == UNEXPECTED_NULL
     assert library.nnapid_tflite_open(b"model", None, None) == UNEXPECTED_NULL
+    eight = ctypes.c_size_t(8)
+    assert library.nnapid_tflite_read(None, eight, None, ctypes.byref(tflite)) == UNEXPECTED_NULL
     assert library.nnapid_tflite_open(bytes(tmp_path), None, ctypes.byref(tflite)) == BAD_DATA
     assert b"not a regular file" in library.nnapid_last_error()
