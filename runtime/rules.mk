@@ -8,6 +8,10 @@ include $(wildcard runtime/kernels/*/rules.mk)
 ifndef SANITIZE
 $(BUILD)/obj/runtime/kernels/%.o: FILE_CFLAGS += -O3
 $(BUILD)/obj/runtime/compiler/steps/pack_panels.o: FILE_CFLAGS += -O3
+else
+# Inlined and unrolled, a sanitized file takes minutes to compile. Tracing kernels only slows a fuzzer.
+$(BUILD)/obj/runtime/kernels/%.o: FILE_CFLAGS += -DNNAPID_PLAIN_KERNELS \
+	$(if $(filter fuzz,$(SANITIZE)),-fno-sanitize=fuzzer-no-link)
 endif
 
 # Linked as objects, not as an archive, because nothing refers to an operation's file by name.

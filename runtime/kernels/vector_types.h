@@ -19,7 +19,11 @@
 
 #include "runtime/kernels/layers.h"
 
+#ifdef NNAPID_PLAIN_KERNELS
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 typedef float floats __attribute__((vector_size(LANES * 4)));
 typedef int32_t ints __attribute__((vector_size(LANES * 4)));

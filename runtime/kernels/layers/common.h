@@ -5,7 +5,11 @@
 
 #include "runtime/kernels/layers.h"
 
+#ifdef NNAPID_PLAIN_KERNELS
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 32")
+#endif
 #define NOT_INLINED static __attribute__((noinline, unused))
 
 enum { VECTOR_BYTES = 4 * LANES };
