@@ -13,7 +13,7 @@ typedef enum nn_number {
     NN_NUMBER_BF16,
     NN_NUMBER_U8,
     NN_NUMBER_I8,
-    NN_NUMBER_I16, /* An 8-bit value less its zero point. */
+    NN_NUMBER_I16, /* A 16-bit value, or an 8-bit one less its zero point. */
 } nn_number;
 
 static inline size_t nn_number_size(nn_number number) {
@@ -35,7 +35,7 @@ typedef struct nn_byte_format {
 /* What happens to a sum on its way out. */
 typedef struct nn_finish {
     bool clamps, is_hard_swish; /* For floats. */
-    float lowest, highest;
+    float lowest, highest;      /* Real values; for 16-bit results, stored ones. */
     nn_byte_format bytes;
 } nn_finish;
 
@@ -51,7 +51,8 @@ typedef struct nn_rows {
 } nn_rows;
 
 /* A panel is the weights of `columns`, rounded up to `width`, a multiple of the kernel's lanes:
- * bias[width] in 32 bits; for 8 bits, FP32 multipliers[width]; weights[step][width][depth_step]. */
+ * a header, then weights[step][width][depth_step]. The header is bias[width], in 32 bits or for
+ * 16-bit inputs in 64, and then for quantized inputs FP32 multipliers[width]. */
 typedef struct nn_gemm_job {
     nn_rows rows;
     const void *panel;
@@ -87,13 +88,16 @@ typedef enum nn_gemm_format {
     NN_GEMM_DOT,       /* 8 bits, by dot-product instructions. NULL where there are none. */
     NN_GEMM_HALF_SUMS, /* As F16, but sums short runs in FP16. NULL without such arithmetic. */
     NN_GEMM_THIN_BF16, /* As BF16, for a single row or little depth. NULL where that serves. */
+    NN_GEMM_LONG_SUMS, /* 16-bit input and output, 8-bit weights. */
     NN_GEMM_FORMATS,
 } nn_gemm_format;
 
-/* One output line. Weights come in blocks of the kernel's lanes: bias[lanes] in 32 bits; for 8
- * bits, FP32 multipliers[lanes]; weights[filter_height][filter_width][lanes]. */
+/* One output line. Weights come in blocks of the kernel's lanes: a header as a panel's, then
+ * weights[filter_height][filter_width][lanes]. I8 weights are [rows / 4][filter_width][lanes][4],
+ * with the lanes in zipped order, and too few channels for one block are repeated to fill it.
+ * A line of padding is NULL, except that kernels with I8 weights get one written out. */
 typedef struct nn_depthwise_job {
-    const void *const *lines; /* The input line under each filter row; NULL for padding. */
+    const void *const *lines; /* The input line under each filter row. */
     size_t filter_height, filter_width, stride, dilation;
     ptrdiff_t origin; /* The input column under the first output's first tap. */
     size_t input_width, output_width, channels;
@@ -109,6 +113,7 @@ typedef struct nn_depthwise_kernel {
     void (*convolve)(const nn_depthwise_job *job);
     nn_number weights;
     uint8_t lanes;
+    nn_number input; /* For I8 weights: U8 or I8, whichever it reads the quicker. */
 } nn_depthwise_kernel;
 
 typedef enum nn_depthwise_format {
@@ -116,6 +121,8 @@ typedef enum nn_depthwise_format {
     NN_DEPTHWISE_F16,
     NN_DEPTHWISE_Q8,
     NN_DEPTHWISE_HALF_SUMS, /* As F16, but sums in FP16. NULL without such arithmetic. */
+    NN_DEPTHWISE_DOT, /* For weights that fit signed bytes and multipliers below 1. May be NULL. */
+    NN_DEPTHWISE_LONG_SUMS,
     NN_DEPTHWISE_FORMATS,
 } nn_depthwise_format;
 

@@ -34,8 +34,8 @@ typedef enum nn_binary_function {
     NN_BINARY_MAXIMUM,
     NN_BINARY_MINIMUM,
     NN_BINARY_PRELU,
-    NN_BINARY_DIVIDE,             /* Floats only. */
-    NN_BINARY_SQUARED_DIFFERENCE, /* Floats only. */
+    NN_BINARY_DIVIDE,
+    NN_BINARY_SQUARED_DIFFERENCE,
 } nn_binary_function;
 
 /* All three formats have one storage. The factors are those of runtime/ops/binary.h. */
@@ -62,6 +62,7 @@ typedef enum nn_unary_function {
     NN_UNARY_SQRT,
     NN_UNARY_RSQRT,
     NN_UNARY_LOGISTIC,
+    NN_UNARY_SWISH,
     NN_UNARY_TANH,
     NN_UNARY_HARD_SWISH,
     NN_UNARY_ELU,

@@ -15,7 +15,10 @@ int nn_read_binary(const nn_call *call, nn_binary *binary) {
     binary->bounds = nn_bounds_of(output, binary->activation);
     binary->a_ratio = a->scale / output->scale;
     binary->b_ratio = b->scale / output->scale;
-    binary->product_multiplier = nn_product_multiplier(a->scale, b->scale, output->scale);
+    binary->product_multiplier = binary->code == NNAPID_SQUARED_DIFFERENCE ? output->scale
+                                 : binary->code == ANEURALNETWORKS_DIV
+                                     ? 1 / output->scale
+                                     : nn_product_multiplier(a->scale, b->scale, output->scale);
     return 0;
 }
 
@@ -70,6 +73,8 @@ static float scaled_result(const nn_binary *binary, float x, float y) {
     case ANEURALNETWORKS_MINIMUM: return (float)nn_smaller(a, b);
     case ANEURALNETWORKS_MUL: return x * y * binary->product_multiplier;
     case ANEURALNETWORKS_PRELU: return x < 0 ? x * y * binary->product_multiplier : a;
+    case ANEURALNETWORKS_DIV: return a / b * binary->product_multiplier;
+    case NNAPID_SQUARED_DIFFERENCE: return (a - b) * (a - b) * binary->product_multiplier;
     default:
         return (float)real_result(binary->code, x * binary->a->scale, y * binary->b->scale) /
                binary->output->scale;

@@ -16,7 +16,11 @@ typedef struct loop_nest {
     loop loops[2 * NN_MAX_RANK];
 } loop_nest;
 
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
 enum {
+    VECTOR_BYTES = 16,
     SHORT_LOOP = 8,
     /* A square tile of this side keeps the cache lines of a transposed plane's both sides live. */
     TILE_SIDE = 32,
@@ -67,8 +71,7 @@ static void choose_plane(loop_nest *nest) {
 }
 
 /* Inlined so that each constant `run` becomes plain loads and stores. */
-static inline __attribute__((always_inline)) void copy_runs(char *to, const char *from, loop rows,
-                                                            loop columns, size_t run) {
+INLINE void copy_runs(char *to, const char *from, loop rows, loop columns, size_t run) {
     for (ptrdiff_t row = 0; row < (ptrdiff_t)rows.count; row++)
         for (ptrdiff_t column = 0; column < (ptrdiff_t)columns.count; column++)
             memcpy(to + row * rows.to + column * columns.to,
@@ -88,30 +91,68 @@ static void copy_tile(char *to, const char *from, loop rows, loop columns, size_
     }
 }
 
-typedef uint32_t four_words __attribute__((vector_size(16), aligned(1)));
+typedef uint8_t sixteen_bytes __attribute__((vector_size(VECTOR_BYTES), aligned(1)));
+typedef uint16_t eight_halves __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t four_words __attribute__((vector_size(VECTOR_BYTES), aligned(1)));
 
-/* A tile of 4-byte runs whose sides are multiples of 4, transposed in registers. */
-static void transpose_words(char *to, const char *from, loop rows, loop columns) {
-    for (ptrdiff_t row = 0; row < (ptrdiff_t)rows.count; row += 4) {
-        for (ptrdiff_t column = 0; column < (ptrdiff_t)columns.count; column += 4) {
-            const char *source = from + row * rows.from + column * columns.from;
-            four_words a = *(const four_words *)source;
-            four_words b = *(const four_words *)(source + columns.from);
-            four_words c = *(const four_words *)(source + 2 * columns.from);
-            four_words d = *(const four_words *)(source + 3 * columns.from);
-            four_words ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
-            four_words ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
-            four_words cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
-            four_words cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
-            char *target = to + row * rows.to + column * columns.to;
-            *(four_words *)target = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);
-            *(four_words *)(target + rows.to) = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
-            target += 2 * rows.to;
-            *(four_words *)target = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
-            *(four_words *)(target + rows.to) =
-                __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
-        }
+/* Takes runs from `a` and `b` in turn, into two vectors. */
+INLINE void zip(sixteen_bytes a, sixteen_bytes b, size_t run, sixteen_bytes *zipped) {
+#define ZIP(type, ...) (sixteen_bytes) __builtin_shufflevector((type)a, (type)b, __VA_ARGS__)
+    if (run == 4) {
+        zipped[0] = ZIP(four_words, 0, 4, 1, 5);
+        zipped[1] = ZIP(four_words, 2, 6, 3, 7);
+    } else if (run == 2) {
+        zipped[0] = ZIP(eight_halves, 0, 8, 1, 9, 2, 10, 3, 11);
+        zipped[1] = ZIP(eight_halves, 4, 12, 5, 13, 6, 14, 7, 15);
+    } else {
+        zipped[0] = ZIP(sixteen_bytes, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        zipped[1] =
+            ZIP(sixteen_bytes, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
     }
+#undef ZIP
+}
+
+/* Transposes a vector's worth of rows of `width` columns, a power of 2, by zipping them over and
+ * over. Where a row is shorter than a vector, the rows must follow each other. */
+INLINE void transpose_block(char *to, const char *from, loop rows, loop columns, size_t run,
+                            size_t width) {
+    sixteen_bytes vectors[VECTOR_BYTES], zipped[VECTOR_BYTES];
+    UNROLLED for (size_t i = 0; i < width; i++) vectors[i] =
+        *(const sixteen_bytes *)(from + (ptrdiff_t)i * columns.from);
+    UNROLLED for (int round = 0; round < __builtin_ctzl(width); round++) {
+        UNROLLED for (size_t i = 0; i < width / 2; i++)
+            zip(vectors[i], vectors[i + width / 2], run, zipped + 2 * i);
+        UNROLLED for (size_t i = 0; i < width; i++) vectors[i] = zipped[i];
+    }
+    UNROLLED for (size_t i = 0; i < width; i++) *
+        (sixteen_bytes *)(to + (ptrdiff_t)(i * (VECTOR_BYTES / run / width)) * rows.to) =
+        vectors[i];
+}
+
+/* The last block of each side overlaps its neighbour rather than be partial. */
+INLINE void transpose_blocks(char *to, const char *from, loop rows, loop columns, size_t run,
+                             size_t width) {
+    size_t height = VECTOR_BYTES / run;
+    for (size_t y = 0; y < rows.count; y += height)
+        for (size_t x = 0; x < columns.count; x += width) {
+            ptrdiff_t row = (ptrdiff_t)smaller(y, rows.count - height);
+            ptrdiff_t column = (ptrdiff_t)smaller(x, columns.count - width);
+            transpose_block(to + row * rows.to + column * columns.to,
+                            from + row * rows.from + column * columns.from, rows, columns, run,
+                            width);
+        }
+}
+
+/* False if the tile has no shape that vectors serve. */
+INLINE bool transpose_runs(char *to, const char *from, loop rows, loop columns, size_t run) {
+    if (rows.count < VECTOR_BYTES / run) return false;
+    if (columns.count >= VECTOR_BYTES / run)
+        transpose_blocks(to, from, rows, columns, run, VECTOR_BYTES / run);
+    else if (columns.count == 2 && rows.to == 2 * (ptrdiff_t)run)
+        transpose_blocks(to, from, rows, columns, run, 2);
+    else
+        return false;
+    return true;
 }
 
 /* Three planes of 4-byte runs, whose length is a multiple of 4, woven into one: NCHW colours. */
@@ -129,8 +170,21 @@ static void interleave_three_words(four_words *to, const char *from, size_t leng
     }
 }
 
+static bool transpose_tile(char *to, const char *from, loop rows, loop columns, size_t run) {
+    if (columns.to != (ptrdiff_t)run || rows.from != (ptrdiff_t)run) return false;
+    if (run == 4 && rows.count % 4 == 0 && columns.count == 3 && rows.to == 12) {
+        interleave_three_words((four_words *)to, from, rows.count, columns.from);
+        return true;
+    }
+    switch (run) {
+    case 1: return transpose_runs(to, from, rows, columns, 1);
+    case 2: return transpose_runs(to, from, rows, columns, 2);
+    case 4: return transpose_runs(to, from, rows, columns, 4);
+    default: return false;
+    }
+}
+
 static void copy_in_tiles(char *to, const char *from, loop rows, loop columns, size_t run) {
-    bool transposes_words = run == 4 && columns.to == 4 && rows.from == 4;
     size_t height = columns.count < SHORT_LOOP ? SHORT_LOOP * TILE_SIDE : TILE_SIDE;
     size_t width = rows.count < SHORT_LOOP ? SHORT_LOOP * TILE_SIDE : TILE_SIDE;
     for (size_t row = 0; row < rows.count; row += height) {
@@ -140,11 +194,7 @@ static void copy_in_tiles(char *to, const char *from, loop rows, loop columns, s
             char *target = to + (ptrdiff_t)row * rows.to + (ptrdiff_t)column * columns.to;
             const char *source =
                 from + (ptrdiff_t)row * rows.from + (ptrdiff_t)column * columns.from;
-            if (transposes_words && down.count % 4 == 0 && across.count % 4 == 0)
-                transpose_words(target, source, down, across);
-            else if (transposes_words && down.count % 4 == 0 && across.count == 3 && down.to == 12)
-                interleave_three_words((four_words *)target, source, down.count, across.from);
-            else
+            if (!transpose_tile(target, source, down, across, run))
                 copy_tile(target, source, down, across, run);
         }
     }

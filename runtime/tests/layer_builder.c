@@ -7,6 +7,7 @@ enum { MOST_CHANNELS = 1024, MOST_OPERANDS = 16 };
 nn_tensor tensor_of(number_format format, nn_shape shape) {
     if (format == FLOATS || format == HALVES)
         return (nn_tensor){format == FLOATS ? NN_F32 : NN_F16, shape};
+    if (format == SHORTS) return (nn_tensor){NN_QS16, shape, 2e-4F};
     return format == SIGNED_BYTES ? (nn_tensor){NN_QS8, shape, 0.05F, -7}
                                   : (nn_tensor){NN_QU8, shape, 0.05F, 119};
 }
@@ -43,7 +44,11 @@ static void add_weights(test_graph *graph, number_format format, uint32_t input_
                                          {NN_QU8, shape, scales[0], 141},
                                          {NN_QS8_CHANNELS, shape, .channels = &channels},
                                          {NN_QU8_CHANNELS, shape, .channels = &channels}};
-    nn_tensor bias = {format <= HALVES ? filters[format].type : NN_I32, SHAPE(layer.channels)};
+    filters[MIXED_BYTES] = filters[SHORTS] = filters[SIGNED_BYTES];
+    nn_tensor bias = {format <= HALVES   ? filters[format].type
+                      : format == SHORTS ? NN_I64
+                                         : NN_I32,
+                      SHAPE(layer.channels)};
     uint32_t (*add)(test_graph *, nn_tensor, const void *) =
         layer.weights_are_inputs ? graph_input : graph_constant;
     operands[0] = add(graph, filters[format], NULL);

@@ -9,6 +9,8 @@ typedef enum number_format {
     UNSIGNED_BYTES,    /* With a filter zero point that is not 128. */
     SIGNED_BYTES,      /* With a scale for each channel. */
     UNSIGNED_CHANNELS, /* With a scale and a zero point for each channel. */
+    MIXED_BYTES,       /* Unsigned, with the filter of SIGNED_BYTES. */
+    SHORTS,            /* 16 bits, with that filter too. */
     NUMBER_FORMATS,
 } number_format;
 

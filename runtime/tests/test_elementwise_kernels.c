@@ -13,10 +13,10 @@ static void add_binary_operations(test_graph *graph, int32_t type, nn_shape a_sh
         graph_result(graph, fused[i], OPERANDS(a, b, activation), numbers(graph, type, a_shape, 4));
         graph_result(graph, plain[i], OPERANDS(a, b), numbers(graph, type, a_shape, 2));
     }
-    if (!nn_type(type)->is_float) return;
     graph_result(graph, ANEURALNETWORKS_DIV, OPERANDS(a, b, graph_int(graph, 0)),
-                 (nn_tensor){type});
-    graph_result(graph, NNAPID_SQUARED_DIFFERENCE, OPERANDS(a, b), (nn_tensor){type});
+                 numbers(graph, type, a_shape, 4));
+    graph_result(graph, NNAPID_SQUARED_DIFFERENCE, OPERANDS(a, b),
+                 numbers(graph, type, a_shape, 8));
 }
 
 static void binary_operations_broadcast_at_every_size(void **state) {
@@ -144,7 +144,8 @@ static void a_long_chain_runs_in_place_on_several_threads(void **state) {
         uint32_t value = graph_operation(&graph, ANEURALNETWORKS_ABS, OPERANDS(input), like);
         value = graph_operation(&graph, ANEURALNETWORKS_MUL, OPERANDS(value, value, none), like);
         value = graph_operation(&graph, ANEURALNETWORKS_NEG, OPERANDS(value), like);
-        graph_result(&graph, ANEURALNETWORKS_SUB, OPERANDS(input, value, none), like);
+        graph_result(&graph, ANEURALNETWORKS_SUB,
+                     OPERANDS(graph_input(&graph, like, NULL), value, none), like);
         expect_kernel(&graph, like.type, "_binary_");
     }
 }

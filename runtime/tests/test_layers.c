@@ -41,13 +41,15 @@ static void every_tile_of_the_gemm(void **state) {
 static void every_tile_of_the_depthwise_kernel(void **state) {
     (void)state;
     EACH_FORMAT(format) {
-        for (uint32_t taps = 3; taps <= 5; taps += 2)
+        for (uint32_t taps = 3; taps <= (format == MIXED_BYTES ? 7 : 5); taps += 2)
             for (uint32_t stride = 1; stride <= 2; stride++)
                 for (uint32_t width = 1; width <= 25; width++) {
                     uint32_t before = taps / 2 - (stride == 2 && width % 2);
-                    check(format, SHAPE(1, 3, width * stride, 19),
+                    /* The widest vector of bytes, and part of another. */
+                    uint32_t channels = format == MIXED_BYTES ? 64 + 19 : 19;
+                    check(format, SHAPE(1, 3, width * stride, channels),
                           (test_layer){DEPTHWISE,
-                                       19,
+                                       channels,
                                        {taps, taps},
                                        {stride, stride},
                                        .padding = {before, taps / 2, taps / 2, taps / 2},
@@ -58,6 +60,18 @@ static void every_tile_of_the_depthwise_kernel(void **state) {
             check(format, SHAPE(1, 3, 9, channels),
                   (test_layer){DEPTHWISE, channels, {3, 3}, .padding = {1, 1, 1, 1}}, "depthwise");
     }
+}
+
+/* Dot-product kernels put several pixels of these in one vector. */
+static void depthwise_layers_of_few_channels(void **state) {
+    (void)state;
+    for (uint32_t channels = 2; channels <= 32; channels *= 2)
+        for (uint32_t width = 1; width <= 24; width++) {
+            uint32_t taps = width % 3 ? 3 : 5, before = width < taps ? taps / 2 : width % 4;
+            check(width % 2 ? SIGNED_BYTES : MIXED_BYTES, SHAPE(1, 2, width, channels),
+                  (test_layer){DEPTHWISE, channels, {taps, taps}, .padding = {before, 2, 2, 1}},
+                  "depthwise");
+        }
 }
 
 static test_layer random_layer(test_graph *dice, uint32_t *input_channels, uint32_t *least_size) {
@@ -163,6 +177,36 @@ static void multipliers_above_one_saturate(void **state) {
     graph_end(&graph);
 }
 
+static void sums_of_16_bit_inputs_outgrow_32_bits(void **state) {
+    (void)state;
+    enum { SIDE = 33, CHANNELS = 3, COUNT = SIDE * SIDE * CHANNELS };
+    static int16_t lowest_inputs[COUNT];
+    static int8_t lowest_weights[COUNT];
+    for (size_t i = 0; i < COUNT; i++) lowest_inputs[i] = INT16_MIN, lowest_weights[i] = INT8_MIN;
+    for (uint32_t is_depthwise = 0; is_depthwise <= 1; is_depthwise++) {
+        test_graph graph = graph_begin(1);
+        nn_shape shape = SHAPE(1, SIDE, SIDE, CHANNELS);
+        uint32_t one = graph_int(&graph, 1);
+        uint32_t operands[] = {
+            graph_input(&graph, (nn_tensor){NN_QS16, shape, 1}, lowest_inputs),
+            graph_constant(&graph, (nn_tensor){NN_QS8, shape, 1}, lowest_weights),
+            graph_constant(&graph, (nn_tensor){NN_I64, SHAPE(is_depthwise ? CHANNELS : 1)}, NULL),
+            graph_int(&graph, ANEURALNETWORKS_PADDING_VALID),
+            one,
+            one,
+            is_depthwise ? one : graph_int(&graph, 0),
+            graph_int(&graph, 0)};
+        graph_output(&graph, graph_operation(&graph, is_depthwise ? DEPTHWISE : CONV,
+                                             (nn_index_list){operands, 7 + is_depthwise},
+                                             (nn_tensor){NN_QS16, .scale = 0x1p22F}));
+        graph_expect_agreement(&graph, 0, "q16");
+        test_result result = graph_run(&graph, NULL, (nn_compile_options){0});
+        assert_int_equal(*(int16_t *)result.outputs[0].data, is_depthwise ? SIDE * SIDE : COUNT);
+        result_free(&result);
+        graph_end(&graph);
+    }
+}
+
 static void batched_products_in_every_orientation(void **state) {
     (void)state;
     for (number_format format = FLOATS; format <= SIGNED_BYTES; format++)
@@ -192,11 +236,13 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_tile_of_the_gemm),
         cmocka_unit_test(every_tile_of_the_depthwise_kernel),
+        cmocka_unit_test(depthwise_layers_of_few_channels),
         cmocka_unit_test(windows_of_every_kind),
         cmocka_unit_test(long_lines_and_bands_are_right_in_pieces),
         cmocka_unit_test(winograd_at_every_edge),
         cmocka_unit_test(low_power_does_without_winograd),
         cmocka_unit_test(multipliers_above_one_saturate),
+        cmocka_unit_test(sums_of_16_bit_inputs_outgrow_32_bits),
         cmocka_unit_test(batched_products_in_every_orientation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

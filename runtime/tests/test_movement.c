@@ -82,6 +82,20 @@ static void transposes_any_permutation(void **state) {
     }
 }
 
+static void transposes_every_size_around_a_vector(void **state) {
+    test_graph *g = *state;
+    static const uint32_t sides[] = {2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 34, 50};
+    static const nn_tensor kinds[] = {{NN_QU8, .scale = 1}, {NN_F16}, {NN_F32}};
+    for (size_t i = 0, count = NN_COUNT(sides); i < NN_COUNT(kinds) * count * count; i++) {
+        nn_tensor input = kinds[i / count / count];
+        input.shape = SHAPE(sides[i / count % count], sides[i % count]);
+        axis_map maps[] = {{1, input.shape.dims[1], 0, 1}, {0, input.shape.dims[0], 0, 1}};
+        expect_mapping(g, ANEURALNETWORKS_TRANSPOSE,
+                       OPERANDS(graph_input(g, input, NULL), per_axis(g, 2, INTS(1, 0))), input,
+                       maps, GIVES_ZERO);
+    }
+}
+
 static void slices_forwards_and_backwards(void **state) {
     test_graph *g = *state;
     for (int round = 0; round < ROUNDS; round++) {
@@ -243,6 +257,7 @@ static void other_types_and_ranks_need_extensions(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         GRAPH_TEST(transposes_any_permutation),
+        GRAPH_TEST(transposes_every_size_around_a_vector),
         GRAPH_TEST(slices_forwards_and_backwards),
         GRAPH_TEST(pads_with_zero_or_mirror_images),
         GRAPH_TEST(tiles_and_broadcasts),

@@ -55,6 +55,65 @@ static void padding_and_activation_join_a_convolution(void **state) {
     }
 }
 
+static uint32_t swish(test_graph *graph, number_format format, uint32_t x) {
+    return binary(graph, format, ANEURALNETWORKS_MUL, x,
+                  unary(graph, format, ANEURALNETWORKS_LOGISTIC, x));
+}
+
+static void swish_is_one_step(void **state) {
+    (void)state;
+    for (number_format format = FLOATS; format <= SIGNED_BYTES; format++) {
+        test_graph graph = graph_begin(format);
+        uint32_t x = graph_input(&graph, tensor_of(format, SHAPE(1, 9, 7, 21)), NULL);
+        x = add_layer(&graph, format, swish(&graph, format, x), 21,
+                      (test_layer){DEPTHWISE, 21, SAME_3X3});
+        graph_output(
+            &graph, add_layer(&graph, format, swish(&graph, format, x), 21, (test_layer){CONV, 5}));
+        check(&graph, format, "LOGISTIC+MUL", 4);
+    }
+}
+
+static void a_chain_from_bytes_to_bytes_is_one_table(void **state) {
+    (void)state;
+    test_graph graph = graph_begin(1);
+    uint32_t x = graph_input(&graph, tensor_of(SIGNED_BYTES, SHAPE(40, 50)), NULL);
+    uint32_t real = unary(&graph, FLOATS, ANEURALNETWORKS_DEQUANTIZE, x);
+    uint32_t y = binary(&graph, FLOATS, ANEURALNETWORKS_MUL,
+                        unary(&graph, FLOATS, ANEURALNETWORKS_SIN, real),
+                        graph_constant(&graph, tensor_of(FLOATS, SHAPE(1, 1, 1)), NULL));
+    y = binary(&graph, FLOATS, ANEURALNETWORKS_ADD, y, real);
+    graph_output(&graph, unary(&graph, UNSIGNED_BYTES, ANEURALNETWORKS_QUANTIZE, y));
+    check(&graph, UNSIGNED_BYTES, "QUANTIZE q8_table", 1);
+}
+
+static void a_chain_ends_where_other_data_joins(void **state) {
+    (void)state;
+    for (int is_constant = 0; is_constant <= 1; is_constant++) {
+        test_graph graph = graph_begin(1);
+        nn_tensor like = tensor_of(SIGNED_BYTES, SHAPE(300));
+        uint32_t x = swish(&graph, SIGNED_BYTES, graph_input(&graph, like, NULL));
+        x = binary(&graph, SIGNED_BYTES, ANEURALNETWORKS_ADD, x,
+                   (is_constant ? graph_constant : graph_input)(&graph, like, NULL));
+        graph_output(&graph, swish(&graph, SIGNED_BYTES, x));
+        check(&graph, SIGNED_BYTES, "ADD q8_binary", 3);
+    }
+}
+
+static void only_a_positive_factor_joins_a_softmax(void **state) {
+    (void)state;
+    for (int is_positive = 0; is_positive <= 1; is_positive++) {
+        test_graph graph = graph_begin(1);
+        float factor = is_positive ? 3 : -3;
+        uint32_t x = binary(&graph, FLOATS, ANEURALNETWORKS_MUL,
+                            graph_input(&graph, tensor_of(FLOATS, SHAPE(5, 23)), NULL),
+                            graph_constant(&graph, tensor_of(FLOATS, SHAPE(1)), &factor));
+        graph_output(&graph, graph_operation(&graph, ANEURALNETWORKS_SOFTMAX,
+                                             OPERANDS(x, graph_float(&graph, 0.5F)),
+                                             tensor_of(FLOATS, (nn_shape){0})));
+        check(&graph, FLOATS, "SOFTMAX", is_positive ? 1 : 2);
+    }
+}
+
 static void a_result_with_other_readers_is_kept(void **state) {
     (void)state;
     test_graph graph = graph_begin(1);
@@ -156,6 +215,10 @@ static void layers_with_one_filter_share_its_packed_form(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(padding_and_activation_join_a_convolution),
+        cmocka_unit_test(swish_is_one_step),
+        cmocka_unit_test(a_chain_from_bytes_to_bytes_is_one_table),
+        cmocka_unit_test(a_chain_ends_where_other_data_joins),
+        cmocka_unit_test(only_a_positive_factor_joins_a_softmax),
         cmocka_unit_test(a_result_with_other_readers_is_kept),
         cmocka_unit_test(a_pytorch_graph_runs_in_nhwc_with_everything_fused),
         cmocka_unit_test(a_block_keeps_its_wide_tensors_out_of_the_arena),

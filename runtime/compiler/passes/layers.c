@@ -5,7 +5,8 @@
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/compiler/steps/block.h"
 #include "runtime/compiler/steps/copy.h"
-#include "runtime/compiler/steps/layer.h"
+#include "runtime/compiler/steps/depthwise.h"
+#include "runtime/compiler/steps/unary.h"
 #include "runtime/ops/movement.h"
 
 static void absorb_padding(nn_graph *graph, nn_node *node, nn_layer *layer) {
@@ -146,22 +147,31 @@ void nn_grow_layers(nn_graph *graph) {
     }
 }
 
-/* Dot-product instructions take one of signed and unsigned rows, and a layer can write either. */
-static void match_sign(const nn_graph *graph, nn_value *value) {
+/* Dot-product instructions take one of signed and unsigned rows, and a layer or a table can write
+ * either. */
+static void match_sign(const nn_graph *graph, nn_node *writer) {
+    nn_value *value = writer->outputs[0];
     const nn_node *reader = nn_only_reader(value);
     const nn_layer *layer = nn_layer_of(reader);
-    if (!layer || reader->inputs[NN_LAYER_INPUT] != value || nn_layer_is_depthwise(layer)) return;
-    nn_number rows = nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output)->rows;
+    if (!layer || reader->inputs[NN_LAYER_INPUT] != value) return;
+    nn_number rows =
+        nn_layer_is_depthwise(layer)
+            ? nn_choose_depthwise(graph, layer)->input
+            : nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output)->rows;
     nn_tensor *tensor = &value->tensor;
     if (rows == NN_NUMBER_U8 && tensor->type == NN_QS8)
         tensor->type = NN_QU8, tensor->zero_point += 128;
-    if (rows == NN_NUMBER_I8 && tensor->type == NN_QU8)
+    else if (rows == NN_NUMBER_I8 && tensor->type == NN_QU8)
         tensor->type = NN_QS8, tensor->zero_point -= 128;
+    else
+        return;
+    for (size_t i = 0; writer->lower == nn_lower_table && i < NN_TABLE_ENTRIES; i++)
+        ((uint8_t *)writer->details)[i] ^= 0x80;
 }
 
 void nn_join_layers(nn_graph *graph) {
     for (nn_node *node = graph->first; node; node = node->next)
-        if (nn_layer_of(node)) match_sign(graph, node->outputs[0]);
+        if (nn_layer_of(node) || node->lower == nn_lower_table) match_sign(graph, node);
     for (nn_node *node = graph->first; node; node = node->next) {
         const nn_layer *layer = nn_layer_of(node);
         if (layer && nn_layer_is_depthwise(layer)) nn_fuse_block(graph, node);

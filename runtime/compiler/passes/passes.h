@@ -12,6 +12,9 @@ void nn_fuse_resize_search(nn_graph *graph);
 void nn_settle_layout(nn_graph *graph);
 void nn_fuse_activations(nn_graph *graph);
 void nn_fuse_softmax_scale(nn_graph *graph);
+void nn_fuse_swish(nn_graph *graph);
+/* After the layers have grown, as they take in activations for nothing. */
+void nn_make_tables(nn_graph *graph);
 /* Turns BATCH_MATMUL, with the transpositions around it, into one node. */
 void nn_lift_matmuls(nn_graph *graph);
 /* Turns convolutions into layers, which take in padding, activations, scaling and additions. */

@@ -97,7 +97,6 @@ static bool lower_binary(nn_graph *graph, nn_node *node) {
         !nn_format_of(binary.output, binary.activation, &parameters->output))
         return false;
     nn_encoding storage = parameters->output.storage;
-    if (storage == NN_STORED_Q8 && parameters->function >= NN_BINARY_DIVIDE) return false;
     lay_out_rows(graph, &step);
     nn_set_math_step(graph, node, "binary", storage, &step, sizeof step, run_binary);
     node->step.overwritable_inputs = 3;

@@ -4,29 +4,38 @@
 
 #include "runtime/compiler/lowering.h"
 
-static size_t header_bytes(const nn_depthwise_kernel *kernel) {
-    return (size_t)kernel->lanes * (nn_number_is_float(kernel->weights) ? 4 : 8);
+static bool suits_dot_product(const nn_layer *layer) {
+    const nn_tensor *filter = &layer->filter;
+    return nn_suits_dot_product(&layer->input, filter, &layer->output) &&
+           nn_filter_zero_point(filter, 0) == nn_type(filter->type)->lowest - INT8_MIN;
 }
 
-static size_t block_bytes(const nn_depthwise_layer *self) {
-    const nn_depthwise_kernel *kernel = self->kernel;
-    return header_bytes(kernel) + self->job.filter_height * self->job.filter_width * kernel->lanes *
-                                      nn_number_size(kernel->weights);
+const nn_depthwise_kernel *nn_choose_depthwise(const nn_graph *graph, const nn_layer *layer) {
+    const nn_depthwise_kernel *const *kernels = graph->target.kernels->layers.depthwise;
+    switch (layer->input.type) {
+    case NN_F32: return kernels[NN_DEPTHWISE_F32];
+    case NN_QS16: return kernels[NN_DEPTHWISE_LONG_SUMS];
+    case NN_F16:
+        if (graph->target.precision == NNAPID_PRECISION_FP16 && kernels[NN_DEPTHWISE_HALF_SUMS] &&
+            (size_t)layer->height.filter * layer->width.filter <= NN_LONGEST_HALF_SUM)
+            return kernels[NN_DEPTHWISE_HALF_SUMS];
+        return kernels[NN_DEPTHWISE_F16];
+    default: break;
+    }
+    /* With one or two rows, most of each dot product would be zeros. */
+    const nn_depthwise_kernel *dot = kernels[NN_DEPTHWISE_DOT];
+    bool fills_lanes = dot && (layer->groups > dot->lanes / 4 ||
+                               (dot->lanes % layer->groups == 0 && layer->width.stride == 1));
+    return fills_lanes && layer->height.filter > 2 && suits_dot_product(layer)
+               ? dot
+               : kernels[NN_DEPTHWISE_Q8];
 }
 
 nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer *layer) {
     const double vectors_per_ns = 4, steps_to_store = 4;
-    int32_t type = layer->input.type;
-    nn_depthwise_format format = type == NN_F32   ? NN_DEPTHWISE_F32
-                                 : type == NN_F16 ? NN_DEPTHWISE_F16
-                                                  : NN_DEPTHWISE_Q8;
-    if (type == NN_F16 && graph->target.precision == NNAPID_PRECISION_FP16 &&
-        (size_t)layer->height.filter * layer->width.filter <= NN_LONGEST_HALF_SUM &&
-        graph->target.kernels->layers.depthwise[NN_DEPTHWISE_HALF_SUMS])
-        format = NN_DEPTHWISE_HALF_SUMS;
     const nn_window_axis *width = &layer->width;
-    size_t pixel = layer->groups * nn_type(type)->size;
-    nn_depthwise_layer self = {graph->target.kernels->layers.depthwise[format],
+    size_t pixel = layer->groups * nn_type(layer->input.type)->size;
+    nn_depthwise_layer self = {nn_choose_depthwise(graph, layer),
                                *layer,
                                {.filter_height = layer->height.filter,
                                 width->filter,
@@ -43,51 +52,18 @@ nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer
                                width->input * pixel,
                                width->output * pixel};
     size_t blocks = nn_divide_up(layer->groups, self.kernel->lanes);
-    self.weight_bytes = nn_round_up(blocks * block_bytes(&self), NN_ALIGNMENT);
+    self.weight_bytes = nn_round_up(blocks * nn_depthwise_block_bytes(&self), NN_ALIGNMENT);
     self.scratch_bytes = nn_round_up(layer->height.filter * sizeof(void *), NN_ALIGNMENT);
+    if (self.kernel->weights == NN_NUMBER_I8) {
+        self.padding_offset = self.scratch_bytes;
+        self.scratch_bytes += nn_round_up(self.input_line_bytes, NN_ALIGNMENT);
+    }
     self.line_ns = (double)(blocks * width->output) *
                    ((double)layer->height.filter * width->filter + steps_to_store) / vectors_per_ns;
+    /* Such a block is four vectors wide, and takes half the steps for each. */
+    if (self.kernel->weights == NN_NUMBER_I8) self.line_ns *= 2;
     self.pixels_between_polls = nn_pixels_between_polls(self.line_ns / width->output);
     return self;
-}
-
-static void pack_channel(const nn_depthwise_layer *self, const nn_tensor *filter,
-                         const nn_tensor *bias, uint32_t channel, char *block) {
-    const nn_layer *layer = &self->layer;
-    size_t lanes = self->kernel->lanes, lane = channel % lanes,
-           size = nn_number_size(self->kernel->weights);
-    bool is_float = nn_number_is_float(self->kernel->weights),
-         is_signed = nn_type(filter->type)->element == NN_ELEMENT_I8;
-    if (is_float) {
-        if (bias->data) ((float *)block)[lane] = (float)nn_load_raw(bias, channel);
-    } else {
-        if (bias->data) ((int32_t *)block)[lane] = ((const int32_t *)bias->data)[channel];
-        ((float *)block)[lanes + lane] = nn_product_multiplier(
-            layer->input.scale, nn_filter_scale(filter, channel), layer->output.scale);
-    }
-    char *to = block + header_bytes(self->kernel) + lane * size;
-    for (size_t tap = 0; tap < self->job.filter_height * self->job.filter_width;
-         tap++, to += lanes * size) {
-        size_t index = channel * layer->channel_stride + tap * layer->column_stride;
-        if (size == 4)
-            *(float *)to = ((const float *)filter->data)[index];
-        else if (is_float)
-            *(uint16_t *)to = ((const uint16_t *)filter->data)[index];
-        else
-            *(int16_t *)to = (int16_t)((is_signed ? ((const int8_t *)filter->data)[index]
-                                                  : ((const uint8_t *)filter->data)[index]) -
-                                       nn_filter_zero_point(filter, channel));
-    }
-}
-
-void nn_pack_depthwise_layer(const nn_depthwise_layer *self, const void *filter, const void *bias,
-                             void *weights) {
-    nn_tensor filter_tensor = self->layer.filter, bias_tensor = self->layer.bias;
-    filter_tensor.data = (void *)filter, bias_tensor.data = (void *)bias;
-    memset(weights, 0, self->weight_bytes);
-    for (uint32_t channel = 0; channel < self->job.channels; channel++)
-        pack_channel(self, &filter_tensor, &bias_tensor, channel,
-                     (char *)weights + channel / self->kernel->lanes * block_bytes(self));
 }
 
 static void find_lines(const nn_depthwise_layer *self, const char *input, size_t held_lines,
@@ -98,6 +74,14 @@ static void find_lines(const nn_depthwise_layer *self, const char *input, size_t
         lines[row] = y < height->input
                          ? input + (y < held_lines ? y : y % held_lines) * self->input_line_bytes
                          : NULL;
+    if (!self->padding_offset) return;
+    char *padding = (char *)lines + self->padding_offset;
+    nn_byte_format format = self->job.input_bytes;
+    for (size_t row = 0, written = 0; row < height->filter; row++) {
+        if (lines[row]) continue;
+        if (!written++) memset(padding, format.zero_point ^ format.flip, self->input_line_bytes);
+        lines[row] = padding;
+    }
 }
 
 /* It uses up the job's origin, width and output. */
@@ -175,5 +159,6 @@ void nn_lower_depthwise_layer(nn_graph *graph, nn_node *node) {
     self->step = (nn_layer_step){pack, self->planned.weight_bytes, run_task,
                                  nn_divide_up(self->lines, self->lines_per_task),
                                  self->planned.scratch_bytes};
-    nn_set_layer_step(graph, node, &self->step, self->planned.kernel->name, 1);
+    nn_set_layer_step(graph, node, &self->step, self->planned.kernel->name,
+                      1U | self->planned.kernel->weights << 4);
 }

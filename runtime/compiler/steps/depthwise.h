@@ -8,11 +8,15 @@ typedef struct nn_depthwise_layer {
     nn_layer layer;
     nn_depthwise_job job; /* All but its pointers. */
     size_t input_line_bytes, output_line_bytes, weight_bytes, scratch_bytes;
+    size_t padding_offset; /* Of a line of padding in the scratch; 0 if the kernel needs none. */
     double line_ns;
     size_t pixels_between_polls;
 } nn_depthwise_layer;
 
+const nn_depthwise_kernel *nn_choose_depthwise(const nn_graph *graph, const nn_layer *layer);
 nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer *layer);
+
+size_t nn_depthwise_block_bytes(const nn_depthwise_layer *self);
 void nn_pack_depthwise_layer(const nn_depthwise_layer *self, const void *filter, const void *bias,
                              void *weights);
 

@@ -13,8 +13,8 @@ static uint8_t flip_of(const nn_tensor *tensor) {
     return nn_type(tensor->type)->element == NN_ELEMENT_I8 ? 0x80 : 0;
 }
 
-static bool suits_dot_product(const nn_tensor *input, const nn_tensor *filter,
-                              const nn_tensor *output) {
+bool nn_suits_dot_product(const nn_tensor *input, const nn_tensor *filter,
+                          const nn_tensor *output) {
     for (uint32_t i = 0; i < (filter->channels ? filter->channels->count : 1); i++)
         if (nn_filter_zero_point(filter, i) != nn_filter_zero_point(filter, 0) ||
             !(nn_product_multiplier(input->scale, nn_filter_scale(filter, i), output->scale) < 1))
@@ -31,9 +31,11 @@ const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *inp
                                kernels[NN_GEMM_HALF_SUMS]
                            ? NN_GEMM_HALF_SUMS
                            : NN_GEMM_F16];
+    if (input->type == NN_QS16 && is_8_bit(filter)) return kernels[NN_GEMM_LONG_SUMS];
     if (!is_8_bit(input) || !is_8_bit(filter)) return NULL;
-    return kernels[kernels[NN_GEMM_DOT] && suits_dot_product(input, filter, output) ? NN_GEMM_DOT
-                                                                                    : NN_GEMM_WIDE];
+    return kernels[kernels[NN_GEMM_DOT] && nn_suits_dot_product(input, filter, output)
+                       ? NN_GEMM_DOT
+                       : NN_GEMM_WIDE];
 }
 
 nn_byte_format nn_byte_format_of(const nn_tensor *tensor, nn_range range) {
@@ -44,6 +46,11 @@ nn_byte_format nn_byte_format_of(const nn_tensor *tensor, nn_range range) {
 }
 
 nn_finish nn_finish_of(const nn_tensor *output, nn_range activation) {
+    if (output->type == NN_QS16) {
+        int32_t lowest, highest;
+        nn_quantize_range(activation, output, &lowest, &highest);
+        activation = (nn_range){(float)lowest, (float)highest};
+    }
     return (nn_finish){.clamps = isfinite(activation.lowest) || isfinite(activation.highest),
                        .lowest = activation.lowest,
                        .highest = activation.highest,
@@ -61,7 +68,7 @@ static size_t choose_panel_columns(const nn_gemm_kernel *kernel, size_t columns)
 static size_t panel_bytes(const nn_product *product, size_t columns) {
     const nn_gemm_kernel *kernel = product->kernel;
     size_t depth = product->shape.segment_count * product->steps * kernel->depth_step;
-    size_t header = nn_number_is_float(kernel->rows) ? 4 : 8;
+    size_t header = nn_header_bytes(product->input_type);
     return nn_round_up(columns, kernel->lanes) * (header + depth * nn_number_size(kernel->weights));
 }
 
@@ -83,8 +90,12 @@ static void plan_rows(nn_product *product, const nn_tensor *input, const nn_tens
 nn_product nn_plan_product(const nn_gemm_kernel *kernel, nn_product_shape shape,
                            const nn_tensor *input, const nn_tensor *filter,
                            const nn_tensor *output) {
-    nn_product product = {kernel, shape, .finish = nn_finish_of(output, NN_UNBOUNDED),
-                          .input_scale = input->scale, .output_scale = output->scale};
+    nn_product product = {kernel,
+                          shape,
+                          .finish = nn_finish_of(output, NN_UNBOUNDED),
+                          .input_type = nn_type(input->type),
+                          .input_scale = input->scale,
+                          .output_scale = output->scale};
     product.padded_depth =
         nn_round_up(shape.depth, nn_number_is_float(kernel->rows) ? kernel->depth_step : 1);
     product.steps = nn_divide_up(shape.taps * product.padded_depth, kernel->depth_step);

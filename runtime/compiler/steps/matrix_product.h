@@ -22,6 +22,7 @@ typedef struct nn_product {
     bool converts_rows;     /* Rows as stored do not suit the kernel. */
     uint8_t padding_byte;   /* Real zero, in staged rows. */
     int32_t row_zero_point, row_factor;
+    const nn_type_traits *input_type;
     float input_scale, output_scale;
 } nn_product;
 
@@ -33,7 +34,9 @@ typedef struct nn_weight_source {
     const size_t *tap_offsets; /* One for each tap of each segment; NULL if there is just one. */
 } nn_weight_source;
 
-/* The kernel for these operands, or NULL if they are not FP32, FP16 or 8-bit. */
+/* Whether the filter has one zero point, and every multiplier is below 1. */
+bool nn_suits_dot_product(const nn_tensor *input, const nn_tensor *filter, const nn_tensor *output);
+/* The kernel for these operands, or NULL unless the filter is FP32, FP16 or 8-bit. */
 const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *input,
                                      const nn_tensor *filter, const nn_tensor *output);
 
@@ -47,6 +50,22 @@ nn_product nn_plan_product(const nn_gemm_kernel *kernel, nn_product_shape shape,
 
 /* About how long one core takes for each row. */
 double nn_product_row_ns(const nn_product *product);
+
+/* What the header of a panel, or of a depthwise block, holds for each channel. */
+static inline size_t nn_header_bytes(const nn_type_traits *input) {
+    return input->is_float ? 4 : input->size == 1 ? 8 : 12;
+}
+
+typedef struct nn_header_source {
+    const nn_type_traits *input_type;
+    const nn_tensor *filter, *bias; /* `bias` may be NULL. */
+    float input_scale, output_scale;
+} nn_header_source;
+
+/* Writes a channel into one of a zeroed header's `width` slots. An 8-bit kernel's sums come out
+ * too large by `excess`. */
+void nn_pack_header(const nn_header_source *source, uint32_t channel, uint32_t excess, void *header,
+                    size_t width, size_t slot);
 
 /* Writes panels [first, end) at `weights`, which may hold leftovers. */
 void nn_pack_panels(const nn_product *product, const nn_weight_source *source, size_t first,

@@ -155,23 +155,37 @@ static void pack_columns(const packer *pack, char *to, size_t to_stride, size_t 
         }
 }
 
+void nn_pack_header(const nn_header_source *source, uint32_t channel, uint32_t excess, void *header,
+                    size_t width, size_t slot) {
+    const nn_tensor *bias = source->bias;
+    if (source->input_type->is_float) {
+        if (bias) ((float *)header)[slot] = (float)nn_load_raw(bias, channel);
+        return;
+    }
+    int64_t sum = !bias                  ? 0
+                  : bias->type == NN_I64 ? ((const int64_t *)bias->data)[channel]
+                                         : ((const int32_t *)bias->data)[channel];
+    size_t bias_bytes = nn_header_bytes(source->input_type) - sizeof(float);
+    if (bias_bytes == sizeof sum)
+        ((int64_t *)header)[slot] = sum;
+    else
+        ((uint32_t *)header)[slot] = (uint32_t)sum - excess;
+    ((float *)((char *)header + width * bias_bytes))[slot] = nn_product_multiplier(
+        source->input_scale, nn_filter_scale(source->filter, channel), source->output_scale);
+}
+
 /* Dot-product kernels multiply the stored rows, so the bias takes out their zero point's share. */
 static void pack_header(const packer *pack, char *panel, size_t width, size_t slot, size_t column,
                         uint32_t sum) {
     const nn_product *product = pack->product;
     const nn_weight_source *source = pack->source;
-    uint32_t channel = (uint32_t)(source->first_channel + column);
-    if (nn_number_is_float(product->kernel->rows)) {
-        if (source->bias) ((float *)panel)[slot] = (float)nn_load_raw(source->bias, channel);
-        return;
-    }
     nn_product_shape shape = product->shape;
-    uint32_t bias = source->bias ? ((const uint32_t *)source->bias->data)[channel] : 0;
     sum +=
         (uint32_t)product->row_factor * (uint32_t)(shape.segment_count * shape.taps * shape.depth);
-    ((uint32_t *)panel)[slot] = bias - (uint32_t)product->row_zero_point * sum;
-    ((float *)panel)[width + slot] = nn_product_multiplier(
-        product->input_scale, nn_filter_scale(source->filter, channel), product->output_scale);
+    nn_pack_header(&(nn_header_source){product->input_type, source->filter, source->bias,
+                                       product->input_scale, product->output_scale},
+                   (uint32_t)(source->first_channel + column),
+                   (uint32_t)product->row_zero_point * sum, panel, width, slot);
 }
 
 /* A step of one float whose columns are consecutive in the source needs no transposing. */
@@ -189,7 +203,7 @@ static void pack_panel(const packer *pack, size_t first, char *panel) {
     const nn_gemm_kernel *kernel = product->kernel;
     size_t real = nn_min(product->panel_columns, product->shape.columns - first);
     size_t width = nn_round_up(real, kernel->lanes), unit = kernel->depth_step * pack->size;
-    size_t header = width * (nn_number_is_float(kernel->rows) ? 4 : 8);
+    size_t header = width * nn_header_bytes(product->input_type);
     bool is_by_steps = nn_number_is_float(kernel->weights) && kernel->depth_step == 1 &&
                        pack->source->column_stride == 1 && !pack->source->tap_offsets;
     memset(panel, 0, header);

@@ -57,8 +57,8 @@ static rearrangement *begin_step(nn_graph *graph, nn_node *node, size_t most_pie
     rearrangement *step = nn_graph_keep(graph, NULL, sizeof *step + most_pieces * sizeof(piece));
     step->axis = choose_axis(&output->shape);
     size_t length = output->shape.dims[step->axis];
-    /* Transposing is quickest in fours. */
-    step->tiling = nn_plan_tiles(graph, 1, length, 4,
+    /* Transposing is quickest in whole vectors. */
+    step->tiling = nn_plan_tiles(graph, 1, length, nn_max(4, 16 / nn_type(output->type)->size),
                                  byte_ns * (double)nn_tensor_bytes(output) / (double)length);
     node->step = (nn_step){.kernel = "strided_copy",
                            .parameters = step,

@@ -1,7 +1,10 @@
-/* The steps for functions of one element, conversions among them. */
-#include "runtime/ops/unary.h"
+#include "runtime/compiler/steps/unary.h"
+
+#include <string.h>
+
 #include "runtime/compiler/steps/copy.h"
 #include "runtime/compiler/steps/math_step.h"
+#include "runtime/ops/unary.h"
 
 static nn_tiling tile_elements(const nn_graph *graph, const nn_node *node, double element_ns) {
     return nn_plan_tiles(graph, 1, nn_element_count(&node->outputs[0]->tensor), NN_CUT_ELEMENTS,
@@ -10,7 +13,7 @@ static nn_tiling tile_elements(const nn_graph *graph, const nn_node *node, doubl
 
 typedef struct table_step {
     nn_math_step base;
-    uint8_t table[UINT8_MAX + 1];
+    uint8_t table[NN_TABLE_ENTRIES];
 } table_step;
 
 static void run_table(const nn_step_run *run, size_t index, void *scratch) {
@@ -22,18 +25,9 @@ static void run_table(const nn_step_run *run, size_t index, void *scratch) {
                                 (uint8_t *)run->outputs[0] + tile.first_column);
 }
 
-/* From bytes to bytes, the reference code itself can state every result. */
-static bool lower_to_table(nn_graph *graph, nn_node *node) {
-    nn_call call = nn_node_call(graph, node);
-    nn_tensor *input = (nn_tensor *)&call.inputs[0], *output = &call.outputs[0];
-    if (nn_type(input->type)->size != 1 || nn_type(output->type)->size != 1) return false;
+bool nn_lower_table(nn_graph *graph, nn_node *node) {
     table_step step = {.base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS)};
-    uint8_t every_byte[sizeof step.table];
-    for (size_t i = 0; i < sizeof every_byte; i++) every_byte[i] = i;
-    input->shape = output->shape = (nn_shape){1, {sizeof every_byte}};
-    input->data = every_byte;
-    output->data = step.table;
-    nn_graph_require(graph, nn_compute_reference(&call));
+    memcpy(step.table, node->details, sizeof step.table);
     nn_set_math_step(graph, node, "table", NN_STORED_Q8, &step, sizeof step, run_table);
     node->step.overwritable_inputs = 1;
     return true;
@@ -73,21 +67,29 @@ static nn_unary_function function_of(const nn_unary *unary) {
     }
 }
 
-static bool lower_unary(nn_graph *graph, nn_node *node) {
-    if (lower_to_table(graph, node)) return true;
-    nn_call call = nn_node_call(graph, node);
-    nn_unary unary = nn_read_unary(&call);
-    unary_step step = {.parameters = {function_of(&unary), .alpha = unary.alpha}};
-    if (!nn_format_of(unary.output, unary.range, &step.parameters.format) || !(unary.alpha >= 0))
-        return false;
-    bool is_simple = step.parameters.function <= NN_UNARY_FLOOR ||
-                     step.parameters.function == NN_UNARY_HARD_SWISH;
+static bool set_unary_step(nn_graph *graph, nn_node *node, nn_unary_function function, float alpha,
+                           nn_range range) {
+    const nn_tensor *output = &node->outputs[0]->tensor;
+    unary_step step = {.parameters = {function, .alpha = alpha}};
+    if (!nn_type(output->type)->is_float || !(alpha >= 0)) return false;
+    nn_format_of(output, range, &step.parameters.format);
+    bool is_simple = function <= NN_UNARY_FLOOR || function == NN_UNARY_HARD_SWISH;
     step.base.tiling =
         tile_elements(graph, node, is_simple ? NN_SIMPLE_ELEMENT_NS : NN_COSTLY_ELEMENT_NS);
     nn_set_math_step(graph, node, "unary", step.parameters.format.storage, &step, sizeof step,
                      run_unary);
     node->step.overwritable_inputs = 1;
     return true;
+}
+
+static bool lower_unary(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    nn_unary unary = nn_read_unary(&call);
+    return set_unary_step(graph, node, function_of(&unary), unary.alpha, unary.range);
+}
+
+bool nn_lower_swish(nn_graph *graph, nn_node *node) {
+    return set_unary_step(graph, node, NN_UNARY_SWISH, 0, NN_UNBOUNDED);
 }
 
 typedef struct conversion_step {
@@ -119,7 +121,6 @@ static bool lower_conversion(nn_graph *graph, nn_node *node) {
         nn_lower_to_copy(graph, node, 1);
         return true;
     }
-    if (lower_to_table(graph, node)) return true;
     bool quantizes = nn_node_is(node, ANEURALNETWORKS_QUANTIZE);
     conversion_step step = {
         .base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS),
@@ -153,7 +154,6 @@ NN_LOWERING(ANEURALNETWORKS_TANH, lower_unary);
 NN_LOWERING(ANEURALNETWORKS_HARD_SWISH, lower_unary);
 NN_LOWERING(ANEURALNETWORKS_ELU, lower_unary);
 NN_LOWERING(NNAPID_GELU, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_LOGICAL_NOT, lower_to_table);
 NN_LOWERING(ANEURALNETWORKS_QUANTIZE, lower_conversion);
 NN_LOWERING(ANEURALNETWORKS_DEQUANTIZE, lower_conversion);
 NN_LOWERING(ANEURALNETWORKS_CAST, lower_conversion);

@@ -117,3 +117,9 @@ INLINE void store_quarter(void *data, ints packed, int index, size_t count) {
                                    : _mm512_extracti32x4_epi32(all, 3);
     _mm_mask_storeu_epi8(data, first_lanes(count), quarter);
 }
+INLINE void store_half(void *data, ints packed, int index, size_t count) {
+    __m512i all = (__m512i)packed;
+    _mm256_mask_storeu_epi8(data, (__mmask32)first_bytes(count),
+                            index ? _mm512_extracti64x4_epi64(all, 1)
+                                  : _mm512_castsi512_si256(all));
+}

@@ -48,7 +48,10 @@ GEMM_KERNEL(gemm_dot, NN_GEMM_DOT, .name = "q8_gemm_6x64c4_avx512_vnni", .rows =
             .weights = NN_NUMBER_I8, .depth_step = 4, .stage = stage_bytes, .sum_rows = sum_rows);
 DEPTHWISE_BYTE_KERNEL(depthwise_q8, "q8_depthwise_avx512_vnni");
 
+extern const nn_depthwise_kernel nn_vnni_depthwise_dot;
+
 void nn_install_avx512_vnni(nn_kernels *kernels) {
+    kernels->layers.depthwise[NN_DEPTHWISE_DOT] = &nn_vnni_depthwise_dot;
     kernels->layers.gemm[NN_GEMM_DOT] = &gemm_dot;
     kernels->layers.depthwise[NN_DEPTHWISE_Q8] = &depthwise_q8;
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/kernels/layers/depthwise.h"
 #include "runtime/kernels/layers/gemm.h"
+#include "runtime/kernels/layers/long_sums.h"
 #include "runtime/kernels/layers/staging.h"
 #include "runtime/kernels/layers/winograd.h"
 
@@ -32,4 +33,5 @@ static void install_layer_kernels(nn_layer_kernels *kernels) {
                                    [NN_GEMM_WIDE] = &gemm_wide},
                                   {&f32, &f16, &depthwise_q8},
                                   &winograd};
+    install_long_sums(kernels);
 }

@@ -92,6 +92,12 @@ INLINE void store_quarter(void *data, ints packed, int index, size_t count) {
     memcpy(count == LANES ? data : &quarter, (const char *)&packed + index * LANES, LANES);
     if (count < LANES) store_some_bytes(data, quarter, count);
 }
+
+/* The same for two of them, and more than LANES bytes. */
+INLINE void store_half(void *data, ints packed, int index, size_t count) {
+    store_quarter(data, packed, 2 * index, LANES);
+    store_quarter((char *)data + LANES, packed, 2 * index + 1, count - LANES);
+}
 #endif
 
 INLINE floats hard_swish(floats x) {
@@ -113,6 +119,33 @@ INLINE void finish_floats(const nn_finish *finish, floats *sums, int count) {
 INLINE ints rescale(ints sums, floats multipliers, bool may_overflow) {
     floats scaled = __builtin_convertvector(sums, floats) * multipliers;
     return round_to_ints(may_overflow ? at_most(scaled, splat(256)) : scaled);
+}
+
+/* Where the next row lies. */
+typedef struct row_cursor {
+    const char *line;
+    size_t column, row;
+} row_cursor;
+
+INLINE const char *next_row(const nn_rows *rows, row_cursor *cursor) {
+    const char *row = cursor->line + cursor->column * rows->stride;
+    cursor->row++;
+    if (++cursor->column == rows->line_length)
+        cursor->column = 0, cursor->line += rows->line_stride;
+    return row;
+}
+
+/* The same for `count` rows, a constant. Most often they lie in one line. */
+INLINE void next_rows(const nn_rows *rows, row_cursor *cursor, int count, const char **found) {
+    if (cursor->column + count > rows->line_length) {
+        UNROLLED for (int i = 0; i < count; i++) found[i] = next_row(rows, cursor);
+        return;
+    }
+    const char *first = cursor->line + cursor->column * rows->stride;
+    UNROLLED for (int i = 0; i < count; i++) found[i] = first + i * rows->stride;
+    cursor->row += count;
+    if ((cursor->column += count) == rows->line_length)
+        cursor->column = 0, cursor->line += rows->line_stride;
 }
 
 /* Hides how an address came about, or the compiler would keep every multiple of a stride on the

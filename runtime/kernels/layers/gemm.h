@@ -88,11 +88,38 @@ INLINE void gemm_store_floats(gemm_tile tile, floats *sums, const nn_gemm_job *j
     }
 }
 
+/* Rows of one or two vectors share the work of packing four. */
+INLINE void gemm_store_short_rows(gemm_tile tile, const ints *sums, const nn_gemm_job *job,
+                                  char *output, const byte_packer *packer) {
+    const char *multipliers = (const char *)job->panel + tile.vectors * VECTOR_BYTES;
+    size_t stride = job->output_stride, last = job->columns - (size_t)(tile.vectors - 1) * LANES;
+    UNROLLED for (int first = 0; first < tile.rows * tile.vectors; first += 4) {
+        int count = (int)fewer(4, (size_t)(tile.rows * tile.vectors - first));
+        ints rounded[4];
+        UNROLLED for (int i = 0; i < 4; i++) rounded[i] =
+            i < count ? rescale(sums[first + i],
+                                load_floats(multipliers + i % tile.vectors * VECTOR_BYTES),
+                                tile.format == NN_GEMM_WIDE)
+                      : rounded[0];
+        ints packed = pack_bytes(rounded, packer);
+        UNROLLED for (int i = 0; i < count; i += tile.vectors, output += stride) {
+            if (tile.vectors == 1)
+                store_quarter(output, packed, i, last);
+            else
+                store_half(output, packed, i / 2, LANES + last);
+        }
+    }
+}
+
 INLINE void gemm_store_bytes(gemm_tile tile, const ints *sums, const nn_gemm_job *job, size_t row) {
     const char *multipliers = (const char *)job->panel + tile.vectors * VECTOR_BYTES;
     size_t stride = job->output_stride, columns = job->columns;
     char *output = (char *)job->output + row * stride;
     byte_packer packer = make_byte_packer(job->finish.bytes);
+    if (tile.vectors <= 2) {
+        gemm_store_short_rows(tile, sums, job, output, &packer);
+        return;
+    }
     UNROLLED for (int r = 0; r < tile.rows; r++, output += stride) {
         UNROLLED for (int first = 0; first < tile.vectors; first += 4) {
             ints rounded[4];
@@ -107,20 +134,6 @@ INLINE void gemm_store_bytes(gemm_tile tile, const ints *sums, const nn_gemm_job
     }
 }
 
-/* Where the next row lies. */
-typedef struct row_cursor {
-    const char *line;
-    size_t column, row;
-} row_cursor;
-
-INLINE const char *next_row(const nn_rows *rows, row_cursor *cursor) {
-    const char *row = cursor->line + cursor->column * rows->stride;
-    cursor->row++;
-    if (++cursor->column == rows->line_length)
-        cursor->column = 0, cursor->line += rows->line_stride;
-    return row;
-}
-
 INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *position, size_t count) {
     row_cursor cursor = *position;
     /* Weights lie in the order of their use, so each step asks for its share of the next panel. */
@@ -133,7 +146,7 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
         const char *rows[MOST_ROWS];
         size_t row = cursor.row;
         gemm_sums sums;
-        UNROLLED for (int r = 0; r < tile.rows; r++) rows[r] = next_row(&job->rows, &cursor);
+        next_rows(&job->rows, &cursor, tile.rows, rows);
         const char *panel = gemm_start(tile, &sums, job, row);
         const size_t *segment = job->rows.segment_offsets,
                      *last = segment + job->rows.segment_count;

@@ -18,9 +18,10 @@ INLINE floats combine_pair(nn_encoding storage, nn_binary_function function,
     case NN_BINARY_MAXIMUM: return larger(a, b);
     case NN_BINARY_MINIMUM: return smaller(a, b);
     case NN_BINARY_PRELU: return choose(x < 0, product, a);
-    case NN_BINARY_DIVIDE: return a / b;
-    default: return (a - b) * (a - b);
+    default: break;
     }
+    floats result = function == NN_BINARY_DIVIDE ? a / b : (a - b) * (a - b);
+    return storage == NN_STORED_Q8 ? result * factors->product_multiplier : result;
 }
 
 /* One row of an operand. */
@@ -67,20 +68,20 @@ INLINE void binary_rows(nn_encoding storage, nn_binary_function function,
 
 static void binary(const nn_binary_parameters *parameters, size_t rows, size_t length,
                    nn_binary_source a, nn_binary_source b, void *output) {
-#define CASE(with, function)                                                                       \
+#define CASE(function)                                                                             \
     case function:                                                                                 \
-        with(parameters->output.storage, binary_rows, function, parameters, rows, length, a, b,    \
-             output);                                                                              \
+        WITH_STORAGE(parameters->output.storage, binary_rows, function, parameters, rows, length,  \
+                     a, b, output);                                                                \
         break
     switch (parameters->function) {
-        CASE(WITH_STORAGE, NN_BINARY_ADD);
-        CASE(WITH_STORAGE, NN_BINARY_SUBTRACT);
-        CASE(WITH_STORAGE, NN_BINARY_MULTIPLY);
-        CASE(WITH_STORAGE, NN_BINARY_MAXIMUM);
-        CASE(WITH_STORAGE, NN_BINARY_MINIMUM);
-        CASE(WITH_STORAGE, NN_BINARY_PRELU);
-        CASE(WITH_FLOAT_STORAGE, NN_BINARY_DIVIDE);
-        CASE(WITH_FLOAT_STORAGE, NN_BINARY_SQUARED_DIFFERENCE);
+        CASE(NN_BINARY_ADD);
+        CASE(NN_BINARY_SUBTRACT);
+        CASE(NN_BINARY_MULTIPLY);
+        CASE(NN_BINARY_MAXIMUM);
+        CASE(NN_BINARY_MINIMUM);
+        CASE(NN_BINARY_PRELU);
+        CASE(NN_BINARY_DIVIDE);
+        CASE(NN_BINARY_SQUARED_DIFFERENCE);
     }
 #undef CASE
 }
@@ -97,6 +98,7 @@ INLINE floats apply_function(nn_unary_function function, floats x, float alpha) 
     case NN_UNARY_SQRT: return square_root(x);
     case NN_UNARY_RSQRT: return 1 / square_root(x);
     case NN_UNARY_LOGISTIC: return logistic(x);
+    case NN_UNARY_SWISH: return x * logistic(x);
     case NN_UNARY_TANH: return hyperbolic_tangent(x);
     case NN_UNARY_HARD_SWISH: return x * (at_most(at_least(x + 3, zero), splat(6)) * (1.F / 6));
     case NN_UNARY_ELU: return choose(x < 0, expm1_of_negative(x) * alpha, x);
@@ -136,6 +138,7 @@ static void unary(const nn_unary_parameters *parameters, size_t count, const voi
         CASE(NN_UNARY_SQRT);
         CASE(NN_UNARY_RSQRT);
         CASE(NN_UNARY_LOGISTIC);
+        CASE(NN_UNARY_SWISH);
         CASE(NN_UNARY_TANH);
         CASE(NN_UNARY_HARD_SWISH);
         CASE(NN_UNARY_ELU);

@@ -1,0 +1,103 @@
+/* Rearranges weights into the blocks that depthwise kernels read. */
+#include <string.h>
+
+#include "runtime/compiler/lowering.h"
+#include "runtime/compiler/steps/depthwise.h"
+
+/* The lines that a dot-product kernel zips. */
+enum { ZIPPED = 4 };
+
+typedef struct packer {
+    const nn_depthwise_layer *planned;
+    nn_tensor filter, bias;
+    size_t lanes, header_bytes;
+} packer;
+
+static bool is_zipped(const nn_depthwise_kernel *kernel) {
+    return kernel->weights == NN_NUMBER_I8;
+}
+
+static size_t header_bytes(const nn_depthwise_layer *self) {
+    return self->kernel->lanes * nn_header_bytes(nn_type(self->layer.input.type));
+}
+
+size_t nn_depthwise_block_bytes(const nn_depthwise_layer *self) {
+    const nn_depthwise_kernel *kernel = self->kernel;
+    size_t rows = nn_round_up(self->job.filter_height, is_zipped(kernel) ? ZIPPED : 1);
+    return header_bytes(self) +
+           rows * self->job.filter_width * kernel->lanes * nn_number_size(kernel->weights);
+}
+
+static size_t weight_index(const packer *pack, uint32_t channel, size_t tap) {
+    const nn_layer *layer = &pack->planned->layer;
+    return channel * layer->channel_stride + tap * layer->column_stride;
+}
+
+static int32_t centered_weight(const packer *pack, uint32_t channel, size_t tap) {
+    size_t index = weight_index(pack, channel, tap);
+    return (nn_type(pack->filter.type)->element == NN_ELEMENT_I8
+                ? ((const int8_t *)pack->filter.data)[index]
+                : ((const uint8_t *)pack->filter.data)[index]) -
+           nn_filter_zero_point(&pack->filter, channel);
+}
+
+static void pack_header(const packer *pack, uint32_t channel, char *block, size_t lane,
+                        uint32_t excess) {
+    const nn_layer *layer = &pack->planned->layer;
+    nn_pack_header(&(nn_header_source){nn_type(layer->input.type), &pack->filter,
+                                       pack->bias.data ? &pack->bias : NULL, layer->input.scale,
+                                       layer->output.scale},
+                   channel, excess, block, pack->lanes, lane);
+}
+
+static void pack_lane(const packer *pack, uint32_t channel, char *block, size_t lane) {
+    const nn_depthwise_layer *self = pack->planned;
+    nn_number weights = self->kernel->weights;
+    size_t size = nn_number_size(weights);
+    char *to = block + pack->header_bytes + lane * size;
+    for (size_t tap = 0; tap < self->job.filter_height * self->job.filter_width;
+         tap++, to += pack->lanes * size) {
+        if (weights == NN_NUMBER_F32)
+            *(float *)to = ((const float *)pack->filter.data)[weight_index(pack, channel, tap)];
+        else if (weights == NN_NUMBER_F16)
+            *(uint16_t *)to =
+                ((const uint16_t *)pack->filter.data)[weight_index(pack, channel, tap)];
+        else
+            *(int16_t *)to = (int16_t)centered_weight(pack, channel, tap);
+    }
+    pack_header(pack, channel, block, lane, 0);
+}
+
+/* The kernel multiplies inputs with their zero point still in them, so the bias takes it out. */
+static void pack_zipped_lane(const packer *pack, uint32_t channel, char *block, size_t byte) {
+    const nn_depthwise_layer *self = pack->planned;
+    size_t width = self->job.filter_width;
+    /* Of each 16 bytes, zipping sends the first four to the first vector, and so on. */
+    size_t lane = byte % 16 / ZIPPED * (pack->lanes / ZIPPED) + byte / 16 * ZIPPED + byte % ZIPPED;
+    int8_t *weights = (int8_t *)block + pack->header_bytes + lane * ZIPPED;
+    uint32_t sum = 0;
+    for (size_t row = 0; row < self->job.filter_height; row++)
+        for (size_t column = 0; column < width; column++) {
+            int32_t weight = centered_weight(pack, channel, row * width + column);
+            weights[(row / ZIPPED * width + column) * pack->lanes * ZIPPED + row % ZIPPED] =
+                (int8_t)weight;
+            sum += (uint32_t)weight;
+        }
+    uint32_t zero_point = self->job.input_bytes.zero_point;
+    if (self->kernel->input == NN_NUMBER_I8) zero_point -= 0x80;
+    pack_header(pack, channel, block, lane, zero_point * sum);
+}
+
+void nn_pack_depthwise_layer(const nn_depthwise_layer *self, const void *filter, const void *bias,
+                             void *weights) {
+    packer pack = {self, self->layer.filter, self->layer.bias, self->kernel->lanes,
+                   header_bytes(self)};
+    pack.filter.data = (void *)filter, pack.bias.data = (void *)bias;
+    size_t channels = self->job.channels, block_bytes = nn_depthwise_block_bytes(self);
+    bool zips = is_zipped(self->kernel);
+    memset(weights, 0, self->weight_bytes);
+    for (size_t i = 0; i < (zips ? nn_max(channels, pack.lanes) : channels); i++)
+        (zips ? pack_zipped_lane : pack_lane)(&pack, (uint32_t)(i % channels),
+                                              (char *)weights + i / pack.lanes * block_bytes,
+                                              i % pack.lanes);
+}
