@@ -74,9 +74,10 @@ static corner corner_of(const winograd *self, size_t tile) {
 }
 
 static void advance(const winograd *self, corner *at) {
-    if ((at->x += self->side) < self->layer.width.output) return;
-    at->x = 0;
-    if ((at->y += self->side) >= self->layer.height.output) at->y = 0, at->image++;
+    at->x += self->side;
+    if (at->x < self->layer.width.output) return;
+    at->x = 0, at->y += self->side;
+    if (at->y >= self->layer.height.output) at->y = 0, at->image++;
 }
 
 /* Clips a tile that starts at output `start` to the input, and returns its first input position. */

@@ -144,8 +144,8 @@ INLINE void next_rows(const nn_rows *rows, row_cursor *cursor, int count, const 
     const char *first = cursor->line + cursor->column * rows->stride;
     UNROLLED for (int i = 0; i < count; i++) found[i] = first + i * rows->stride;
     cursor->row += count;
-    if ((cursor->column += count) == rows->line_length)
-        cursor->column = 0, cursor->line += rows->line_stride;
+    cursor->column += count;
+    if (cursor->column == rows->line_length) cursor->column = 0, cursor->line += rows->line_stride;
 }
 
 /* Hides how an address came about, or the compiler would keep every multiple of a stride on the

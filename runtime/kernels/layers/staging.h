@@ -23,7 +23,7 @@ NOT_INLINED void stage_rounded(void *restrict to, const void *restrict from, siz
 
 /* With no BF16 instructions, the FP32 kernel `f32` multiplies the rounded values. */
 #define BFLOAT_GEMM_KERNEL(text, f32)                                                              \
-    {.name = text,                                                                                 \
+    {.name = (text),                                                                               \
      .multiply = f32##_multiply,                                                                   \
      .rows = NN_NUMBER_BF16_IN_F32,                                                                \
      .weights = NN_NUMBER_BF16_IN_F32,                                                             \

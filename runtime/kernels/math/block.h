@@ -14,7 +14,7 @@ typedef struct block {
     floats part[PARTS];
 } block;
 
-#define EACH_PART(index) _Pragma("GCC unroll 4") for (int index = 0; index < PARTS; index++)
+#define EACH_PART(index) _Pragma("GCC unroll 4") for (int index = 0; (index) < PARTS; (index)++)
 
 /* Runs the statement on each block of `total` elements, with `at` its start and `count` its size.
  * It is expanded twice so that whole blocks have a constant size. */
