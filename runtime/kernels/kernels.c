@@ -20,6 +20,7 @@ static bool has_f16c(void) {
     ROW("avx2", avx2, HAS_AVX2)                                                                    \
     ROW("avx512", avx512, HAS_AVX512)                                                              \
     ROW("avx512-vnni", avx512_vnni, HAS_AVX512 &&HAS("avx512vnni"))                                \
+    ROW("avx512-vbmi", avx512_vbmi, HAS_AVX512 &&HAS("avx512vbmi"))                                \
     ROW("avx512-bf16", avx512_bf16, HAS_AVX512 &&HAS("avx512bf16"))
 #elif defined(__aarch64__)
 #include <sys/auxv.h>

@@ -55,6 +55,8 @@ typedef enum nn_unary_function {
     NN_UNARY_CLAMP,
     NN_UNARY_ABS,
     NN_UNARY_NEGATE,
+    NN_UNARY_SQUARE,
+    NN_UNARY_CUBE,
     NN_UNARY_FLOOR,
     NN_UNARY_EXP,
     NN_UNARY_LOG,

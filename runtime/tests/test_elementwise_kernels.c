@@ -1,4 +1,6 @@
 /* The element-wise kernels against the reference code, on every instruction set. */
+#include <string.h>
+
 #include "runtime/tests/math_cases.h"
 
 static void add_binary_operations(test_graph *graph, int32_t type, nn_shape a_shape,
@@ -32,6 +34,57 @@ static void binary_operations_broadcast_at_every_size(void **state) {
             add_binary_operations(&graph, type, pairs[i][swaps], pairs[i][!swaps]);
             expect_kernel(&graph, type, "_binary_");
         }
+    }
+}
+
+static void squares_and_cubes_at_every_size(void **state) {
+    (void)state;
+    EACH_TYPE_AND_SIZE(1) {
+        test_graph graph = graph_begin(turn);
+        nn_tensor like = numbers(&graph, type, SHAPE(size), 4);
+        float power = (float)(2 + size % 2);
+        graph_result(&graph, ANEURALNETWORKS_POW,
+                     OPERANDS(graph_input(&graph, like, NULL),
+                              graph_constant(&graph, (nn_tensor){NN_F32, SHAPE(1, 1)}, &power)),
+                     like);
+        expect_kernel(&graph, type, "_unary_");
+    }
+}
+
+/* Few values are drawn, so that many pairs are equal. */
+static uint32_t comparable(test_graph *graph, int32_t type, nn_shape shape) {
+    static const float reals[] = {-INFINITY, -1, -0.F, 0, 2, NAN};
+    static const int32_t integers[] = {INT32_MIN, -1, 0, 1 << 24, (1 << 24) + 1, INT32_MAX};
+    int32_t data[2 * 3 * 129];
+    nn_tensor like = {type, shape};
+    for (size_t i = 0; i < nn_element_count(&like); i++)
+        memcpy(&data[i],
+               (type == NN_F32 ? (const int32_t *)reals : integers) + graph_random(graph, 6), 4);
+    return graph_input(graph, like, data);
+}
+
+static void masks_broadcast_every_way(void **state) {
+    (void)state;
+    static const int32_t codes[] = {ANEURALNETWORKS_EQUAL,   ANEURALNETWORKS_NOT_EQUAL,
+                                    ANEURALNETWORKS_LESS,    ANEURALNETWORKS_LESS_EQUAL,
+                                    ANEURALNETWORKS_GREATER, ANEURALNETWORKS_GREATER_EQUAL};
+    EACH_TYPE_AND_SIZE(ALL_TYPES) {
+        const nn_shape shapes[] = {SHAPE(2, 3, size), SHAPE(2, 1, size), SHAPE(3, 1), SHAPE(1)};
+        test_graph graph = graph_begin(turn);
+        uint32_t operands[4];
+        nn_tensor like = numbers(&graph, type, SHAPE(1), 1);
+        for (int i = 0; i < 4; i++) {
+            like.shape = shapes[graph_random(&graph, NN_COUNT(shapes))];
+            operands[i] = i < 2 ? comparable(&graph, turn % 2 ? NN_F32 : NN_I32, like.shape)
+                                : graph_input(&graph, like, NULL);
+        }
+        uint32_t mask = graph_operation(&graph, codes[size % NN_COUNT(codes)],
+                                        (nn_index_list){operands, 2}, (nn_tensor){NN_BOOL8});
+        graph_output(&graph, mask);
+        graph_result(&graph, ANEURALNETWORKS_SELECT, OPERANDS(mask, operands[2], operands[3]),
+                     like);
+        graph_expect_agreement(&graph, 0, "select");
+        graph_end(&graph);
     }
 }
 
@@ -153,6 +206,8 @@ static void a_long_chain_runs_in_place_on_several_threads(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binary_operations_broadcast_at_every_size),
+        cmocka_unit_test(squares_and_cubes_at_every_size),
+        cmocka_unit_test(masks_broadcast_every_way),
         cmocka_unit_test(unary_operations_at_every_size),
         cmocka_unit_test(unary_functions_hold_over_all_of_fp32),
         cmocka_unit_test(not_a_number_passes_through_binary_operations),

@@ -88,6 +88,16 @@ static bool lower_unary(nn_graph *graph, nn_node *node) {
     return set_unary_step(graph, node, function_of(&unary), unary.alpha, unary.range);
 }
 
+/* Variances and the usual approximation of GELU are often written with these powers. */
+static bool lower_power(nn_graph *graph, nn_node *node) {
+    const nn_tensor *exponent = &node->inputs[1]->tensor;
+    if (!exponent->data || nn_element_count(exponent) != 1) return false;
+    double power = nn_load(exponent, 0);
+    return (power == 2 || power == 3) &&
+           set_unary_step(graph, node, power == 2 ? NN_UNARY_SQUARE : NN_UNARY_CUBE, 0,
+                          NN_UNBOUNDED);
+}
+
 bool nn_lower_swish(nn_graph *graph, nn_node *node) {
     return set_unary_step(graph, node, NN_UNARY_SWISH, 0, NN_UNBOUNDED);
 }
@@ -154,6 +164,7 @@ NN_LOWERING(ANEURALNETWORKS_TANH, lower_unary);
 NN_LOWERING(ANEURALNETWORKS_HARD_SWISH, lower_unary);
 NN_LOWERING(ANEURALNETWORKS_ELU, lower_unary);
 NN_LOWERING(NNAPID_GELU, lower_unary);
+NN_LOWERING(ANEURALNETWORKS_POW, lower_power);
 NN_LOWERING(ANEURALNETWORKS_QUANTIZE, lower_conversion);
 NN_LOWERING(ANEURALNETWORKS_DEQUANTIZE, lower_conversion);
 NN_LOWERING(ANEURALNETWORKS_CAST, lower_conversion);

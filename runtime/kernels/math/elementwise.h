@@ -91,6 +91,8 @@ INLINE floats apply_function(nn_unary_function function, floats x, float alpha) 
     switch (function) {
     case NN_UNARY_ABS: return magnitude(x);
     case NN_UNARY_NEGATE: return -x;
+    case NN_UNARY_SQUARE: return x * x;
+    case NN_UNARY_CUBE: return x * x * x;
     case NN_UNARY_FLOOR: return round_down(x);
     case NN_UNARY_EXP: return exponential(x);
     case NN_UNARY_LOG: return logarithm(x);
@@ -131,6 +133,8 @@ static void unary(const nn_unary_parameters *parameters, size_t count, const voi
         CASE(NN_UNARY_CLAMP);
         CASE(NN_UNARY_ABS);
         CASE(NN_UNARY_NEGATE);
+        CASE(NN_UNARY_SQUARE);
+        CASE(NN_UNARY_CUBE);
         CASE(NN_UNARY_FLOOR);
         CASE(NN_UNARY_EXP);
         CASE(NN_UNARY_LOG);
