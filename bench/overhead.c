@@ -1,7 +1,8 @@
 /* What the daemon adds to an execution: overhead [MODEL.tflite]...
  *
- * Each way of running takes its turn in every round, and every execution is a new one on plain
- * buffers. The yardstick is a small message echoed by another process over a Unix socket. */
+ * Each way of running takes its turn in every round, and every execution is a new one. Buffers are
+ * plain, except that one way has its inputs in shared memory. The yardstick is a small message
+ * echoed by another process over a Unix socket. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +14,8 @@
 #include "bench/trial.h"
 #include "bindings/c/tests/daemon_process.h"
 
-enum { EMBEDDED, DAEMON, BURST, ECHO, WAYS };
-enum { ROUNDS = 61, TURN_US = 10000, MOST_RUNS = 2000, MESSAGE_BYTES = 160 };
+enum { EMBEDDED, DAEMON, BURST, SHARED, ECHO, WAYS };
+enum { ROUNDS = 101, TURN_US = 10000, MOST_RUNS = 2000, MESSAGE_BYTES = 160 };
 
 static int start_echo(void) {
     int ends[2];
@@ -54,18 +55,22 @@ static void measure(const char *path, const char *address, int echo) {
         trials[way] = trial_open(path, ANEURALNETWORKS_PRIORITY_DEFAULT);
     }
     MUST(ANeuralNetworksBurst_create(trials[BURST].compilation, &trials[BURST].burst));
+    trial_share_inputs(&trials[SHARED]);
 
     double times[WAYS][ROUNDS], median[WAYS];
     for (int round = 0; round < ROUNDS; round++) {
         for (int way = 0; way < WAYS; way++)
             times[way][round] = take_turn(way == ECHO ? NULL : &trials[way], echo);
-        times[DAEMON][round] -= times[EMBEDDED][round];
-        times[BURST][round] -= times[EMBEDDED][round];
+        for (int way = DAEMON; way < ECHO; way++) times[way][round] -= times[EMBEDDED][round];
     }
     for (int way = 0; way < WAYS; way++) median[way] = quantile(times[way], ROUNDS, 0.5);
-    printf("%11.1f %10.1f %11.1f %11.2f %8.1f%% %10.1f  %s\n", median[EMBEDDED], median[ECHO],
-           median[DAEMON], median[DAEMON] / median[ECHO], 100 * median[DAEMON] / median[EMBEDDED],
-           median[BURST], path ? path : "FULLY_CONNECTED 16x16");
+    printf("%s: %.1f us embedded, beside a bare round trip of %.1f us\n",
+           path ? path : "FULLY_CONNECTED 16x16", median[EMBEDDED], median[ECHO]);
+    static const char *const names[] = {
+        [DAEMON] = "the daemon", "a burst", "with shared inputs it"};
+    for (int way = DAEMON; way < ECHO; way++)
+        printf("  %21s adds %6.1f us: %5.2f round trips, %5.1f%%\n", names[way], median[way],
+               median[way] / median[ECHO], 100 * median[way] / median[EMBEDDED]);
     for (int way = 0; way < ECHO; way++) trial_close(&trials[way]);
 }
 
@@ -73,8 +78,6 @@ int main(int argument_count, char **arguments) {
     daemon_process server = {0};
     daemon_start(&server, (const char *[]){NULL});
     int echo = start_echo();
-    puts("Medians, in microseconds.");
-    puts("   embedded round trip daemon adds round trips    of all burst adds  model");
     measure(NULL, server.address, echo);
     for (int i = 1; i < argument_count; i++) measure(arguments[i], server.address, echo);
     close(echo);

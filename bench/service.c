@@ -16,7 +16,7 @@
 #include "bench/trial.h"
 #include "bindings/c/tests/daemon_process.h"
 
-enum { CLIENTS = 8, STARTS = 15, RUNS = 15, URGENT_RUNS = 1000, URGENT_PAUSE_MICROSECONDS = 1000 };
+enum { CLIENTS = 8, STARTS = 31, RUNS = 15, URGENT_RUNS = 1000, URGENT_PAUSE_MICROSECONDS = 1000 };
 enum { MEDIUM = ANEURALNETWORKS_PRIORITY_MEDIUM, MOST_STREAMS = 4 };
 static const double MEBIBYTE = 1 << 20;
 
@@ -76,23 +76,56 @@ static void measure_sharing_and_idling(const char *path) {
     daemon_stop(&server, SIGTERM);
 }
 
-static double compile_in_new_daemon_us(const char *path, const char *cache_or_null) {
-    daemon_start(&server,
-                 (const char *[]){cache_or_null ? "--cache-dir" : NULL, cache_or_null, NULL});
+/* Each compiles in a process that has compiled nothing before. An empty `cache` is none. */
+typedef double first_compile_us(const char *path, const char *cache);
+
+static double in_new_daemon_us(const char *path, const char *cache) {
+    daemon_start(&server, (const char *[]){*cache ? "--cache-dir" : NULL, cache, NULL});
     trial model = trial_open(path, MEDIUM);
     trial_close(&model);
     daemon_stop(&server, SIGTERM);
     return model.compile_us;
 }
 
-static void measure_cache(const char *path, const char *cache) {
-    double first = compile_in_new_daemon_us(path, cache), plain[STARTS], cached[STARTS];
-    for (int i = 0; i < STARTS; i++) {
-        plain[i] = compile_in_new_daemon_us(path, NULL);
-        cached[i] = compile_in_new_daemon_us(path, cache);
+static double in_new_process_us(const char *path, const char *cache) {
+    int ends[2];
+    double time_us;
+    if (pipe(ends) != 0) err(1, "pipe");
+    pid_t child = fork();
+    if (child == 0) {
+        setenv("NNAPID_ADDRESS", "embedded", 1);
+        setenv("NNAPID_CACHE_DIR", cache, 1);
+        time_us = trial_open(path, MEDIUM).compile_us;
+        _exit(write(ends[1], &time_us, sizeof time_us) < 0);
     }
-    printf("compile: %.1f ms with no cache, %.1f ms filling it, %.1f ms from it\n",
-           quantile(plain, STARTS, 0.5) / 1e3, first / 1e3, quantile(cached, STARTS, 0.5) / 1e3);
+    close(ends[1]);
+    if (read(ends[0], &time_us, sizeof time_us) != sizeof time_us) errx(1, "a client failed");
+    close(ends[0]);
+    waitpid(child, NULL, 0);
+    return time_us;
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
+    (void)facts, (void)kind;
+    return walk->level ? remove(path) : 0;
+}
+
+static void empty_folder(const char *path) {
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static void measure_cache(const char *where, first_compile_us *compile, const char *path,
+                          const char *cache) {
+    double plain[STARTS], miss[STARTS], hit[STARTS];
+    for (int i = 0; i < STARTS; i++) {
+        plain[i] = compile(path, "");
+        miss[i] = compile(path, cache);
+        hit[i] = compile(path, cache);
+        empty_folder(cache);
+    }
+    printf("compile %s: %.1f ms with no cache, %.1f ms filling it, %.1f ms from it\n", where,
+           quantile(plain, STARTS, 0.5) / 1e3, quantile(miss, STARTS, 0.5) / 1e3,
+           quantile(hit, STARTS, 0.5) / 1e3);
 }
 
 static void measure_budget(const char *path, const char *cache) {
@@ -152,11 +185,6 @@ static void measure_priority(char *background_path, int streams, const char *urg
     daemon_stop(&server, SIGTERM);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
 int main(int argument_count, char **arguments) {
     if (argument_count != 4)
         errx(2, "usage: service SHARED.tflite BACKGROUND.tflite URGENT.tflite");
@@ -164,9 +192,11 @@ int main(int argument_count, char **arguments) {
     if (!mkdtemp(cache)) err(1, "mkdtemp");
     setvbuf(stdout, NULL, _IOLBF, 0);
     measure_sharing_and_idling(arguments[1]);
-    measure_cache(arguments[1], cache);
+    measure_cache("embedded", in_new_process_us, arguments[1], cache);
+    measure_cache("in a daemon", in_new_daemon_us, arguments[1], cache);
     measure_budget(arguments[1], cache);
-    nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    empty_folder(cache);
+    rmdir(cache);
     measure_priority(arguments[2], 1, arguments[3]);
     measure_priority(arguments[2], MOST_STREAMS, arguments[3]);
     return 0;

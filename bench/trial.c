@@ -1,8 +1,11 @@
 #include "bench/trial.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { SMALL_SIZE = 16 };
 
@@ -53,10 +56,26 @@ trial trial_open(const char *path, int priority) {
     return self;
 }
 
+void trial_share_inputs(trial *self) {
+    for (uint32_t i = 0; i < self->input_count; i++) {
+        size_t bytes = self->tensors[i].bytes;
+        int file = memfd_create("input", MFD_ALLOW_SEALING);
+        if (write(file, self->tensors[i].data, bytes) != (ssize_t)bytes ||
+            fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+            err(1, "memfd");
+        MUST(ANeuralNetworksMemory_createFromFd(bytes, PROT_READ, file, 0,
+                                                &self->tensors[i].memory));
+        close(file);
+    }
+}
+
 void trial_close(trial *self) {
     ANeuralNetworksBurst_free(self->burst);
     ANeuralNetworksCompilation_free(self->compilation);
-    for (uint32_t i = 0; i < self->count; i++) free(self->tensors[i].data);
+    for (uint32_t i = 0; i < self->count; i++) {
+        free(self->tensors[i].data);
+        ANeuralNetworksMemory_free(self->tensors[i].memory);
+    }
 }
 
 double trial_run(const trial *self) {
@@ -66,7 +85,10 @@ double trial_run(const trial *self) {
     for (uint32_t i = 0; i < self->count; i++) {
         void *data = self->tensors[i].data;
         size_t bytes = self->tensors[i].bytes;
-        if (i < self->input_count)
+        if (self->tensors[i].memory)
+            MUST(ANeuralNetworksExecution_setInputFromMemory(execution, (int32_t)i, NULL,
+                                                             self->tensors[i].memory, 0, bytes));
+        else if (i < self->input_count)
             MUST(ANeuralNetworksExecution_setInput(execution, (int32_t)i, NULL, data, bytes));
         else
             MUST(ANeuralNetworksExecution_setOutput(execution, (int32_t)(i - self->input_count),

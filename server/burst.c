@@ -110,8 +110,9 @@ static void *serve(void *argument) {
         if (asked == served) continue;
         client->unanswered++;
         serve_request(self);
-        spin = core_is_free(client->service);
-        self->mailbox->core_is_free = spin;
+        /* After a long run the client is asleep, and needs this core to wake on. */
+        spin = self->run.compute_ns < NN_SPIN_NS && core_is_free(client->service);
+        self->mailbox->may_spin = spin;
         nn_bell_ring(&self->mailbox->reply_bell, served = asked);
         client->unanswered--;
     }

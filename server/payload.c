@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include "server/client.h"
 
 /* Below this, a copy each costs less than the search for an equal. */
 enum { SMALLEST_SHARED_BYTES = 64 << 10 };
+enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct shared_bytes {
     LIST_ENTRY(shared_bytes) link;
@@ -82,6 +84,13 @@ static void destroy(nn_keeper *keeper) {
     free(self);
 }
 
+/* Faulting in small pages would take longer than receiving a model's weights does. */
+static void prefer_huge_pages(unsigned char *data, size_t size) {
+    size_t lead = -(uintptr_t)data % HUGE_PAGE;
+    if (size >= lead + HUGE_PAGE)
+        madvise(data + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 int payload_create(nnd_client *client, uint64_t size, nnd_payload **created, nn_error *error) {
     NN_TRY(nn_allowance_take(&client->allowance, size, error));
     nnd_payload *self = malloc(sizeof *self);
@@ -92,6 +101,7 @@ int payload_create(nnd_client *client, uint64_t size, nnd_payload **created, nn_
         nn_allowance_return(&client->allowance, size);
         return nn_out_of_memory(error);
     }
+    prefer_huge_pages(data, size);
     *self = (nnd_payload){
         .keeper = {1, destroy}, .client = client_retain(client), .data = data, .size = size};
     *created = self;

@@ -35,7 +35,9 @@ static void spin(const nn_bell *bell, uint32_t seen, nn_spinner *spinner) {
         return;
     }
     uint64_t end = nn_now_ns() + NN_SPIN_NS;
-    while (bell->sequence == seen && nn_now_ns() < end) relax();
+    /* Reading the clock on every turn would slow the other side, if the two share a core. */
+    for (unsigned turn = 1; bell->sequence == seen && (turn % 64 || nn_now_ns() < end); turn++)
+        relax();
     if (bell->sequence != seen) {
         spinner->penalty /= 2;
     } else {

@@ -25,7 +25,7 @@ typedef struct nn_mailbox {
     nn_mailbox_request request;
     uint64_t compute_ns;
     int32_t code;
-    uint32_t core_is_free; /* The daemon's advice that spinning would take nobody's core. */
+    uint32_t may_spin; /* The daemon's advice that a wait will be short and take nobody's core. */
     _Alignas(64) nn_placement placements[NN_MAILBOX_PLACEMENTS]; /* Inputs, then outputs. */
     char message[512];
 } nn_mailbox;

@@ -85,7 +85,7 @@ int nn_burst_execute(nn_remote_burst *self, const nn_placement *places, nn_backe
     NN_TRY(await_reply(self, &mailbox->reply_bell, asked->control, error));
 
     request->compute_ns = mailbox->compute_ns;
-    self->spin = mailbox->core_is_free && mailbox->compute_ns < NN_SPIN_NS;
+    self->spin = mailbox->may_spin;
     for (uint32_t i = 0; i < asked->output_count; i++) {
         nn_shape shape = mailbox->placements[asked->input_count + i].shape;
         if (shape.rank <= NN_MAX_RANK) asked->outputs[i].shape = shape;
