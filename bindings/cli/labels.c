@@ -58,12 +58,22 @@ static bool is_numbered(lines list) {
     return true;
 }
 
+/* A table's heading, such as "index,name", stands before the row of class 0. */
+static void drop_heading(lines list) {
+    size_t number;
+    if (list.count < 2 || !*list.items[0] || after_number(list.items[0], &number)) return;
+    if (after_number(list.items[1], &number) && number == 0 &&
+        is_numbered((lines){list.items + 1, list.count - 1}))
+        *list.items[0] = 0;
+}
+
 cli_labels cli_read_labels(const char *path, size_t class_count) {
     cli_bytes file = cli_read_file(path, LARGEST_FILE);
     cli_labels labels = {cli_decode_text(file), cli_allocate(class_count, sizeof(char *))};
     free(file.data);
     lines list = split_lines(labels.text);
     if (!list.count) cli_fail("%s has no labels", path);
+    drop_heading(list);
     bool numbered = is_numbered(list), counts_blanks = list.count == class_count;
     if (!numbered && !counts_blanks && list.filled_count != class_count)
         cli_fail("%s has %zu labels, but the model has %zu classes%s", path, list.filled_count,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bindings/cli/exif.h"
 #include "bindings/cli/stb.h"
 
 enum { MOST_PIXELS = 1 << 28 };
@@ -19,12 +20,8 @@ typedef struct layout {
     bool is_planar;
 } layout;
 
-static bool is_jpeg(cli_bytes file) {
-    return file.size >= 3 && memcmp(file.data, "\xFF\xD8\xFF", 3) == 0;
-}
-
 bool cli_is_picture(cli_bytes file) {
-    return is_jpeg(file) || (file.size >= 4 && memcmp(file.data, "\x89PNG", 4) == 0);
+    return cli_starts_with(file, "\xFF\xD8\xFF") || cli_starts_with(file, "\x89PNG");
 }
 
 static bool is_channel_count(uint32_t size) {
@@ -44,32 +41,6 @@ static layout find_layout(const char *path, const cli_tensor *input) {
             path, input->name, cli_tensor_text(input).text);
     found.batch = cli_element_count(input) / ((size_t)found.width * found.height * found.channels);
     return found;
-}
-
-/* 0 past the end. */
-static size_t read_number(cli_bytes bytes, size_t position, size_t size, bool is_big_endian) {
-    size_t number = 0;
-    for (size_t i = 0; i < size && position + size <= bytes.size; i++)
-        number = number << 8 | bytes.data[position + (is_big_endian ? i : size - 1 - i)];
-    return number;
-}
-
-/* Cameras store what the sensor saw and note in Exif how to turn it, which stb ignores. */
-static size_t find_orientation(cli_bytes file) {
-    enum { EXIF_MARKER = 0xFFE1, SCAN_MARKER = 0xFFDA, ORIENTATION_TAG = 0x112, ENTRY_SIZE = 12 };
-    for (size_t at = 2; is_jpeg(file) && at + 12 < file.size;
-         at += 2 + read_number(file, at + 2, 2, true)) {
-        size_t marker = read_number(file, at, 2, true);
-        if (marker == SCAN_MARKER) break;
-        if (marker != EXIF_MARKER || memcmp(file.data + at + 4, "Exif\0", 6) != 0) continue;
-        cli_bytes tiff = {file.data + at + 10, file.size - at - 10};
-        bool big = tiff.data[0] == 'M';
-        size_t directory = read_number(tiff, 4, 4, big), entry = directory + 2;
-        for (size_t left = read_number(tiff, directory, 2, big); left; left--, entry += ENTRY_SIZE)
-            if (read_number(tiff, entry, 2, big) == ORIENTATION_TAG)
-                return read_number(tiff, entry + 8, 2, big);
-    }
-    return 1;
 }
 
 static picture turn_upright(picture stored, int channels, size_t orientation) {
@@ -105,7 +76,7 @@ static picture decode(const char *path, cli_bytes file, int channels) {
         cli_fail("%s is not a whole JPEG or PNG picture: %s", path,
                  reason ? reason : "it is damaged");
     }
-    return turn_upright(decoded, channels, find_orientation(file));
+    return turn_upright(decoded, channels, cli_find_orientation(file));
 }
 
 /* The largest centred part of `whole` that has the proportions of `like`. */

@@ -40,3 +40,7 @@ char *cli_format(const char *format, ...) {
     va_end(arguments);
     return text;
 }
+
+bool cli_starts_with(cli_bytes bytes, const char *mark) {
+    return bytes.size >= strlen(mark) && memcmp(bytes.data, mark, strlen(mark)) == 0;
+}

@@ -22,3 +22,5 @@ typedef struct cli_bytes {
     unsigned char *data;
     size_t size;
 } cli_bytes;
+
+bool cli_starts_with(cli_bytes bytes, const char *mark);

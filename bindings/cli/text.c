@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool starts_with(cli_bytes bytes, const char *mark) {
-    return bytes.size >= strlen(mark) && memcmp(bytes.data, mark, strlen(mark)) == 0;
-}
-
 /* `text` has room for three bytes for each of the input's. */
 static bool convert(const char *encoding, cli_bytes bytes, char *text, size_t *length) {
     iconv_t converter = iconv_open("UTF-8", encoding);
@@ -21,9 +17,9 @@ static bool convert(const char *encoding, cli_bytes bytes, char *text, size_t *l
 }
 
 char *cli_decode_text(cli_bytes bytes) {
-    if (starts_with(bytes, "\xEF\xBB\xBF")) bytes = (cli_bytes){bytes.data + 3, bytes.size - 3};
+    if (cli_starts_with(bytes, "\xEF\xBB\xBF")) bytes = (cli_bytes){bytes.data + 3, bytes.size - 3};
     char *text = cli_allocate(3 * bytes.size + 1, 1);
-    bool is_wide = starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF");
+    bool is_wide = cli_starts_with(bytes, "\xFF\xFE") || cli_starts_with(bytes, "\xFE\xFF");
     size_t length = 0;
     if (!convert(is_wide ? "UTF-16" : "UTF-8", bytes, text, &length) &&
         !convert("CP1252", bytes, text, &length))

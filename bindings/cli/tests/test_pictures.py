@@ -65,10 +65,11 @@ def test_ways_to_resize(nnapi):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_photograph_is_turned_upright(nnapi, orientation):
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_a_photograph_is_turned_upright(nnapi, kind, orientation):
     exif = Image.Exif()
     exif[0x112] = orientation
-    picture = encode(PIXELS, "JPEG", exif=exif, quality=100, subsampling=0)
+    picture = encode(PIXELS, kind, exif=exif, quality=100, subsampling=0)
     upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(picture))))
     np.testing.assert_allclose(seen(nnapi, picture, upright), upright, atol=3)
 

@@ -128,6 +128,7 @@ LABEL_FORMS = {
     "blank lines": ("\n" + LABELS.replace("\n", "\n\n")).encode(),
     "spaces": LABELS.replace("\n", " \t\n ").encode(),
     "numbered": NUMBERED.encode(),
+    "table with a heading": ("index,name\n" + NUMBERED.replace("  ", ",")).encode(),
     "numbered with colons": NUMBERED.replace("  ", ":").encode(),
 }
 
