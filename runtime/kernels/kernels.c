@@ -25,7 +25,14 @@ static bool has_f16c(void) {
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 
-#define VECTOR_SETS(ROW) ROW("neon", neon, getauxval(AT_HWCAP) & HWCAP_ASIMD)
+#define HAS(feature) (getauxval(AT_HWCAP) & HWCAP_##feature)
+#define HAS_LATER(feature) (getauxval(AT_HWCAP2) & HWCAP2_##feature)
+#define VECTOR_SETS(ROW)                                                                           \
+    ROW("neon", neon, HAS(ASIMD))                                                                  \
+    ROW("neon-dot", neon_dot, HAS(ASIMDDP))                                                        \
+    ROW("neon-fp16", neon_fp16, HAS(ASIMDHP))                                                      \
+    ROW("neon-i8mm", neon_i8mm, HAS(ASIMDDP) && HAS_LATER(I8MM))                                   \
+    ROW("neon-bf16", neon_bf16, HAS_LATER(BF16))
 #else
 #define VECTOR_SETS(ROW)
 #endif

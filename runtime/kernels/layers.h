@@ -75,6 +75,7 @@ typedef struct nn_gemm_kernel {
     /* For U8 and I8 rows: terms[i] = factor * the sum of the first `length` bytes of each of row
      * i's segments. These kernels also need every multiplier to be below 1. */
     void (*sum_rows)(const nn_rows *rows, size_t length, int32_t factor, int32_t *terms);
+    bool needs_symmetric_weights; /* None may be -128. */
 } nn_gemm_kernel;
 
 /* No more products than this are summed in FP16. */
@@ -85,7 +86,7 @@ typedef enum nn_gemm_format {
     NN_GEMM_F16,       /* Input, weights and output are stored as halves. */
     NN_GEMM_BF16,      /* FP32 input, rounded as it is staged, and FP32 output. */
     NN_GEMM_WIDE,      /* 8 bits, widened to 16: any zero points and multipliers. */
-    NN_GEMM_DOT,       /* 8 bits, by dot-product instructions. NULL where there are none. */
+    NN_GEMM_DOT,       /* 8 bits, multiplied as bytes. NULL where that is no faster. */
     NN_GEMM_HALF_SUMS, /* As F16, but sums short runs in FP16. NULL without such arithmetic. */
     NN_GEMM_THIN_BF16, /* As BF16, for a single row or little depth. NULL where that serves. */
     NN_GEMM_LONG_SUMS, /* 16-bit input and output, 8-bit weights. */
@@ -93,9 +94,11 @@ typedef enum nn_gemm_format {
 } nn_gemm_format;
 
 /* One output line. Weights come in blocks of the kernel's lanes: a header as a panel's, then
- * weights[filter_height][filter_width][lanes]. I8 weights are [rows / 4][filter_width][lanes][4],
- * with the lanes in zipped order, and too few channels for one block are repeated to fill it.
- * A line of padding is NULL, except that kernels with I8 weights get one written out. */
+ * weights[filter_height][filter_width][lanes].
+ *
+ * I8 weights are [rows / zipped_lines][filter_width][lanes][4], with the lanes in zipped order, and
+ * too few channels for one block are repeated to fill it. A line of padding is NULL, except that
+ * kernels with I8 weights get one written out. */
 typedef struct nn_depthwise_job {
     const void *const *lines; /* The input line under each filter row. */
     size_t filter_height, filter_width, stride, dilation;
@@ -106,6 +109,7 @@ typedef struct nn_depthwise_job {
     void *output;
     nn_byte_format input_bytes;
     nn_finish finish;
+    int32_t weight_offset; /* What I8 weights lack, as their zero point is not in the middle. */
 } nn_depthwise_job;
 
 typedef struct nn_depthwise_kernel {
@@ -113,8 +117,17 @@ typedef struct nn_depthwise_kernel {
     void (*convolve)(const nn_depthwise_job *job);
     nn_number weights;
     uint8_t lanes;
-    nn_number input; /* For I8 weights: U8 or I8, whichever it reads the quicker. */
+    nn_number input;      /* For I8 weights: U8 or I8, whichever it reads the quicker. */
+    uint8_t zipped_lines; /* For I8 weights: the filter rows in each word. */
+    /* It takes a weight_offset, as one more tap after each filter_width, but only common shapes. */
+    bool takes_offset;
 } nn_depthwise_kernel;
+
+static inline bool nn_is_common_depthwise(size_t filter_width, size_t stride, size_t dilation,
+                                          size_t channels) {
+    return (filter_width == 3 || filter_width == 5) && stride <= 2 && dilation == 1 &&
+           channels >= 8;
+}
 
 typedef enum nn_depthwise_format {
     NN_DEPTHWISE_F32,

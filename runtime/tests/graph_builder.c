@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/kernels/kernels.h"
+#include "runtime/model/half.h"
 #include "runtime/model/scratch.h"
 #include "runtime/ops/elements.h"
 #include "runtime/ops/table.h"
@@ -62,6 +63,14 @@ uint32_t graph_random(test_graph *graph, uint32_t below) {
     return (uint32_t)((graph->seed >> 32) * below >> 32);
 }
 
+static float in_precision(const test_graph *graph, float value) {
+    if (graph->precision == NNAPID_PRECISION_BF16)
+        return nn_bfloat_to_float(nn_bfloat_from_float(value));
+    if (graph->precision == NNAPID_PRECISION_FP16)
+        return nn_half_to_float(nn_half_from_float(value));
+    return value;
+}
+
 static void fill(test_graph *graph, nn_tensor like, const void *data) {
     const nn_type_traits *type = nn_type(like.type);
     size_t count = nn_element_count(&like);
@@ -75,6 +84,8 @@ static void fill(test_graph *graph, nn_tensor like, const void *data) {
         else
             value = (double)(type->lowest +
                              graph_random(graph, (uint32_t)(type->highest - type->lowest + 1)));
+        if (like.type == NN_F32) value = in_precision(graph, (float)value);
+        if (graph->skips_lowest && !type->is_float && value == (double)type->lowest) value++;
         nn_store_raw(&like, i, value);
     }
 }
@@ -200,16 +211,29 @@ static void compare(const nn_tensor *actual, const nn_tensor *expected, double t
     }
 }
 
+const char *test_isa(size_t index) {
+    if (index && getenv("NNAPID_TEST_BEST_ISA")) return NULL;
+    const char *found = NULL;
+    char *names = strdup(nn_instruction_set_names);
+    for (char *space; !found && (space = strrchr(names, ' ')); *space = 0) {
+        nn_kernels kernels;
+        if (nn_choose_kernels(space + 1, &kernels) && strcmp(kernels.name, space + 1) == 0 &&
+            index-- == 0)
+            found = kernels.name;
+    }
+    free(names);
+    return found;
+}
+
 void graph_expect_agreement(test_graph *graph, double tolerance, const char *step) {
     test_result expected = graph_run(graph, NULL, (nn_compile_options){NN_DEVICE_REFERENCE});
     if (expected.code) fail_msg("%s", expected.error.message);
-    char *names = strdup(nn_instruction_set_names), *rest = names + 1;
-    for (const char *isa; (isa = strsep(&rest, " "));) {
-        nn_kernels kernels;
-        if (!nn_choose_kernels(isa, &kernels) || strcmp(kernels.name, isa) != 0) continue;
+    const char *isa;
+    for (size_t set = 0; (isa = test_isa(set)); set++) {
         for (uint32_t threads = 1; threads <= TEST_THREADS; threads += TEST_THREADS - 1) {
             test_result actual = run_with_shapes(
-                graph, isa, (nn_compile_options){.threads = threads}, expected.outputs);
+                graph, isa, (nn_compile_options){.precision = graph->precision, .threads = threads},
+                expected.outputs);
             if (actual.code) fail_msg("%s: %s", isa, actual.error.message);
             if (step && (!strstr(actual.steps, step) || strstr(actual.steps, "reference")))
                 fail_msg("%s: expected \"%s\" and no reference code, but ran\n%s", isa, step,
@@ -219,6 +243,5 @@ void graph_expect_agreement(test_graph *graph, double tolerance, const char *ste
             result_free(&actual);
         }
     }
-    free(names);
     result_free(&expected);
 }

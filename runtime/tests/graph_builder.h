@@ -23,6 +23,9 @@ typedef struct test_graph {
     uint32_t input_count, output_count;
     void *input_data[MOST_PORTS];
     uint64_t seed;
+    /* What graph_expect_agreement compiles for. Random floats are exact in it. */
+    nnapid_precision precision;
+    bool skips_lowest; /* Random integers are never their type's lowest. */
 } test_graph;
 
 /* The model allows extensions. */
@@ -57,7 +60,11 @@ typedef struct test_result {
 test_result graph_run(test_graph *graph, const char *isa, nn_compile_options options);
 void result_free(test_result *result);
 
-/* On every instruction set that this CPU has, at one thread and at several, requires the reference
+/* The instruction sets that this CPU has, from the best down, and then NULL. With
+ * NNAPID_TEST_BEST_ISA in the environment, which saves time under an emulator, only the first. */
+const char *test_isa(size_t index);
+
+/* On each of those instruction sets, at one thread and at several, requires the reference
  * device's results: identical integers, and floats within tolerance * (1 + |expected|). If `step`
  * is not NULL, test_result.steps must contain it, and never "reference". */
 void graph_expect_agreement(test_graph *graph, double tolerance, const char *step);

@@ -4,9 +4,12 @@
 
 enum { MOST_CHANNELS = 1024, MOST_OPERANDS = 16 };
 
+static bool is_real(number_format format) {
+    return format <= HALVES || format >= FLOATS_IN_BF16;
+}
+
 nn_tensor tensor_of(number_format format, nn_shape shape) {
-    if (format == FLOATS || format == HALVES)
-        return (nn_tensor){format == FLOATS ? NN_F32 : NN_F16, shape};
+    if (is_real(format)) return (nn_tensor){format == HALVES ? NN_F16 : NN_F32, shape};
     if (format == SHORTS) return (nn_tensor){NN_QS16, shape, 2e-4F};
     return format == SIGNED_BYTES ? (nn_tensor){NN_QS8, shape, 0.05F, -7}
                                   : (nn_tensor){NN_QU8, shape, 0.05F, 119};
@@ -14,7 +17,13 @@ nn_tensor tensor_of(number_format format, nn_shape shape) {
 
 /* Those of the conformance suite. */
 double tolerance_of(number_format format) {
-    return format == HALVES ? 5.0 / 1024 : 1e-5;
+    return format == HALVES || format == FLOATS_IN_FP16 ? 5.0 / 1024 : 1e-5;
+}
+
+nnapid_precision precision_of(number_format format) {
+    return format == FLOATS_IN_BF16   ? NNAPID_PRECISION_BF16
+           : format == FLOATS_IN_FP16 ? NNAPID_PRECISION_FP16
+                                      : NNAPID_PRECISION_DEFAULT;
 }
 
 static uint32_t or_one(uint32_t value) {
@@ -45,13 +54,16 @@ static void add_weights(test_graph *graph, number_format format, uint32_t input_
                                          {NN_QS8_CHANNELS, shape, .channels = &channels},
                                          {NN_QU8_CHANNELS, shape, .channels = &channels}};
     filters[MIXED_BYTES] = filters[SHORTS] = filters[SIGNED_BYTES];
-    nn_tensor bias = {format <= HALVES   ? filters[format].type
+    filters[FLOATS_IN_BF16] = filters[FLOATS_IN_FP16] = filters[FLOATS];
+    nn_tensor bias = {is_real(format)    ? filters[format].type
                       : format == SHORTS ? NN_I64
                                          : NN_I32,
                       SHAPE(layer.channels)};
     uint32_t (*add)(test_graph *, nn_tensor, const void *) =
         layer.weights_are_inputs ? graph_input : graph_constant;
+    graph->skips_lowest = format != UNSIGNED_CHANNELS; /* As converters do. */
     operands[0] = add(graph, filters[format], NULL);
+    graph->skips_lowest = false;
     operands[1] = layer.has_no_bias ? graph_operand(graph, bias) : add(graph, bias, NULL);
     nn_error error;
     if (layer.has_no_bias)

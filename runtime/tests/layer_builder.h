@@ -11,6 +11,8 @@ typedef enum number_format {
     UNSIGNED_CHANNELS, /* With a scale and a zero point for each channel. */
     MIXED_BYTES,       /* Unsigned, with the filter of SIGNED_BYTES. */
     SHORTS,            /* 16 bits, with that filter too. */
+    FLOATS_IN_BF16,    /* These two need the graph to have precision_of them. */
+    FLOATS_IN_FP16,
     NUMBER_FORMATS,
 } number_format;
 
@@ -27,6 +29,7 @@ typedef struct test_layer {
 /* An operand of that format; without a shape, for a result. */
 nn_tensor tensor_of(number_format format, nn_shape shape);
 double tolerance_of(number_format format);
+nnapid_precision precision_of(number_format format);
 
 uint32_t add_layer(test_graph *graph, number_format format, uint32_t input, uint32_t input_channels,
                    test_layer layer);

@@ -1,5 +1,7 @@
 /* The GEMM, depthwise and Winograd kernels against the reference code, at every size around their
  * tiles, on each instruction set that this CPU has. */
+#include <string.h>
+
 #include "runtime/tests/layer_builder.h"
 
 #define CONV ANEURALNETWORKS_CONV_2D
@@ -11,6 +13,7 @@ static uint64_t next_seed = 1;
 
 static void check(number_format format, nn_shape input, test_layer layer, const char *kernel) {
     test_graph graph = graph_begin(next_seed++);
+    graph.precision = precision_of(format);
     uint32_t operand = graph_input(&graph, tensor_of(format, input), NULL);
     graph_output(&graph, add_layer(&graph, format, operand,
                                    input.dims[layer.nchw ? 1 : input.rank - 1], layer));
@@ -27,7 +30,7 @@ static void check_product(number_format format, uint32_t rows, uint32_t depth, u
 
 static void every_tile_of_the_gemm(void **state) {
     (void)state;
-    static const uint32_t one_for_each_vector_count[] = {3, 8, 11, 16, 23, 32, 47, 64};
+    static const uint32_t one_for_each_vector_count[] = {3, 8, 11, 16, 19, 23, 32, 47, 64};
     EACH_FORMAT(format) {
         for (size_t i = 0; i < NN_COUNT(one_for_each_vector_count); i++)
             for (uint32_t rows = 1; rows <= 13; rows++)
@@ -207,6 +210,39 @@ static void sums_of_16_bit_inputs_outgrow_32_bits(void **state) {
     }
 }
 
+static void check_extremes(int32_t code, nn_tensor input, nn_tensor filter, uint8_t value,
+                           uint8_t weight) {
+    uint8_t values[3 * 9 * 16], weights[16 * 3 * 3 * 16];
+    memset(values, value, sizeof values), memset(weights, weight, sizeof weights);
+    input.shape = SHAPE(1, 3, 9, 16), filter.shape = SHAPE(code == CONV ? 16 : 1, 3, 3, 16);
+    test_graph graph = graph_begin(1);
+    uint32_t one = graph_int(&graph, 1), none = graph_int(&graph, ANEURALNETWORKS_FUSED_NONE);
+    uint32_t operands[] = {graph_input(&graph, input, values),
+                           graph_constant(&graph, filter, weights),
+                           graph_constant(&graph, (nn_tensor){NN_I32, SHAPE(16), 1}, NULL),
+                           graph_int(&graph, ANEURALNETWORKS_PADDING_SAME),
+                           one,
+                           one,
+                           code == CONV ? none : one,
+                           none};
+    nn_tensor output = {NN_QU8, .scale = code == CONV ? 8e4F : 5e3F, 128};
+    graph_output(&graph, graph_operation(&graph, code,
+                                         (nn_index_list){operands, code == CONV ? 7 : 8}, output));
+    graph_expect_agreement(&graph, 0, "q8_");
+    graph_end(&graph);
+}
+
+/* Narrow products and shifted zero points overflow only at the ends of the range. */
+static void bytes_at_the_ends_of_their_range(void **state) {
+    (void)state;
+    static const uint8_t ends[] = {0, 1, 128, 255};
+    for (uint32_t choice = 0; choice < 256; choice++)
+        check_extremes(choice & 1 ? CONV : DEPTHWISE,
+                       (nn_tensor){NN_QU8, .scale = 1, ends[choice >> 1 & 3]},
+                       (nn_tensor){NN_QU8, .scale = 1, ends[choice >> 3 & 3]},
+                       choice & 32 ? 255 : 0, ends[choice >> 6]);
+}
+
 static void batched_products_in_every_orientation(void **state) {
     (void)state;
     for (number_format format = FLOATS; format <= SIGNED_BYTES; format++)
@@ -243,6 +279,7 @@ int main(void) {
         cmocka_unit_test(low_power_does_without_winograd),
         cmocka_unit_test(multipliers_above_one_saturate),
         cmocka_unit_test(sums_of_16_bit_inputs_outgrow_32_bits),
+        cmocka_unit_test(bytes_at_the_ends_of_their_range),
         cmocka_unit_test(batched_products_in_every_orientation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

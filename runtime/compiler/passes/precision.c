@@ -16,12 +16,13 @@ static const nn_gemm_kernel *choose_bfloat_gemm(const nn_graph *graph, const nn_
 void nn_use_bfloats(nn_graph *graph) {
     if (graph->target.precision != NNAPID_PRECISION_BF16) return;
     for (nn_node *node = graph->first; node; node = node->next) {
-        if (node->outputs[0]->tensor.type != NN_F32 ||
-            nn_node_is(node, ANEURALNETWORKS_DEPTHWISE_CONV_2D) || !nn_lift_layer(graph, node))
+        bool has_bfloat_form = nn_node_is(node, ANEURALNETWORKS_CONV_2D) ||
+                               nn_node_is(node, ANEURALNETWORKS_FULLY_CONNECTED);
+        if (!has_bfloat_form || node->outputs[0]->tensor.type != NN_F32 ||
+            !nn_lift_layer(graph, node))
             continue;
         nn_node *lifted = node->outputs[0]->producer;
         nn_layer *layer = nn_layer_of(lifted);
-        if (nn_layer_is_depthwise(layer)) continue;
         layer->gemm = choose_bfloat_gemm(graph, layer);
         lifted->label = nn_graph_text(graph, "TO_BF16+%s", lifted->label);
     }
@@ -100,9 +101,19 @@ static nn_value *half_input(nn_graph *graph, nn_node *reader, nn_value *value) {
     return twin;
 }
 
+/* A layer on a picture reads it in FP32, which spares the arena a copy and costs little time. */
+static bool reads_picture(const nn_layer *layer, const nn_value *input) {
+    const size_t most_channels = 4;
+    return input->is_input && !nn_layer_is_depthwise(layer) &&
+           layer->input_channels <= most_channels && layer->height.filter > 1;
+}
+
 /* Each result is also cast back, which is dead code unless something needs it in FP32. */
 static void use_halves(nn_graph *graph, nn_node *node) {
-    for (uint32_t i = 0; i < node->input_count; i++)
+    nn_layer *layer = nn_layer_of(node);
+    bool keeps_input = layer && reads_picture(layer, node->inputs[NN_LAYER_INPUT]);
+    if (keeps_input) layer->gemm = graph->target.kernels->layers.gemm[NN_GEMM_F16];
+    for (uint32_t i = keeps_input ? NN_LAYER_FILTER : 0; i < node->input_count; i++)
         if (becomes_half(node, node->inputs[i]))
             nn_node_set_input(node, i, half_input(graph, node, node->inputs[i]));
     for (uint32_t i = 0; i < node->output_count; i++) {

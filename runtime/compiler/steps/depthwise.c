@@ -4,10 +4,18 @@
 
 #include "runtime/compiler/lowering.h"
 
-static bool suits_dot_product(const nn_layer *layer) {
-    const nn_tensor *filter = &layer->filter;
-    return nn_suits_dot_product(&layer->input, filter, &layer->output) &&
-           nn_filter_zero_point(filter, 0) == nn_type(filter->type)->lowest - INT8_MIN;
+static int32_t weight_offset(const nn_tensor *filter) {
+    return (int32_t)nn_type(filter->type)->lowest - INT8_MIN - nn_filter_zero_point(filter, 0);
+}
+
+static bool suits_dot_product(const nn_depthwise_kernel *dot, const nn_layer *layer) {
+    const nn_window_axis *width = &layer->width;
+    if (!nn_suits_dot_product(&layer->input, &layer->filter, &layer->output)) return false;
+    if (!dot->takes_offset) return weight_offset(&layer->filter) == 0;
+    /* At stride 1, nn_run_depthwise_line takes the dilation out. */
+    return weight_offset(&layer->filter) <= INT8_MAX &&
+           nn_is_common_depthwise(width->filter, width->stride,
+                                  width->stride == 1 ? 1 : width->dilation, layer->groups);
 }
 
 const nn_depthwise_kernel *nn_choose_depthwise(const nn_graph *graph, const nn_layer *layer) {
@@ -26,7 +34,7 @@ const nn_depthwise_kernel *nn_choose_depthwise(const nn_graph *graph, const nn_l
     const nn_depthwise_kernel *dot = kernels[NN_DEPTHWISE_DOT];
     bool fills_lanes = dot && (layer->groups > dot->lanes / 4 ||
                                (dot->lanes % layer->groups == 0 && layer->width.stride == 1));
-    return fills_lanes && layer->height.filter > 2 && suits_dot_product(layer)
+    return fills_lanes && layer->height.filter > 2 && suits_dot_product(dot, layer)
                ? dot
                : kernels[NN_DEPTHWISE_Q8];
 }
@@ -55,6 +63,7 @@ nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer
     self.weight_bytes = nn_round_up(blocks * nn_depthwise_block_bytes(&self), NN_ALIGNMENT);
     self.scratch_bytes = nn_round_up(layer->height.filter * sizeof(void *), NN_ALIGNMENT);
     if (self.kernel->weights == NN_NUMBER_I8) {
+        self.job.weight_offset = weight_offset(&layer->filter);
         self.padding_offset = self.scratch_bytes;
         self.scratch_bytes += nn_round_up(self.input_line_bytes, NN_ALIGNMENT);
     }

@@ -49,10 +49,8 @@ static bool is_identity(const nn_sweep *sweep) {
            (sweep->stride == 1 || sweep->output == 1);
 }
 
-static void plan_phase(nn_graph *graph, const nn_layer *layer, nn_gemm_phase *phase) {
-    const nn_gemm_kernel *kernel =
-        layer->gemm ? layer->gemm
-                    : nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
+static void plan_phase(nn_graph *graph, const nn_layer *layer, const nn_gemm_kernel *kernel,
+                       nn_gemm_phase *phase) {
     const nn_sweep *y = &phase->y, *x = &phase->x;
     size_t depth = layer->input_channels / layer->groups, taps = y->taps * x->taps;
     size_t merged = layer->groups == 1 && x->dilation == 1 ? x->taps : 1;
@@ -100,7 +98,8 @@ static void reshape(nn_gemm_layer *planned, nn_gemm_phase *phase) {
 
 nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool may_reshape) {
     const nn_window_axis *height = &layer->height, *width = &layer->width;
-    size_t size = nn_type(layer->input.type)->size, pixel = layer->output_channels * size;
+    size_t size = nn_type(layer->input.type)->size, output_size = nn_type(layer->output.type)->size;
+    size_t pixel = layer->output_channels * output_size;
     size_t y_step = layer->is_transposed ? height->stride : 1,
            x_step = layer->is_transposed ? width->stride : 1;
     size_t rows = nn_min(y_step, height->output), columns = nn_min(x_step, width->output);
@@ -110,6 +109,7 @@ nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool ma
                              layer->groups,
                              .images = layer->batches,
                              .element_size = size,
+                             .output_element_size = output_size,
                              .input_channels = layer->input_channels,
                              .input_image_bytes = (size_t)height->input * width->input *
                                                   layer->input_channels * size,
@@ -119,6 +119,9 @@ nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool ma
                              .channel_stride = layer->channel_stride,
                              .filter = layer->filter,
                              .bias = layer->bias};
+    const nn_gemm_kernel *kernel =
+        layer->gemm ? layer->gemm
+                    : nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
     for (size_t i = 0; i < planned.phase_count; i++) {
         nn_gemm_phase *phase = &phases[i];
         phase->y = layer->is_transposed ? transposed_sweep(height, layer->row_stride, i / columns)
@@ -126,7 +129,7 @@ nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool ma
         phase->x = layer->is_transposed ? transposed_sweep(width, layer->column_stride, i % columns)
                                         : plain_sweep(width, layer->column_stride);
         if (may_reshape && !layer->is_transposed) reshape(&planned, phase);
-        plan_phase(graph, layer, phase);
+        plan_phase(graph, layer, kernel, phase);
         phase->output_offset = (i / columns * width->output + i % columns) * pixel;
         phase->weights_offset = planned.weight_bytes;
         planned.weight_bytes += layer->groups * phase->product.weight_bytes;
@@ -177,11 +180,31 @@ size_t nn_gemm_band_scratch(const nn_gemm_layer *layer, size_t lines) {
     return nn_round_up(most, NN_ALIGNMENT);
 }
 
+/* A picture's pixels are too short to convert one by one. They are converted together at the end
+ * of their place, and then spread over it. */
+static void stage_short_pixels(const nn_gemm_layer *layer, const nn_product *product, char *to,
+                               const char *from, size_t count, size_t padded_bytes) {
+    size_t depth = product->shape.depth, bytes = depth * nn_number_size(product->kernel->rows);
+    char *packed = to + count * (padded_bytes - bytes);
+    nn_stage_elements(product, packed, from, count * depth, layer->element_size);
+    uint64_t mask = (UINT64_C(1) << 8 * bytes) - 1, pixel;
+    for (; count; count--, packed += bytes, to += padded_bytes) {
+        memcpy(&pixel, packed, sizeof pixel);
+        pixel &= mask;
+        padded_bytes == 8 ? memcpy(to, &pixel, 8) : memcpy(to, &pixel, 4);
+    }
+}
+
 static void stage_pixels(const nn_gemm_layer *layer, const nn_product *product, char *to,
                          const char *from, size_t pixels) {
     size_t depth = product->shape.depth, size = nn_number_size(product->kernel->rows);
     if (depth == product->padded_depth) {
         nn_stage_elements(product, to, from, pixels * layer->input_channels, layer->element_size);
+        return;
+    }
+    if (product->padded_depth * size <= 8) {
+        stage_short_pixels(layer, product, to, from, pixels * layer->groups,
+                           product->padded_depth * size);
         return;
     }
     for (size_t i = 0; i < pixels * layer->groups; i++, to += product->padded_depth * size) {
@@ -231,10 +254,10 @@ static void multiply_pixels(const nn_gemm_layer *layer, const nn_gemm_phase *pha
                            .line_stride = phase->y.stride * phase->line_bytes,
                            .segment_offsets = phase->segment_offsets},
                           .output_stride = layer->output_pixel_bytes,
-                          .element_size = layer->element_size,
+                          .element_size = layer->output_element_size,
                           .row_terms = band->scratch};
     for (size_t group = band->first_panel / panels; group * panels < band->end_panel; group++) {
-        size_t offset = output_offset + group * product->shape.columns * layer->element_size;
+        size_t offset = output_offset + group * product->shape.columns * layer->output_element_size;
         job.rows.first =
             first_row + group * product->padded_depth * nn_number_size(product->kernel->rows);
         job.first_panel = nn_max(band->first_panel, group * panels) - group * panels;

@@ -27,7 +27,7 @@ typedef struct nn_gemm_layer {
     const nn_gemm_phase *phases;
     size_t phase_count, groups, panel_count; /* Panels of all groups. */
     size_t images, lines, line_length; /* Of the output; of its largest phase, if transposed. */
-    size_t element_size, input_channels;
+    size_t element_size, output_element_size, input_channels;
     size_t input_image_bytes, output_image_bytes;
     size_t output_pixel_bytes, output_line_bytes; /* Within a phase. */
     size_t channel_stride, weight_bytes;

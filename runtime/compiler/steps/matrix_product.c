@@ -22,6 +22,10 @@ bool nn_suits_dot_product(const nn_tensor *input, const nn_tensor *filter,
     return true;
 }
 
+static bool has_symmetric_weights(const nn_tensor *filter) {
+    return filter->data && !memchr(filter->data, flip_of(filter), nn_element_count(filter));
+}
+
 const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *input,
                                      const nn_tensor *filter, const nn_tensor *output) {
     const nn_gemm_kernel *const *kernels = graph->target.kernels->layers.gemm;
@@ -33,9 +37,10 @@ const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *inp
                            : NN_GEMM_F16];
     if (input->type == NN_QS16 && is_8_bit(filter)) return kernels[NN_GEMM_LONG_SUMS];
     if (!is_8_bit(input) || !is_8_bit(filter)) return NULL;
-    return kernels[kernels[NN_GEMM_DOT] && nn_suits_dot_product(input, filter, output)
-                       ? NN_GEMM_DOT
-                       : NN_GEMM_WIDE];
+    const nn_gemm_kernel *dot = kernels[NN_GEMM_DOT];
+    bool suits = dot && nn_suits_dot_product(input, filter, output) &&
+                 (!dot->needs_symmetric_weights || has_symmetric_weights(filter));
+    return suits ? dot : kernels[NN_GEMM_WIDE];
 }
 
 nn_byte_format nn_byte_format_of(const nn_tensor *tensor, nn_range range) {

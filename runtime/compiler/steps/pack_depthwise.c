@@ -4,8 +4,7 @@
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/steps/depthwise.h"
 
-/* The lines that a dot-product kernel zips. */
-enum { ZIPPED = 4 };
+enum { WORD_BYTES = 4 };
 
 typedef struct packer {
     const nn_depthwise_layer *planned;
@@ -23,9 +22,11 @@ static size_t header_bytes(const nn_depthwise_layer *self) {
 
 size_t nn_depthwise_block_bytes(const nn_depthwise_layer *self) {
     const nn_depthwise_kernel *kernel = self->kernel;
-    size_t rows = nn_round_up(self->job.filter_height, is_zipped(kernel) ? ZIPPED : 1);
-    return header_bytes(self) +
-           rows * self->job.filter_width * kernel->lanes * nn_number_size(kernel->weights);
+    size_t height = self->job.filter_height, width = self->job.filter_width + kernel->takes_offset;
+    size_t column_bytes = is_zipped(kernel)
+                              ? nn_divide_up(height, kernel->zipped_lines) * WORD_BYTES
+                              : height * nn_number_size(kernel->weights);
+    return header_bytes(self) + kernel->lanes * width * column_bytes;
 }
 
 static size_t weight_index(const packer *pack, uint32_t channel, size_t tap) {
@@ -71,18 +72,22 @@ static void pack_lane(const packer *pack, uint32_t channel, char *block, size_t 
 /* The kernel multiplies inputs with their zero point still in them, so the bias takes it out. */
 static void pack_zipped_lane(const packer *pack, uint32_t channel, char *block, size_t byte) {
     const nn_depthwise_layer *self = pack->planned;
-    size_t width = self->job.filter_width;
+    size_t width = self->job.filter_width, zipped = self->kernel->zipped_lines;
+    size_t tap_bytes = pack->lanes * WORD_BYTES,
+           group_bytes = (width + self->kernel->takes_offset) * tap_bytes;
     /* Of each 16 bytes, zipping sends the first four to the first vector, and so on. */
-    size_t lane = byte % 16 / ZIPPED * (pack->lanes / ZIPPED) + byte / 16 * ZIPPED + byte % ZIPPED;
-    int8_t *weights = (int8_t *)block + pack->header_bytes + lane * ZIPPED;
+    size_t lane = byte % 16 / 4 * nn_max(pack->lanes / 4, 4) + byte / 16 * 4 + byte % 4;
+    int8_t *weights = (int8_t *)block + pack->header_bytes + lane * WORD_BYTES;
     uint32_t sum = 0;
-    for (size_t row = 0; row < self->job.filter_height; row++)
-        for (size_t column = 0; column < width; column++) {
+    for (size_t row = 0; row < self->job.filter_height; row++) {
+        int8_t *to = weights + row / zipped * group_bytes + row % zipped;
+        for (size_t column = 0; column < width; column++, to += tap_bytes) {
             int32_t weight = centered_weight(pack, channel, row * width + column);
-            weights[(row / ZIPPED * width + column) * pack->lanes * ZIPPED + row % ZIPPED] =
-                (int8_t)weight;
+            *to = (int8_t)(weight - self->job.weight_offset);
             sum += (uint32_t)weight;
         }
+        if (self->kernel->takes_offset) *to = (int8_t)self->job.weight_offset;
+    }
     uint32_t zero_point = self->job.input_bytes.zero_point;
     if (self->kernel->input == NN_NUMBER_I8) zero_point -= 0x80;
     pack_header(pack, channel, block, lane, zero_point * sum);

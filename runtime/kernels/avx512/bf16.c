@@ -13,18 +13,19 @@ INLINE floats dot_bfloats(floats sum, floats a, floats b) {
 
 #include "runtime/kernels/kernels.h"
 #include "runtime/kernels/layers/gemm.h"
+#include "runtime/model/half.h"
 
 static void stage_bfloats(void *to, const void *from, size_t count, nn_byte_format format) {
     (void)format;
+    enum { SUBNORMAL = 0x20 };
     uint16_t *rounded = to;
     const float *values = from;
-    for (; count >= 2 * LANES; count -= 2 * LANES, values += 2 * LANES, rounded += 2 * LANES)
-        _mm512_storeu_si512(rounded, (__m512i)_mm512_cvtne2ps_pbh(load_floats(values + LANES),
-                                                                  load_floats(values)));
     for (size_t i = 0; i < count; i += LANES) {
         size_t some = fewer(LANES, count - i);
-        _mm256_mask_storeu_epi16(rounded + i, first_lanes(some),
-                                 (__m256i)_mm512_cvtneps_pbh(load_reals(values + i, false, some)));
+        floats x = load_reals(values + i, false, some);
+        _mm256_mask_storeu_epi16(rounded + i, first_lanes(some), (__m256i)_mm512_cvtneps_pbh(x));
+        if (__builtin_expect(_mm512_fpclass_ps_mask(x, SUBNORMAL), 0))
+            for (size_t j = i; j < i + some; j++) rounded[j] = nn_bfloat_from_float(values[j]);
     }
 }
 

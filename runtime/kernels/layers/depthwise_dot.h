@@ -237,4 +237,5 @@ static void convolve_zipped(const nn_depthwise_job *job) {
 
 /* The nn_depthwise_kernel. */
 #define DEPTHWISE_DOT_KERNEL(text)                                                                 \
-    {text, convolve_zipped, NN_NUMBER_I8, VECTOR_BYTES, DOT_FLIP ? NN_NUMBER_I8 : NN_NUMBER_U8}
+    {text,  convolve_zipped, NN_NUMBER_I8, VECTOR_BYTES, DOT_FLIP ? NN_NUMBER_I8 : NN_NUMBER_U8,   \
+     ZIPPED}

@@ -1,15 +1,15 @@
+/* The layer kernels that come from the shared vector layer. */
 #include "runtime/kernels/neon/vector.h"
 
 #define ISA "neon"
-#define TILE "6x16"
-#define MOST_VECTORS 4
-#define ROWS_FOR(vectors) ((vectors) == 4 ? 6 : 8)
 
-#include "runtime/kernels/kernels.h"
-#include "runtime/kernels/layers/all.h"
-#include "runtime/kernels/math.h"
+#include "runtime/kernels/layers/long_sums.h"
+#include "runtime/kernels/layers/winograd.h"
+#include "runtime/kernels/neon/neon.h"
 
-void nn_install_neon(nn_kernels *kernels) {
-    kernels->math = &nn_math_kernels_neon;
-    install_layer_kernels(&kernels->layers);
+void nn_neon_install_shared(nn_layer_kernels *kernels) {
+    static const nn_winograd_kernels winograd = {ISA, transform_filter, transform_input,
+                                                 transform_output};
+    *kernels = (nn_layer_kernels){.winograd = &winograd};
+    install_long_sums(kernels);
 }

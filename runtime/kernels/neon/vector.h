@@ -52,6 +52,14 @@ INLINE ints add_small_products(ints sum, ints a, ints b) {
     return vmlaq_s32(sum, a, b);
 }
 
+/* Eight bytes. The compilers' own ways spend a vector instruction on the other half. */
+INLINE ints load_low_half(const void *data) {
+    typedef uint64_t eight_bytes __attribute__((aligned(1)));
+    ints bytes;
+    __asm__("ldr %d0, %1" : "=w"(bytes) : "m"(*(const eight_bytes *)data));
+    return bytes;
+}
+
 typedef struct byte_packer {
     int16x8_t zero_point;
     uint8x16_t lowest, highest, flip;
@@ -69,3 +77,9 @@ INLINE ints pack_bytes(const ints *rounded, const byte_packer *packer) {
     uint8x16_t bytes = vqmovun_high_s16(vqmovun_s16(low), high);
     return (ints)(vminq_u8(vmaxq_u8(bytes, packer->lowest), packer->highest) ^ packer->flip);
 }
+
+/* Adds products to `sum` by one instruction, whose operands are %0 to %2. Such statements also keep
+ * the loads around them in the order written, which suits cores that run in order. With intrinsics,
+ * both compilers load too early, copy sums between registers, and spill. */
+#define ACCUMULATE(instruction, sum, a, b)                                                         \
+    __asm__ volatile(instruction : "+w"(sum) : "w"(a), "w"(b))

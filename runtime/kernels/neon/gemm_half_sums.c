@@ -1,0 +1,81 @@
+/* The GEMM in FP16 arithmetic. After each run of NN_LONGEST_HALF_SUM products, the sums are carried
+ * over into FP32, so that their error does not grow with the depth. */
+#include "runtime/kernels/neon/halves.h"
+
+#define FORMAT NN_GEMM_HALF_SUMS
+#define STEP_BYTES 2
+#define WEIGHT_BYTES 16
+#define INSTRUCTION "fmla %0.8h, %1.8h, %2.h[%3]"
+#define HAS_OWN_TILE
+
+#include "runtime/kernels/neon/by_lane.h"
+
+/* The FP32 sums so far. They start as zeros, which are one row for all. */
+typedef struct carried_sums {
+    const float *first;
+    size_t row_stride;
+} carried_sums;
+
+INLINE void add_carried(gemm_tile tile, carried_sums carried, int index, ints sum, floats *total) {
+    const float *from = carried.first + index / tile.vectors * carried.row_stride +
+                        index % tile.vectors * HALF_LANES;
+    total[0] = load_floats(from) + vcvt_f32_f16(vget_low_f16((halves)sum));
+    total[1] = load_floats(from + LANES) + vcvt_high_f32_f16((halves)sum);
+}
+
+INLINE void store_sums(gemm_tile tile, halves *sums, const nn_gemm_job *job, size_t row) {
+    size_t stride = job->output_stride,
+           last = job->columns - (size_t)(tile.vectors - 1) * HALF_LANES;
+    const char *residual = job->residual;
+    char *output = job->output;
+    if (residual) {
+        UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
+            vaddq_f16(sums[i], load_some_halves(residual + (row + i / tile.vectors) * stride +
+                                                    i % tile.vectors * VECTOR_BYTES,
+                                                (i + 1) % tile.vectors ? HALF_LANES : last));
+    }
+    finish_halves(&job->finish, sums, tile.rows * tile.vectors);
+    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) store_some_halves(
+        output + (row + i / tile.vectors) * stride + i % tile.vectors * VECTOR_BYTES, sums[i],
+        (i + 1) % tile.vectors ? HALF_LANES : last);
+}
+
+INLINE void multiply_tile(gemm_tile tile, const nn_gemm_job *job, const char *const *rows,
+                          size_t row) {
+    ints sums[MOST_ROWS * MOST_VECTORS];
+    floats totals[2 * MOST_ROWS * MOST_VECTORS], total[2];
+    static const float zeros[MOST_VECTORS * HALF_LANES];
+    carried_sums carried = {zeros};
+    const char *panel = job->panel;
+    UNROLLED for (int v = 0; v < tile.vectors; v++, panel += 2 * VECTOR_BYTES) {
+        halves bias = narrow(load_floats(panel), load_floats(panel + VECTOR_BYTES));
+        UNROLLED for (int r = 0; r < tile.rows; r++) sums[r * tile.vectors + v] = (ints)bias;
+    }
+    for (size_t segment = 0, step = 0, summed = 0; segment < job->rows.segment_count;) {
+        size_t steps = fewer(job->rows.steps - step, NN_LONGEST_HALF_SUM);
+        if ((summed += steps) > NN_LONGEST_HALF_SUM) {
+            UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
+                add_carried(tile, carried, i, sums[i], totals + 2 * i);
+                sums[i] = (ints){0};
+            }
+            carried = (carried_sums){(const float *)totals, tile.vectors * HALF_LANES};
+            summed = steps;
+        }
+        panel = add_steps(tile, sums, rows, job->rows.segment_offsets[segment] + step * STEP_BYTES,
+                          steps, panel);
+        if ((step += steps) == job->rows.steps) segment++, step = 0;
+    }
+    if (carried.row_stride) {
+        UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
+            add_carried(tile, carried, i, sums[i], total);
+            sums[i] = (ints)narrow(total[0], total[1]);
+        }
+    }
+    halves results[MOST_ROWS * MOST_VECTORS];
+    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) results[i] = (halves)sums[i];
+    store_sums(tile, results, job, row);
+}
+
+const nn_gemm_kernel nn_neon_gemm_half_sums =
+    TILED_KERNEL(.name = "f16_gemm_5x32_neon_fp16", .rows = NN_NUMBER_F16, .weights = NN_NUMBER_F16,
+                 .depth_step = 1);
