@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from conftest import ROOT, run
+from conftest import LIBRARY, ROOT, run
 
 HERE = Path(__file__).parent
 
@@ -177,3 +177,25 @@ def test_the_manuals_specs_pass(runnable):
     assert runnable.generate() == 0
     for result in (runnable.run_c(), runnable.run_js()):
         assert result.returncode == 0, result.stdout
+
+
+def test_a_library_of_the_first_feature_level_can_be_tested(runnable):
+    runnable.write(
+        COPY
+        + """
+copy("good", "TENSOR_FLOAT32", [1], [1])
+copy("bad", "TENSOR_FLOAT32", [1], [2])
+copy("newer", "TENSOR_FLOAT32", [1], [1]).AddRelaxed(includeDefault=False)
+"""
+    )
+    assert runnable.generate() == 0
+    runnable.build_c()
+    old = runnable.folder / "libneuralnetworks.so"
+    assert run("cc", "-shared", "-fPIC", HERE / "first_level.c", "-o", old).returncode == 0
+    assert "not a file" in run("make", "-C", runnable.c, f"LIBRARY={old.name}").stderr
+    linked = run("make", "-C", runnable.c, f"LIBRARY={old}")
+    assert linked.returncode == 0, linked.stderr
+    verdicts = c_verdicts(run(runnable.c / "nnapi-tests", WHOLE_LIBRARY=str(LIBRARY)).stdout)
+    assert verdicts["good"] is None
+    assert "expected 2, actual 1" in verdicts["bad"]
+    assert "lacks ANeuralNetworksModel_relax" in verdicts["newer_relaxed"]

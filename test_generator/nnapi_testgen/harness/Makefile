@@ -13,6 +13,10 @@ endif
 # Linked every time, because LIBRARY may have changed.
 .PHONY: nnapi-tests clean
 nnapi-tests: $(OBJECTS)
+ifdef LIBRARY
+	@test -f "$(LIBRARY)" || \
+		{ echo "LIBRARY is not a file: give its path in full, or from $(CURDIR)" >&2; exit 1; }
+endif
 	@$(CC) $(LDFLAGS) $^ $(LINK_LIBRARY) -lm -o $@
 
 %.o: %.c harness.h harness_internal.h

@@ -6,6 +6,8 @@
 
 #include "harness_internal.h"
 
+#pragma weak ANeuralNetworksModel_relaxComputationFloat32toFloat16
+#pragma weak ANeuralNetworksModel_setOperandSymmPerChannelQuantParams
 #pragma weak ANeuralNetworksModel_setOperandValueFromModel
 
 enum { POOL_ALIGNMENT = 8 };
@@ -58,8 +60,8 @@ static bool add_operand(const TestCase *test, ANeuralNetworksModel *model, int32
     if (operand->hasExtendedChannels)
         return CALL(failure, test->extensions->setChannels, model, index, operand->channels,
                     operand->channelZeroPoints);
-    return CALL(failure, ANeuralNetworksModel_setOperandSymmPerChannelQuantParams, model, index,
-                operand->channels);
+    return CALL_IF_PRESENT(failure, ANeuralNetworksModel_setOperandSymmPerChannelQuantParams, model,
+                           index, operand->channels);
 }
 
 static bool set_value(const Models *models, ANeuralNetworksModel *model, int32_t index,
@@ -120,7 +122,8 @@ static bool build(const TestCase *test, uint32_t number, Models *models, Failure
         return false;
     }
     if (number == 0 && test->isRelaxed &&
-        !CALL(failure, ANeuralNetworksModel_relaxComputationFloat32toFloat16, model, true))
+        !CALL_IF_PRESENT(failure, ANeuralNetworksModel_relaxComputationFloat32toFloat16, model,
+                         true))
         return false;
     return CALL(failure, ANeuralNetworksModel_finish, model);
 }

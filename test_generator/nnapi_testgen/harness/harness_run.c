@@ -4,6 +4,13 @@
 
 #include "harness_internal.h"
 
+#pragma weak ANeuralNetworks_getDevice
+#pragma weak ANeuralNetworks_getDeviceCount
+#pragma weak ANeuralNetworksCompilation_createForDevices
+#pragma weak ANeuralNetworksDevice_getName
+#pragma weak ANeuralNetworksExecution_compute
+#pragma weak ANeuralNetworksExecution_getOutputOperandDimensions
+#pragma weak ANeuralNetworksExecution_getOutputOperandRank
 #pragma weak ANeuralNetworksExecution_setLoopTimeout
 
 enum { GUARD_SIZE = 64, GUARD_BYTE = 0xA5, ENDLESS_LOOP_NANOSECONDS = 1000000 };
@@ -30,11 +37,11 @@ static bool was_expected(const Trial *trial) {
 
 static bool find_device(const char *wanted, ANeuralNetworksDevice **device, Failure *failure) {
     uint32_t count;
-    if (!CALL(failure, ANeuralNetworks_getDeviceCount, &count)) return false;
+    if (!CALL_IF_PRESENT(failure, ANeuralNetworks_getDeviceCount, &count)) return false;
     for (uint32_t i = 0; i < count; i++) {
         const char *name;
-        if (!CALL(failure, ANeuralNetworks_getDevice, i, device) ||
-            !CALL(failure, ANeuralNetworksDevice_getName, *device, &name))
+        if (!CALL_IF_PRESENT(failure, ANeuralNetworks_getDevice, i, device) ||
+            !CALL_IF_PRESENT(failure, ANeuralNetworksDevice_getName, *device, &name))
             return false;
         if (strcmp(name, wanted) == 0) return true;
     }
@@ -43,10 +50,11 @@ static bool find_device(const char *wanted, ANeuralNetworksDevice **device, Fail
 
 static bool compile(Trial *trial, const ANeuralNetworksDevice *device) {
     ANeuralNetworksModel *model = trial->models.models[0];
-    bool created = device ? CALL(trial->failure, ANeuralNetworksCompilation_createForDevices, model,
-                                 &device, 1, &trial->compilation)
-                          : CALL(trial->failure, ANeuralNetworksCompilation_create, model,
-                                 &trial->compilation);
+    bool created =
+        device
+            ? CALL_IF_PRESENT(trial->failure, ANeuralNetworksCompilation_createForDevices, model,
+                              &device, 1, &trial->compilation)
+            : CALL(trial->failure, ANeuralNetworksCompilation_create, model, &trial->compilation);
     return created && CALL(trial->failure, ANeuralNetworksCompilation_finish, trial->compilation);
 }
 
@@ -88,6 +96,17 @@ static bool prepare_execution(Trial *trial) {
     return ok;
 }
 
+static bool compute(Trial *trial) {
+    if (ANeuralNetworksExecution_compute)
+        return CALL(trial->failure, ANeuralNetworksExecution_compute, trial->execution);
+    ANeuralNetworksEvent *event = NULL;
+    bool ok =
+        CALL(trial->failure, ANeuralNetworksExecution_startCompute, trial->execution, &event) &&
+        CALL(trial->failure, ANeuralNetworksEvent_wait, event);
+    ANeuralNetworksEvent_free(event);
+    return ok;
+}
+
 typedef struct ShapeText {
     char text[200];
 } ShapeText;
@@ -116,14 +135,16 @@ static bool check_shape(const uint32_t *actual, uint32_t rank, Values expected, 
 }
 
 static bool check_dimensions(Trial *trial, int32_t index, Values expected, Failure *failure) {
+    if (!ANeuralNetworksExecution_getOutputOperandRank) return true; /* It cannot tell. */
     uint32_t rank;
     if (!CALL(failure, ANeuralNetworksExecution_getOutputOperandRank, trial->execution, index,
               &rank))
         return false;
     uint32_t *actual = allocate(rank, sizeof *actual);
-    bool ok = (!rank || CALL(failure, ANeuralNetworksExecution_getOutputOperandDimensions,
-                             trial->execution, index, actual)) &&
-              check_shape(actual, rank, expected, failure);
+    bool ok =
+        (!rank || CALL_IF_PRESENT(failure, ANeuralNetworksExecution_getOutputOperandDimensions,
+                                  trial->execution, index, actual)) &&
+        check_shape(actual, rank, expected, failure);
     free(actual);
     return ok;
 }
@@ -149,8 +170,7 @@ static bool run(Trial *trial, const char *device_name) {
     if (device_name && !find_device(device_name, &device, failure)) return false;
     if (!compile(trial, device)) return was_expected(trial);
     if (!prepare_execution(trial)) return false;
-    if (!CALL(failure, ANeuralNetworksExecution_compute, trial->execution))
-        return was_expected(trial);
+    if (!compute(trial)) return was_expected(trial);
     if (trial->test->expectsFailure) return fail(failure, "it ran, but an error was expected");
     for (uint32_t i = 0; i < trial->graph->outputs.count; i++) {
         Failure cause;
