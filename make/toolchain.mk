@@ -18,7 +18,7 @@ ifeq ($(origin CC),default)
 CC := $(ARCH)-linux-gnu-gcc
 endif
 ifeq ($(shell command -v $(CC)),)
-$(error Building for $(ARCH) needs $(CC); `make setup PACKAGES=cross` installs it)
+$(error Building for $(ARCH) needs $(CC); `make setup PACKAGES='build cross'` installs it)
 endif
 TARGET_CPPFLAGS := -isystem $(SYSROOT)/usr/include -isystem $(SYSROOT)/usr/include/$(ARCH)-linux-gnu
 TARGET_LIBRARIES := $(CURDIR)/$(SYSROOT)/usr/lib/$(ARCH)-linux-gnu

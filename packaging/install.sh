@@ -115,4 +115,11 @@ else
         [[ ! -d $folder ]] || rmdir --ignore-fail-on-non-empty "$folder"
     done
 fi
-if $is_system && [[ -z $DESTDIR && $EUID == 0 ]]; then PATH=$PATH:/sbin ldconfig; fi
+
+if $is_system && [[ -z $DESTDIR && $EUID == 0 ]]; then
+    PATH=$PATH:/sbin ldconfig
+    if [[ $action == install ]] && command -v systemd-sysusers >/dev/null; then
+        systemd-sysusers "$PREFIX/lib/sysusers.d/nnapid.conf" ||
+            echo "make install: the service cannot start until its user exists" >&2
+    fi
+fi

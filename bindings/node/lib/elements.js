@@ -57,7 +57,8 @@ function checkView(view, element, shape, what) {
   const actual = ArrayBuffer.isView(view) ? array[Symbol.toStringTag] : '';
   const expected = ARRAY_CLASSES[element].name;
   if (actual !== expected && actual !== ALSO_ACCEPTED[element]) {
-    throw badData(`${what} is ${element} and needs a ${expected}, not ${actual || show(view)}`);
+    const needed = `${expected.startsWith('Int') ? 'an' : 'a'} ${expected}`;
+    throw badData(`${what} is ${element} and needs ${needed}, not ${actual || show(view)}`);
   }
   if (shape && array.length !== elementCount(shape)) {
     throw badData(

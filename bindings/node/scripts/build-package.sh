@@ -23,8 +23,8 @@ build() {
     make -j"$(nproc)" "$@" npm-binaries >&2
 }
 
-need_program make make
 if [ "$1" = host ]; then
+    need_program make make
     need_program "${CC:-cc}" gcc
     need_program readelf binutils
     need_header stdio.h libc6-dev
@@ -39,7 +39,5 @@ if [ "$1" = host ]; then
     build
 else
     if [ "$(uname -m)" = aarch64 ]; then arch=x86_64; else arch=aarch64; fi
-    need_program "$arch-linux-gnu-gcc" "gcc-$(echo "$arch" | tr _ -)-linux-gnu"
-    stop_if_missing
     build ARCH="$arch"
 fi
