@@ -15,7 +15,7 @@ format: $(TESTGEN)
 TIDY_ARCH = $(ARCH)
 $(BUILD)/tidy/runtime/kernels/neon/%: TIDY_ARCH = aarch64
 $(BUILD)/tidy/runtime/kernels/avx%: TIDY_ARCH = x86_64
-TIDY_FEATURES_x86_64 := -march=cooperlake
+TIDY_FEATURES_x86_64 := -march=sapphirerapids
 TIDY_FEATURES_aarch64 := -march=armv8.6-a+fp16
 TIDY_CPPFLAGS = $(ADDON_CPPFLAGS) -Itest_generator/nnapi_testgen/harness
 $(BUILD)/tidy/%: %.c .clang-tidy | $(NODE_MODULES)

@@ -7,9 +7,15 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 
+/* Not every compiler's __builtin_cpu_supports knows these two. */
 static bool has_f16c(void) {
     unsigned a, b, c, d;
     return __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C;
+}
+
+static bool has_avx_vnni(void) {
+    unsigned a, b, c, d;
+    return __get_cpuid_count(7, 1, &a, &b, &c, &d) && a & 1U << 4;
 }
 
 #define HAS(feature) __builtin_cpu_supports(feature)
@@ -18,6 +24,7 @@ static bool has_f16c(void) {
     (HAS_AVX2 && HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl"))
 #define VECTOR_SETS(ROW)                                                                           \
     ROW("avx2", avx2, HAS_AVX2)                                                                    \
+    ROW("avx2-vnni", avx2_vnni, HAS_AVX2 &&has_avx_vnni())                                         \
     ROW("avx512", avx512, HAS_AVX512)                                                              \
     ROW("avx512-vnni", avx512_vnni, HAS_AVX512 &&HAS("avx512vnni"))                                \
     ROW("avx512-vbmi", avx512_vbmi, HAS_AVX512 &&HAS("avx512vbmi"))                                \

@@ -41,11 +41,28 @@ INLINE ints widen_bytes(const void *data, bool is_signed) {
     __m128i bytes = _mm_loadl_epi64(data);
     return (ints)(is_signed ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepu8_epi32(bytes));
 }
-INLINE ints dot_words(ints sum, ints a, ints b) {
-    __m256i added = _mm256_add_epi32((__m256i)sum, _mm256_madd_epi16((__m256i)a, (__m256i)b));
-    /* Or the compiler does all of a tile's multiplications first, and spills them. */
-    return (ints)in_register((floats)added);
+#ifdef __AVXVNNI__
+#define HAS_DOT_BYTES 1
+/* In assembly because gcc 12 copies the sum before and after each of these intrinsics. */
+INLINE ints dot_bytes(ints sum, ints unsigned_bytes, ints signed_bytes) {
+    __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(unsigned_bytes), "x"(signed_bytes));
+    return sum;
 }
+INLINE ints dot_words(ints sum, ints a, ints b) {
+    __asm__("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+#else
+INLINE ints dot_words(ints sum, ints a, ints b) {
+    /* As one statement, or the compiler does all of a tile's multiplications first, and spills
+     * them. */
+    ints products;
+    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+            : "+x"(sum), "=x"(products)
+            : "x"(a), "x"(b));
+    return sum;
+}
+#endif
 /* With zeros in their upper halves, the second product of each pair drops out. */
 INLINE ints load_factors(const void *data) {
     return (ints)_mm256_cvtepu16_epi32(_mm_loadu_si128(data));

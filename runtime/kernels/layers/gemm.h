@@ -134,6 +134,18 @@ INLINE void gemm_store_bytes(gemm_tile tile, const ints *sums, const nn_gemm_job
     }
 }
 
+/* Moves the finished sums to memory. With few registers, the compiler would otherwise find room for
+ * the stores' needs by keeping sums in memory all through the loop. */
+INLINE void set_aside(gemm_tile tile, const gemm_sums *sums, gemm_sums *kept) {
+    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
+        if (is_quantized(tile.format))
+            kept->integers[i] = sums->integers[i];
+        else
+            kept->reals[i] = sums->reals[i];
+    }
+    __asm__("" : "+m"(*kept));
+}
+
 INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *position, size_t count) {
     row_cursor cursor = *position;
     /* Weights lie in the order of their use, so each step asks for its share of the next panel. */
@@ -158,10 +170,13 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
                 if (tile.vectors > 1) __builtin_prefetch((const void *)(upcoming += share), 0, 2);
             } while ((offset += 4) != end);
         } while (++segment != last);
+        gemm_sums kept;
+        if (!HAS_MASKS) set_aside(tile, &sums, &kept);
+        gemm_sums *done = HAS_MASKS ? &sums : &kept;
         if (is_quantized(tile.format))
-            gemm_store_bytes(tile, sums.integers, job, row);
+            gemm_store_bytes(tile, done->integers, job, row);
         else
-            gemm_store_floats(tile, sums.reals, job, row);
+            gemm_store_floats(tile, done->reals, job, row);
     }
     *position = cursor;
 }
