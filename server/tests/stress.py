@@ -12,25 +12,28 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
+from threading import Event
 from typing import IO
 
 from abuses import ABUSES
 from harness import BUILD, PATIENCE, SANITIZED, Daemon, wait_until
 
 KILL_INTERVAL_SECONDS = 0.25
+# On a busy machine, a short run goes on until it has this many.
+FEWEST_ANSWERS = 500
 # What the C library may keep for reuse: thread stacks and the tops of its heaps.
 MEMORY_SLACK_KIB = 8 << 10
 
 
-def abuse_until(daemon: Daemon, seed: int, end: float) -> int:
+def abuse_until(daemon: Daemon, seed: int, done: Event) -> int:
     """Goes through every abuse in turn, and returns how many it committed."""
     random, count = Random(seed), 0
-    while time.monotonic() < end:
+    while not done.is_set():
         with daemon.connect() as client:
             ABUSES[(seed + count) % len(ABUSES)](client, random)
             time.sleep(random.uniform(0, 0.3))
         count += 1
-        time.sleep(random.uniform(0, 1))
+        done.wait(random.uniform(0, 1))
     return count
 
 
@@ -46,7 +49,8 @@ def churn_until(daemon: Daemon, count: int, random: Random, end: float) -> tuple
     with tempfile.TemporaryFile("ab") as tally:
         clients = [start_client(daemon, random, tally) for _ in range(count)]
         try:
-            while time.monotonic() < end:
+            while time.monotonic() < end or os.fstat(tally.fileno()).st_size < FEWEST_ANSWERS:
+                assert time.monotonic() < end + PATIENCE, "the clients get too few answers"
                 time.sleep(KILL_INTERVAL_SECONDS)
                 assert all(client.poll() is None for client in clients), "a client failed"
                 victim = clients.pop(random.randrange(count))
@@ -61,7 +65,7 @@ def churn_until(daemon: Daemon, count: int, random: Random, end: float) -> tuple
         finally:
             for client in clients:
                 client.kill()
-        return 100 * os.fstat(tally.fileno()).st_size, kills
+        return os.fstat(tally.fileno()).st_size, kills
 
 
 def resting_levels(daemon: Daemon, most_threads: int) -> dict[str, int]:
@@ -90,15 +94,18 @@ def main() -> None:
         most_threads = daemon.process_figure("Threads") + 3
         before = resting_levels(daemon, most_threads)
         end = time.monotonic() + options.seconds
+        done = Event()
         with ThreadPoolExecutor(len(ABUSES)) as pool:
-            abusers = [pool.submit(abuse_until, daemon, i, end) for i in range(len(ABUSES))]
-            answers, kills = churn_until(daemon, options.clients, Random(options.seed), end)
+            abusers = [pool.submit(abuse_until, daemon, i, done) for i in range(len(ABUSES))]
+            try:
+                answers, kills = churn_until(daemon, options.clients, Random(options.seed), end)
+            finally:
+                done.set()
             abuses = sum(abuser.result() for abuser in abusers)
         executions = daemon.status()["latency"]["executions"]
         after = resting_levels(daemon, most_threads)
-    print(f"{executions} executions; at least {answers} answers checked, and all right")
+    print(f"{executions} executions; {answers} answers checked, and all right")
     print(f"{kills} clients killed, {abuses} abuses; before {before}, after {after}")
-    assert answers > 0
     assert after["descriptors"] == before["descriptors"]
     # A sanitizer keeps freed memory on purpose, and looks for leaks itself.
     assert SANITIZED or after["memory_kib"] <= before["memory_kib"] + MEMORY_SLACK_KIB

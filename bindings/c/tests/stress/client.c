@@ -1,5 +1,5 @@
 /* A well-behaved client: client SEED. It checks every answer until SIGTERM or SIGKILL, and writes a
- * byte for each hundred that were right. Any failure ends it with status 1. */
+ * byte for each that was right. Any failure ends it with status 1. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -26,6 +26,7 @@ static void *run(void *argument) {
     if (rand_r(&seed) % 3 == 0) MUST(ANeuralNetworksBurst_create(model->compilation, &burst));
     for (int i = 0; i < RUNS_PER_THREAD && !stopping; i++) {
         MUST(dense_run(model, (uint32_t)rand_r(&seed), burst));
+        if (write(STDOUT_FILENO, ".", 1) != 1) err(1, "write");
         if (rand_r(&seed) % 4 == 0) usleep((useconds_t)rand_r(&seed) % LONGEST_PAUSE_MICROSECONDS);
     }
     ANeuralNetworksBurst_free(burst);
@@ -48,7 +49,6 @@ int main(int argument_count, char **arguments) {
         run(&model);
         pthread_join(second, NULL);
         dense_free(&model);
-        if (!stopping && write(STDOUT_FILENO, ".", 1) != 1) err(1, "write");
     }
     return 0;
 }
