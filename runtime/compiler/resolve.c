@@ -5,6 +5,7 @@
 #include "runtime/compiler/index_map.h"
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/steps/copy.h"
+#include "runtime/compiler/widen.h"
 #include "runtime/model/signature.h"
 
 /* Constants up to this size are copied, so that passes may rely on their values staying put. */
@@ -114,7 +115,7 @@ static void fold(nn_graph *graph, nn_node *node, nn_call *call) {
         call->outputs[i].data = nn_graph_allocate(graph, nn_tensor_bytes(&call->outputs[i]), 1);
     nn_scratch_pool scratch = {graph->memory.allowance};
     call->scratch = &scratch;
-    int result = nn_compute_reference(call);
+    int result = nn_widen_constant(graph, call) ? 0 : nn_compute_reference(call);
     nn_scratch_free(&scratch);
     nn_graph_require(graph, result);
     for (uint32_t i = 0; i < call->output_count; i++) {

@@ -114,6 +114,29 @@ static void only_a_positive_factor_joins_a_softmax(void **state) {
     }
 }
 
+static void stored_weights_widen_exactly(void **state) {
+    (void)state;
+    static const float scales[] = {0.3F, 7e-3F, 11};
+    static const int32_t zero_points[] = {0, 255, 99}, zeros[3];
+    const nn_shape shape = SHAPE(3, 3, 19, 3);
+    const nn_tensor kinds[] = {
+        {NN_F16, shape},
+        {NN_QU8, shape, 0.7F, 3},
+        {NN_QS8, shape, 0.1F, -100},
+        {NN_QS8_CHANNELS, shape, .channels = &(nn_channel_quantization){0, 3, scales, zeros}},
+        {NN_QS8_CHANNELS, shape, .channels = &(nn_channel_quantization){3, 3, scales, zeros}},
+        {NN_QU8_CHANNELS, shape,
+         .channels = &(nn_channel_quantization){1, 3, scales, zero_points}}};
+    for (size_t i = 0; i < NN_COUNT(kinds); i++) {
+        test_graph graph = graph_begin(i);
+        graph_output(&graph,
+                     unary(&graph, FLOATS, i ? ANEURALNETWORKS_DEQUANTIZE : ANEURALNETWORKS_CAST,
+                           graph_constant(&graph, kinds[i], NULL)));
+        graph_expect_agreement(&graph, 0, "copy");
+        graph_end(&graph);
+    }
+}
+
 static void a_result_with_other_readers_is_kept(void **state) {
     (void)state;
     test_graph graph = graph_begin(1);
@@ -216,6 +239,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(padding_and_activation_join_a_convolution),
         cmocka_unit_test(swish_is_one_step),
+        cmocka_unit_test(stored_weights_widen_exactly),
         cmocka_unit_test(a_chain_from_bytes_to_bytes_is_one_table),
         cmocka_unit_test(a_chain_ends_where_other_data_joins),
         cmocka_unit_test(only_a_positive_factor_joins_a_softmax),
