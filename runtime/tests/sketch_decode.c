@@ -63,8 +63,32 @@ static float scale(uint8_t byte, float usual) {
     return byte ? PICK(scales, byte) : usual;
 }
 
-static settings operand_settings(const decoder *state, uint32_t place, uint32_t places) {
-    settings found = {0};
+/* Some operations need more coincidences than the fuzzer would find. Values index the tables above.
+ */
+static settings usual_settings(const decoder *state, const nn_operand_rule *rule) {
+    enum { ONE = 4, SIXTEEN = 12, OVER_128 = 1, OVER_2048 = 4, MIDDLE = 10 };
+    static const struct {
+        const char *operation, *operands;
+        settings usual;
+    } hints[] = {
+        {"NON_MAX_SUPPRESSION",
+         "max_count iou_threshold score_threshold sigma",
+         {.of[DIMENSION] = ONE}},
+        {"BOX_WITH_NMS_LIMIT", "boxes", {.of[DIMENSION + 1] = SIXTEEN}},
+        {"GENERATE_PROPOSALS", "deltas", {.of[DIMENSION + 3] = SIXTEEN}},
+        {"QUANTIZED_16BIT_LSTM", "input", {.of[SCALE] = OVER_128, .of[ZERO_POINT] = MIDDLE}},
+        {"QUANTIZED_16BIT_LSTM", "cell_state", {.of[SCALE] = OVER_2048}},
+    };
+    for (size_t i = 0; i < NN_COUNT(hints); i++)
+        if (strcmp(hints[i].operation, state->operation->definition->name) == 0 &&
+            strstr(hints[i].operands, rule->name))
+            return hints[i].usual;
+    return (settings){0};
+}
+
+static settings operand_settings(const decoder *state, const nn_operand_rule *rule, uint32_t place,
+                                 uint32_t places) {
+    settings found = usual_settings(state, rule);
     for (const uint8_t *edit = state->edits; edit < state->end; edit += SKETCH_TRIPLE)
         if (edit[0] < FIRST_OPERATION_SETTING && edit[0] % places == place)
             found.of[edit[1] % SETTING_COUNT] = edit[2];
@@ -234,12 +258,13 @@ static void decode_operation(sketch *graph, const uint8_t *marker, const uint8_t
         expand_rules(form->outputs, repeats, state.own.of[OUTPUT_COUNT], outputs);
     uint32_t places = input_count + output_count;
     for (uint32_t i = 0; i < input_count; i++) {
-        operation->inputs[i] = decode_input(&state, inputs[i], operand_settings(&state, i, places));
+        operation->inputs[i] =
+            decode_input(&state, inputs[i], operand_settings(&state, inputs[i], i, places));
         operation->input_count++;
     }
     for (uint32_t i = 0; i < output_count; i++)
-        operation->outputs[operation->output_count++] =
-            decode_output(&state, outputs[i], operand_settings(&state, input_count + i, places));
+        operation->outputs[operation->output_count++] = decode_output(
+            &state, outputs[i], operand_settings(&state, outputs[i], input_count + i, places));
 }
 
 void sketch_decode(sketch *graph, const uint8_t *data, size_t size) {
