@@ -12,6 +12,9 @@ ifneq ($(SANITIZE),fuzz)
 $(FUZZ_TARGETS):
 	$(Q)$(MAKE) SANITIZE=fuzz $@
 else
+# Tracing comparisons takes a third of the time there, and finds the way only through parsers.
+$(BUILD)/obj/runtime/%.o: CFLAGS += -fno-sanitize-coverage=trace-cmp
+
 # Each names its program first, and may have a command that seeds its corpus.
 CORPUS = $(BUILD)/corpus/$*
 fuzz-graphs: $(BUILD)/runtime/tests/fuzz_graph
