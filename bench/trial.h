@@ -13,7 +13,7 @@ typedef struct trial {
         void *data;
         size_t bytes;
         ANeuralNetworksMemory *memory; /* If set, it is used in place of `data`. */
-    } tensors[MOST_TENSORS]; /* Inputs, then outputs. */
+    } tensors[MOST_TENSORS];           /* Inputs, then outputs. */
     double compile_us;
 } trial;
 

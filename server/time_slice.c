@@ -14,9 +14,10 @@ typedef struct scheduling_attributes {
     uint64_t runtime_ns, deadline_ns, period_ns;
 } scheduling_attributes;
 
-/* The default is at most 3 ms, so a client that wakes to take its result need not wait either. */
+/* 0 is the kernel's default, of 0.7 to 3 ms. With a longer slice, ordinary work would wake to wait
+ * behind every other busy process. */
 static const uint64_t slices_ns[NN_PRIORITY_COUNT] = {
-    [NN_PRIORITY_LOW] = 6000000, [NN_PRIORITY_MEDIUM] = 4000000, [NN_PRIORITY_HIGH] = 500000};
+    [NN_PRIORITY_LOW] = 6000000, [NN_PRIORITY_MEDIUM] = 0, [NN_PRIORITY_HIGH] = 500000};
 
 void time_slice_choose(uint32_t priority) {
     static _Thread_local uint64_t current_ns;
