@@ -7,8 +7,8 @@ const { getNeuralNetworkContext, load } = require('nnapid');
 
 const { onEachBackend, zeroInputs } = require('./node_support');
 
-const ROUNDS = 15;
-const MILLISECONDS_PER_TURN = 40;
+const ROUNDS = 101;
+const MILLISECONDS_PER_TURN = 10;
 
 /** @typedef {() => Promise<unknown>} Call */
 
@@ -47,22 +47,23 @@ async function prepareCalls(files) {
   return calls;
 }
 
+/** @param {number[]} numbers */
+const median = (numbers) => numbers.sort((a, b) => a - b)[numbers.length >> 1];
+
 /**
- * @param {Call[]} calls
- * @returns {Promise<number[]>} Each one's median, in microseconds.
+ * The median in microseconds, after a call that warms the caches.
+ * @param {Call} call
  */
-async function race(calls) {
-  const times = calls.map(() => /** @type {number[]} */ ([]));
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, call] of calls.entries()) {
-      for (const end = performance.now() + MILLISECONDS_PER_TURN; performance.now() < end;) {
-        const start = performance.now();
-        await call();
-        times[index].push(1000 * (performance.now() - start));
-      }
-    }
-  }
-  return times.map((list) => Math.round(list.sort((a, b) => a - b)[list.length >> 1]));
+async function takeTurn(call) {
+  await call();
+  const times = [];
+  const end = performance.now() + MILLISECONDS_PER_TURN;
+  do {
+    const start = performance.now();
+    await call();
+    times.push(1000 * (performance.now() - start));
+  } while (performance.now() < end);
+  return median(times);
 }
 
 /** @type {Record<string, Call>} */
@@ -76,9 +77,13 @@ onEachBackend(async (_, daemon) => {
     return;
   }
   for (const [name, call] of Object.entries(calls)) {
-    const [embedded, remote] = await race([embeddedCalls[name], call]);
-    console.log(
-      `${name}: embedded ${embedded} us, daemon ${remote} us, added ${remote - embedded} us`,
-    );
+    const embedded = [];
+    const added = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      embedded.push(await takeTurn(embeddedCalls[name]));
+      added.push((await takeTurn(call)) - embedded[round]);
+    }
+    const us = (/** @type {number[]} */ times) => `${median(times).toFixed(0)} us`;
+    console.log(`${name}: embedded ${us(embedded)}, the daemon adds ${us(added)}`);
   }
 });

@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { pathToFileURL } = require('node:url');
 
 const { load } = require('nnapid');
@@ -120,6 +121,26 @@ describe('a loaded model', () => {
     (await Promise.all(runs)).forEach(({ sum }, i) =>
       assert.deepEqual([...sum.data], [i + 1, i + 2]),
     );
+  });
+
+  it('shares large inputs, among aborted runs too, and gives their memory back', async () => {
+    const mappings = () => fs.readFileSync('/proc/self/maps', 'utf8').split('nnapid-input').length;
+    const before = mappings();
+    const size = 20000;
+    const large = await load(sumAndDifference(), { batchSize: size / 2 });
+    const [reused, ones] = [new Float32Array(size + 3).subarray(3), new Float32Array(size).fill(1)];
+    const runs = Array.from({ length: 40 }, async (_, i) => {
+      const controller = new AbortController();
+      const running = large.run([reused.fill(i), ones], controller);
+      if (i % 3 === 0) controller.abort();
+      if (i % 3 === 0) return assert.rejects(running, { name: 'AbortError' });
+      assert.deepEqual((await running).sum.data, new Float32Array(size).fill(i + 1));
+    });
+    assert.ok(mappings() > before);
+    await Promise.all(runs);
+    assert.deepEqual((await large.run([ones, ones])).difference.data, new Float32Array(size));
+    large.release();
+    while (mappings() > before) await sleep(5);
   });
 
   it('rejects aborted runs with the reason, and spares the others', async () => {

@@ -54,6 +54,18 @@ describe('when a daemon dies @once', () => {
     assert.equal((await recurrent.run(Float32Array.of(3), { state })).total.data[0], 5);
   });
 
+  it('a large input is shared with the next one too', async () => {
+    const model = await load(sumAndDifference(), { batchSize: 10000, reconnectTimeout: 20000 });
+    for (const value of [1, 2]) {
+      const input = new Float32Array(20000).fill(value);
+      const { sum } = await model.run([input, input]);
+      assert.deepEqual(sum.data, new Float32Array(20000).fill(2 * value));
+      await daemon.stop('SIGKILL');
+      daemon = await startDaemon(daemon.address);
+    }
+    model.release();
+  });
+
   it('a run fails if none comes back in time, and a later one recovers', async () => {
     const model = await load(sumAndDifference(), { reconnectTimeout: 30 });
     await daemon.stop('SIGKILL');

@@ -11,6 +11,7 @@ typedef enum handle_kind {
     HANDLE_COMPILATION,
     HANDLE_BURST,
     HANDLE_EXECUTION,
+    HANDLE_MEMORY,
 } handle_kind;
 
 typedef struct handle {

@@ -75,6 +75,11 @@ export interface Addon {
   describe(compilation: Handle): Promise<string>;
   createBurst(compilation: Handle): Promise<Handle>;
 
+  /** Undefined if the system has none to give. */
+  createMemory(size: number): Handle | undefined;
+  fillMemory(memory: Handle, bytes: Uint8Array): void;
+  setInputFromMemory(execution: Handle, index: number, memory: Handle): void;
+
   createExecution(compilation: Handle): Handle;
   setInput: Bind;
   setOutput: Bind;

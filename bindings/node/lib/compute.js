@@ -11,7 +11,10 @@ const { native } = require('./native');
 /**
  * Another thread uses `bytes`, so no user code may be able to reach, and so detach, its buffer.
  * After an abort that thread may go on using it for a while.
- * @typedef {{bytes: Uint8Array<ArrayBuffer> | null, type?: import('./addon').TypeArguments}} Binding
+ * @typedef {object} Binding
+ * @property {Uint8Array<ArrayBuffer> | null} bytes
+ * @property {Handle} [memory] Holds an input, in place of `bytes`.
+ * @property {import('./addon').TypeArguments} [type]
  */
 
 /**
@@ -49,7 +52,10 @@ async function compute(compilation, inputs, outputs, settings) {
   const execution = native.createExecution(compilation);
   const readShapes = () => outputs.map((_, index) => native.outputDimensions(execution, index));
   try {
-    inputs.forEach(({ bytes, type = [] }, i) => native.setInput(execution, i, bytes, ...type));
+    inputs.forEach(({ bytes, memory, type = [] }, i) => {
+      if (memory) native.setInputFromMemory(execution, i, memory);
+      else native.setInput(execution, i, bytes, ...type);
+    });
     outputs.forEach(({ bytes, type = [] }, i) => native.setOutput(execution, i, bytes, ...type));
     native.configureExecution(execution, timeout, loopTimeout, measureTiming, profile);
     const work = native.compute(execution, settings.burst, [inputs, outputs]);

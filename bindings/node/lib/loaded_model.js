@@ -3,8 +3,8 @@
 const { withTimeout } = require('./abort');
 const check = require('./checks');
 const { compute } = require('./compute');
-const { bytesOf } = require('./elements');
 const { badState } = require('./errors');
+const { InputCopies } = require('./input_copies');
 const { native } = require('./native');
 const { Releasable } = require('./resource');
 const { Result } = require('./result');
@@ -12,16 +12,11 @@ const { State, initialValue } = require('./state');
 const { Tensor, collectOutputs, describeTensors, readInputs } = require('./tensor');
 
 /** @typedef {import('nnapid').LoadedModel} Api */
-/** @typedef {{bytes: Uint8Array<ArrayBuffer>}} Buffered */
-
-/** Sets of input copies kept for later runs, which then touch no fresh pages. */
-const MAX_SPARE_INPUTS = 4;
 
 /** @implements {Api} */
 class LoadedModel extends Releasable {
-  /** @type {Buffered[][]} */
-  #spareInputs = [];
   #session;
+  #copies;
   #results;
   #initialState;
 
@@ -37,6 +32,7 @@ class LoadedModel extends Releasable {
     /** @readonly */
     this.outputs = describeTensors(file.outputs, 'output');
     this.#session = session;
+    this.#copies = this.inputs.map(() => new InputCopies());
     const infos = [...this.outputs, ...states];
     this.#results = [...file.outputs, ...file.states].map(
       ({ bytes }, i) => new Result(infos[i], bytes),
@@ -55,26 +51,25 @@ class LoadedModel extends Releasable {
     const timeout = check.milliseconds(options?.timeout ?? 0, 'timeout');
     signal?.throwIfAborted();
     const views = readInputs(this.inputs, inputs);
-    const copies =
-      this.#spareInputs.pop() ?? views.map((view) => ({ bytes: new Uint8Array(view.byteLength) }));
-    views.forEach((view, index) => copies[index].bytes.set(bytesOf(view)));
-
     const loan = options?.state && State.borrow(options.state, this.#initialState);
     const limit = timeout > 0 ? withTimeout(signal, timeout) : undefined;
     const anySignal = limit?.signal ?? signal;
+    /** @type {import('./compute').Binding[]} */
+    const copies = [];
     let nextState;
     try {
+      views.forEach((view, i) => copies.push(this.#copies[i].copy(view)));
       const bound = [...copies, ...(loan?.values ?? this.#initialState)];
       const results = await this.#session.use(
         (compilation) => this.#computeResults(compilation, bound, anySignal),
         anySignal,
       );
       nextState = results.slice(this.outputs.length);
-      if (this.#spareInputs.length < MAX_SPARE_INPUTS) this.#spareInputs.push(copies);
       return collectOutputs(
         this.outputs.map((info, i) => new Tensor(info, results[i].shape, results[i].bytes.buffer)),
       );
     } finally {
+      for (const [i, copy] of copies.entries()) this.#copies[i].giveBack(copy, Boolean(nextState));
       loan?.handBack(nextState);
       limit?.clear();
     }
@@ -109,7 +104,7 @@ class LoadedModel extends Releasable {
   }
 
   release() {
-    this.#spareInputs = [];
+    for (const copies of this.#copies) copies.release();
     this.#session.release();
   }
 }
