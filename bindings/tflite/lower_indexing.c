@@ -8,8 +8,7 @@ static uint32_t span(tfl_graph *graph, const nn_shape *shape, uint32_t first, ui
     return (uint32_t)tfl_narrow(graph, count > INT32_MAX ? INT64_MAX : (int64_t)count);
 }
 
-/* The batches are laid end to end on the gathered axis, and each one's indexes moved to its part.
- */
+/* The batches go end to end on the gathered axis, and each one's indexes move to its part. */
 static tfl_value *gather_batches(tfl_operator *op, uint32_t axis, uint32_t batch_rank) {
     tfl_graph *graph = op->graph;
     tfl_value *input = tfl_input(op, 0);

@@ -46,7 +46,7 @@ static slicing plan_slicing(const tfl_operator *op, int32_t count, uint32_t rank
 /* `inside` for the axes in the mask, and `outside` for the others. */
 static tfl_value *by_mask(tfl_graph *graph, int32_t mask, tfl_value *inside, tfl_value *outside) {
     if (!mask) return outside;
-    nn_shape shape = tfl_shape(graph, outside);
+    nn_shape shape = {1, {(uint32_t)tfl_size(graph, outside, 0)}};
     tfl_value *condition = tfl_new_constant(graph, tfl_of_type(graph, NN_BOOL8), shape);
     for (uint32_t i = 0; i < shape.dims[0]; i++)
         ((uint8_t *)condition->tensor.data)[i] = mask >> i & 1;
@@ -56,6 +56,9 @@ static tfl_value *by_mask(tfl_graph *graph, int32_t mask, tfl_value *inside, tfl
 static tfl_value *lower_strided_slice(tfl_operator *op) {
     tfl_graph *graph = op->graph;
     tfl_value *input = tfl_input(op, 0), *one = TFL_INTS(graph, 1);
+    for (uint32_t i = 1; i <= 3; i++)
+        if (tfl_input(op, i)->tensor.shape.rank > 1)
+            tfl_refuse(graph->session, "its begin, end and strides must be lists");
     int32_t count = tfl_size(graph, tfl_input(op, 1), 0);
     if (!count) return input;
     slicing plan = plan_slicing(op, count, op->is_scalar[0] ? 0 : tfl_rank(graph, input));
@@ -142,8 +145,7 @@ static tfl_value *lower_unpack(tfl_operator *op) {
     return NULL;
 }
 
-/* Along each axis the update is gathered out to the operand's size, and a mask says where it lies.
- */
+/* Along each axis the update is gathered out to the operand's size, and a mask marks its place. */
 static tfl_value *lower_update_slice(tfl_operator *op) {
     tfl_graph *graph = op->graph;
     tfl_value *operand = tfl_input(op, 0), *update = tfl_input(op, 1);

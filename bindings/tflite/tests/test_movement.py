@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from nnapi_command import counting, noise
-from tflite_builder import RELU, Graph, given, quantized, unshaped
+from tflite_builder import RELU, Graph, given, one_operator, quantized, unshaped
 
 X = counting(2, 3, 4)
 IMAGE = counting(1, 4, 6, 4)
@@ -158,6 +158,14 @@ def test_strided_slice(nnapi, index, begins_at_run_time):
     (begin, *rest), masks = encode_slices(index)
     inputs = [given(X), given(begin) if begins_at_run_time else begin, *rest]
     nnapi.check_operator("STRIDED_SLICE", inputs, X[index], masks)
+
+
+@pytest.mark.parametrize("position", [1, 2, 3])
+def test_strided_slice_needs_lists(nnapi, position):
+    inputs = [given(X), [1], [2], [1]]
+    inputs[position] = np.zeros((1, 0), np.int32)
+    graph = one_operator("STRIDED_SLICE", inputs, X[1], (0, 0, 0, 0, 1))
+    assert "must be lists" in nnapi.refusal(graph)
 
 
 def test_strided_slice_by_offsets(nnapi):
