@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import DEBIAN_ARCHES, ODD_PREFIX, ROOT, attempt, run
@@ -16,6 +16,7 @@ def work(tmp_path_factory):
         # An outer make's variables, such as PREFIX, must not reach these installs.
         for name in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "DESTDIR", "PREFIX", "LIBDIR"):
             patch.delenv(name, raising=False)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or NumPy compiles on each start.
         patch.setenv("NNAPID_ADDRESS", "embedded")
         patch.setenv("CCACHE_NOHASHDIR", "1")  # So that ccache, if it is in use, serves any folder.
         for setting, value in {"audit": "false", "fund": "false", "prefer_offline": "true"}.items():
@@ -69,7 +70,7 @@ def npm_project(folder):
     return folder
 
 
-def install_by_npm(checkout, work):
+def install_by_npm_from_git(checkout, work):
     url = f"git+{checkout.as_uri()}"
     run("npm", "install", url, cwd=npm_project(work / "npm-git"))
 
@@ -79,14 +80,15 @@ def install_by_npm(checkout, work):
     refusal = attempt("npm", "install", url, cwd=lacking, CPATH=lacking)
     (lacking / "log").write_text(f"status {refusal.returncode}\n{refusal.stderr}")
 
+
+def install_by_npm_from_a_tarball(checkout, work):
     run("npm", "pack", "--pack-destination", work, cwd=checkout)
     (tarball,) = work.glob("nnapid-*.tgz")
     project = npm_project(work / "npm-tarball")
     for program in ("cc", "gcc", "make", "python3"):
         (project / program).symlink_to("/bin/false")
     run("npm", "install", "--offline", tarball, cwd=project, PATH=f"{project}:{os.environ['PATH']}")
-    run("npm", "install", "--offline", "--ignore-scripts", tarball, cwd=npm_project(work / "mocha"))
-    run("npm", "install", "mocha@11", "chai@4", cwd=work / "mocha")
+    run("npm", "install", tarball, "mocha@11", "chai@4", cwd=npm_project(work / "mocha"))
 
 
 def install_by_pip(checkout, work):
@@ -99,11 +101,17 @@ def install_by_pip(checkout, work):
 
 
 @pytest.fixture(scope="session")
-def installed(work) -> Path:
+def installed(work):
     checkout = work / "checkout"
     copy_working_tree(checkout)
-    install_by_make(checkout, work)
-    install_by_npm(checkout, work)
-    install_by_pip(checkout, work)
+    # Much of this is waiting for a registry. Only the last two share the checkout's build.
+    with ThreadPoolExecutor() as pool:
+        others = [
+            pool.submit(way, checkout, work) for way in (install_by_npm_from_git, install_by_pip)
+        ]
+        install_by_make(checkout, work)
+        install_by_npm_from_a_tarball(checkout, work)
+        for other in others:
+            other.result()
     shutil.rmtree(checkout)
     return work

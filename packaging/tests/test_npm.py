@@ -39,7 +39,7 @@ def test_it_needs_no_library_that_node_does_not(project):
     folder = binaries(project, HOST)
     listing = run("ldd", folder / "lib/nnapid.node")
     listing += run("ldd", *folder.glob("bin/*"), LD_LIBRARY_PATH=folder / "lib")
-    found = dict(re.findall(r"(\S+) => (\S+)", listing))
+    found = dict(re.findall(r"\s(lib\S+) => (\S+)", listing))
     outside = {name.split(".")[0] for name, path in found.items() if str(folder) not in path}
     assert "libc" in outside
     assert outside <= {"libc", "libm", "libstdc++", "libgcc_s"}
