@@ -25,8 +25,6 @@ $(BUILD)/include/%.h: bindings/c/include/%.h
 
 API_TEST_FLAGS := -Wl,-rpath,$(abspath $(BUILD)/lib) -ljson-c -lm
 $(eval $(call c_tests,bindings/c/tests,$(LIBRARY),$$(API_TEST_FLAGS)))
-$(BUILD)/bindings/c/tests/test_byte_size: $(call objects,server/protocol/byte_size.c \
-	runtime/model/error.c)
 $(BUILD)/obj/bindings/c/tests/%.o: FILE_CFLAGS := -Wno-unused-parameter
 run/$(BUILD)/bindings/c/tests/%: export NNAPID_EMULATOR := $(EMULATOR)
 run/$(BUILD)/bindings/c/tests/%: export NNAPID_SANITIZE := $(SANITIZE)

@@ -37,15 +37,17 @@ static size_t input_line(const nn_window_axis *height, size_t line, size_t offse
     return nn_min(padded - nn_min(padded, height->padding_before), height->input);
 }
 
-static void fill_ring(const block *self, const void *weights, const char *image, size_t first,
-                      size_t end, char *ring, void *scratch) {
+static void fill_ring(const nn_step_run *run, const char *image, size_t first, size_t end,
+                      char *ring, void *scratch) {
+    const block *self = run->parameters;
     for (size_t count; first < end; first += count) {
         size_t slot = first % self->ring_lines;
         count = nn_min(end - first, self->ring_lines - slot);
-        nn_run_gemm_band(
-            &self->before,
-            &(nn_gemm_band){weights, image, first, first + count, 0, self->before.panel_count,
-                            ring + slot * self->depthwise.input_line_bytes, NULL, scratch});
+        nn_run_gemm_band(&self->before,
+                         &(nn_gemm_band){run->weights, image, first, first + count, 0,
+                                         self->before.panel_count,
+                                         ring + slot * self->depthwise.input_line_bytes, NULL,
+                                         scratch, run->control});
     }
 }
 
@@ -67,8 +69,8 @@ static void run_strip(const nn_step_run *run, size_t task, void *thread_scratch)
         char *output = (char *)run->outputs[0] + offset;
         if (self->before.phases) {
             size_t needed = input_line(height, line + count - 1, nn_window_reach(height));
-            fill_ring(self, run->weights, input, nn_max(filled, input_line(height, line, 0)),
-                      needed, ring, scratch);
+            fill_ring(run, input, nn_max(filled, input_line(height, line, 0)), needed, ring,
+                      scratch);
             filled = needed;
         }
         for (size_t i = 0; i < count; i++)
