@@ -1,6 +1,6 @@
 /* A qemu plugin that counts the instructions of one thread's inference, function by function.
  *
- * Counting runs from the start of an execution to the first question about its outputs, so the
+ * Counting runs from the start of an execution until it returns to the nnapi command, so the
  * library must be part of the program. It then prints lines of a count and a function, and ends
  * qemu. */
 #include <inttypes.h>
@@ -61,7 +61,7 @@ static void on_translation(uint64_t id, struct qemu_plugin_tb *code) {
                      qemu_plugin_tb_n_insns(code),
                      0,
                      strcmp(function, "ANeuralNetworksExecution_compute") == 0,
-                     strcmp(function, "ANeuralNetworksExecution_getOutputOperandRank") == 0};
+                     strcmp(function, "cli_execute") == 0};
     blocks = added;
     qemu_plugin_register_vcpu_tb_exec_cb(code, on_run, 0, added);
 }
