@@ -38,6 +38,7 @@ static void every_tile_of_the_gemm(void **state) {
         for (uint32_t columns = 1; columns <= 66; columns++) check_product(format, 7, 9, columns);
         for (uint32_t depth = 1; depth <= 34; depth++) check_product(format, 5, depth, 17);
         check_product(format, 17, 531, 129);
+        check_product(format, 131, 9, 5);
     }
 }
 

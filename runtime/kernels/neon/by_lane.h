@@ -84,7 +84,7 @@ INLINE const char *add_steps(gemm_tile tile, ints *sums, const char *const *rows
         STEP(2, turn_bytes)
         STEP(3, turn_bytes)
 #if STEP_BYTES == 2
-            STEP(4, turn_bytes) STEP(5, turn_bytes) STEP(6, turn_bytes) STEP(7, turn_bytes)
+        STEP(4, turn_bytes) STEP(5, turn_bytes) STEP(6, turn_bytes) STEP(7, turn_bytes)
 #endif
     }
     for (; offset != end; offset += STEP_BYTES, panel += step_bytes) {

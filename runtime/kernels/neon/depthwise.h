@@ -74,7 +74,12 @@ INLINE void convolve_strip(strip shape, const nn_depthwise_job *shared, size_t x
                    *header = weights - 4 * borrowed;
         input.offset = (block * CHANNELS - borrowed) * ELEMENT_BYTES;
         pixel_sums sums[MOST_PIXELS];
-        UNROLLED for (int p = 0; p < shape.pixels; p++) sums[p] = start_sums(header);
+        /* Each pixel loads the bias anew where it can, as a copy would take a vector pipe. */
+        uintptr_t bias = (uintptr_t)header;
+        UNROLLED for (int p = 0; p < shape.pixels; p++) {
+            sums[p] = start_sums((const char *)bias);
+            if (sizeof sums[p] > VECTOR_BYTES) bias = opaque(bias);
+        }
         add_filter(shape, job, sums, input, weights + HEADER_BYTES - WEIGHT_BYTES * borrowed);
         store_pixels(shape, job, header, sums,
                      (char *)job->output + x * job->output_stride + input.offset,

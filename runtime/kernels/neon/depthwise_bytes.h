@@ -1,7 +1,7 @@
 /* How the 8-bit depthwise kernels start and end a strip. */
 #pragma once
 
-#include "runtime/kernels/neon/vector.h"
+#include "runtime/kernels/neon/requantize.h"
 
 enum { ELEMENT_BYTES = 1, HEADER_BYTES = 64, MULTIPLIERS = HEADER_BYTES / 2 };
 
@@ -22,20 +22,26 @@ INLINE void store_channels(char *output, uint8x8_t bytes, size_t count) {
         store_some_bytes(output, (floats)vcombine_u8(bytes, bytes), count);
 }
 
-/* NEON's conversion saturates, so rescale need not guard against overflow. */
-INLINE void store_pixels(strip shape, const nn_depthwise_job *job, const char *header,
-                         pixel_sums *sums, char *output, size_t wanted, size_t count) {
+INLINE void store_pairs(strip shape, const nn_depthwise_job *job, const char *header,
+                        const pixel_sums *sums, char *output, size_t wanted, size_t count,
+                        bool is_plain) {
     floats low = load_floats(header + MULTIPLIERS),
            high = load_floats(header + MULTIPLIERS + VECTOR_BYTES);
-    byte_packer packer = make_byte_packer(job->finish.bytes);
+    requantizer how = requantizer_of(job->finish.bytes, is_plain);
     UNROLLED for (int p = 0; p < shape.pixels; p += 2, output += 2 * job->output_stride) {
-        ints rounded[] = {rescale(sums[p].low, low, false), rescale(sums[p].high, high, false),
-                          rescale(sums[p + 1].low, low, false),
-                          rescale(sums[p + 1].high, high, false)};
-        uint8x16_t bytes = (uint8x16_t)pack_bytes(rounded, &packer);
+        ints pair[] = {sums[p].low, sums[p].high, sums[p + 1].low, sums[p + 1].high};
+        uint8x16_t bytes = requantize(&how, pair, (floats[]){low, high, low, high}, 4);
         store_channels(output, vget_low_u8(bytes), count);
         if ((size_t)p + 1 == wanted) break;
         store_channels(output + job->output_stride, vget_high_u8(bytes), count);
         if ((size_t)p + 2 == wanted) break;
     }
+}
+
+INLINE void store_pixels(strip shape, const nn_depthwise_job *job, const char *header,
+                         pixel_sums *sums, char *output, size_t wanted, size_t count) {
+    if (is_plain_signed(job->finish.bytes))
+        store_pairs(shape, job, header, sums, output, wanted, count, true);
+    else
+        store_pairs(shape, job, header, sums, output, wanted, count, false);
 }

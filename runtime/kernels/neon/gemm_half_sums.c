@@ -23,21 +23,24 @@ INLINE void add_carried(gemm_tile tile, carried_sums carried, int index, ints su
     total[1] = load_floats(from + LANES) + vcvt_high_f32_f16((halves)sum);
 }
 
-INLINE void store_sums(gemm_tile tile, halves *sums, const nn_gemm_job *job, size_t row) {
-    size_t stride = job->output_stride,
-           last = job->columns - (size_t)(tile.vectors - 1) * HALF_LANES;
-    const char *residual = job->residual;
-    char *output = job->output;
-    if (residual) {
-        UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
-            vaddq_f16(sums[i], load_some_halves(residual + (row + i / tile.vectors) * stride +
-                                                    i % tile.vectors * VECTOR_BYTES,
-                                                (i + 1) % tile.vectors ? HALF_LANES : last));
+INLINE void store_half_rows(gemm_tile tile, ints *sums, const nn_gemm_job *job, size_t row) {
+    size_t stride = job->output_stride;
+    if (job->residual) {
+        const char *residual = (const char *)job->residual + row * stride;
+        UPDATE_SUMS(halves,
+                    vaddq_f16(x, (halves)load_floats(residual + r * stride + v * VECTOR_BYTES)))
     }
-    finish_halves(&job->finish, sums, tile.rows * tile.vectors);
-    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) store_some_halves(
-        output + (row + i / tile.vectors) * stride + i % tile.vectors * VECTOR_BYTES, sums[i],
-        (i + 1) % tile.vectors ? HALF_LANES : last);
+    if (job->finish.is_hard_swish) {
+        UPDATE_SUMS(halves, hard_swish_halves(x))
+    } else if (job->finish.clamps) {
+        halves lowest = splat_half(job->finish.lowest), highest = splat_half(job->finish.highest);
+        UPDATE_SUMS(halves, clamp_halves(x, lowest, highest))
+    }
+    uint8_t *output = (uint8_t *)job->output + row * stride;
+    UNROLLED for (int r = 0; r < tile.rows; r++, output += stride) {
+        UNROLLED for (int v = 0; v < tile.vectors; v++)
+            vst1q_u8(output + v * VECTOR_BYTES, (uint8x16_t)sums[r * tile.vectors + v]);
+    }
 }
 
 INLINE void multiply_tile(gemm_tile tile, const nn_gemm_job *job, const char *const *rows,
@@ -57,6 +60,7 @@ INLINE void multiply_tile(gemm_tile tile, const nn_gemm_job *job, const char *co
             UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
                 add_carried(tile, carried, i, sums[i], totals + 2 * i);
                 sums[i] = (ints){0};
+                if ((i + 1) % tile.vectors == 0) settle_row(tile, sums + i + 1 - tile.vectors);
             }
             carried = (carried_sums){(const float *)totals, tile.vectors * HALF_LANES};
             summed = steps;
@@ -69,11 +73,10 @@ INLINE void multiply_tile(gemm_tile tile, const nn_gemm_job *job, const char *co
         UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
             add_carried(tile, carried, i, sums[i], total);
             sums[i] = (ints)narrow(total[0], total[1]);
+            if ((i + 1) % tile.vectors == 0) settle_row(tile, sums + i + 1 - tile.vectors);
         }
     }
-    halves results[MOST_ROWS * MOST_VECTORS];
-    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) results[i] = (halves)sums[i];
-    store_sums(tile, results, job, row);
+    store_half_rows(tile, sums, job, row);
 }
 
 const nn_gemm_kernel nn_neon_gemm_half_sums =

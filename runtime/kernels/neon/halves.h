@@ -30,12 +30,15 @@ INLINE halves clamp_halves(halves x, halves lowest, halves highest) {
     return vminq_f16(vmaxq_f16(x, lowest), highest);
 }
 
+INLINE halves hard_swish_halves(halves x) {
+    halves gate = vfmaq_f16(splat_half(0.5F), x, splat_half(1.0F / 6));
+    return vmulq_f16(x, clamp_halves(gate, splat_half(0), splat_half(1)));
+}
+
 /* As finish_floats. */
 INLINE void finish_halves(const nn_finish *finish, halves *sums, int count) {
     if (finish->is_hard_swish) {
-        UNROLLED for (int i = 0; i < count; i++) sums[i] = vmulq_f16(
-            sums[i], clamp_halves(vfmaq_f16(splat_half(0.5F), sums[i], splat_half(1.0F / 6)),
-                                  splat_half(0), splat_half(1)));
+        UNROLLED for (int i = 0; i < count; i++) sums[i] = hard_swish_halves(sums[i]);
     } else if (finish->clamps) {
         halves lowest = splat_half(finish->lowest), highest = splat_half(finish->highest);
         UNROLLED for (int i = 0; i < count; i++) sums[i] = clamp_halves(sums[i], lowest, highest);

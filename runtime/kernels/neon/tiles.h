@@ -5,8 +5,9 @@
 
 #include "runtime/kernels/neon/vector.h"
 
-#include "runtime/kernels/layers/gemm.h"
+#include "runtime/kernels/math/staging.h"
 #include "runtime/kernels/neon/neon.h"
+#include "runtime/kernels/neon/tile_ends.h"
 
 enum { COLUMNS_PER_VECTOR = FORMAT == NN_GEMM_HALF_SUMS ? 2 * LANES : LANES };
 
@@ -30,8 +31,7 @@ INLINE void multiply_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *p
 #define TILE_FUNCTION(name, rows, vectors)                                                         \
     static void name##_of_##vectors(const nn_gemm_job *job, row_cursor *position, size_t count) {  \
         if ((vectors) <= MOST_VECTORS)                                                             \
-            multiply_tiles((gemm_tile){FORMAT, rows, fewer(vectors, MOST_VECTORS)}, job, position, \
-                           count);                                                                 \
+            multiply_tiles((gemm_tile){rows, fewer(vectors, MOST_VECTORS)}, job, position, count); \
     }
 #define TILE_FUNCTIONS(vectors)                                                                    \
     TILE_FUNCTION(tile, ROWS_FOR(vectors), vectors)                                                \
@@ -41,40 +41,60 @@ INLINE void multiply_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *p
 
 EACH_WIDTH(TILE_FUNCTIONS)
 
+typedef void tiles_function(const nn_gemm_job *job, row_cursor *position, size_t count);
+
 /* Two rows are enough to fill the pipes, so the few left over need no tiles of other heights. */
-static void multiply(const nn_gemm_job *job) {
+static void multiply_rows(const nn_gemm_job *job, size_t vectors, row_cursor *cursor,
+                          size_t count) {
     static const struct {
-        gemm_tiles_function *tiles, *pairs, *row;
+        tiles_function *tiles, *pairs, *row;
     } table[] = {EACH_WIDTH(TILE_ENTRY)};
-    size_t vectors = (job->columns + COLUMNS_PER_VECTOR - 1) / COLUMNS_PER_VECTOR;
-    size_t rows = ROWS_FOR(vectors), left = job->rows.count % rows;
+    size_t rows = ROWS_FOR(vectors), left = count % rows;
+    if (count >= rows) table[vectors - 1].tiles(job, cursor, count / rows);
+    if (left >= 2) table[vectors - 1].pairs(job, cursor, left / 2);
+    if (left % 2) table[vectors - 1].row(job, cursor, 1);
+}
+
+static void copy_rows(char *to, size_t to_stride, const char *from, size_t from_stride, size_t rows,
+                      size_t bytes) {
+    for (; rows; rows--, to += to_stride, from += from_stride)
+        if (bytes <= 64)
+            stage_out(to, from, bytes);
+        else
+            memcpy(to, from, bytes);
+}
+
+/* Tiles write whole vectors, so a panel that ends within one goes through a buffer. */
+static void multiply_partial(const nn_gemm_job *job, size_t vectors) {
+    enum { ROWS = 60, STRIDE = MOST_VECTORS * VECTOR_BYTES }; /* Every tile's height divides it. */
+    _Alignas(VECTOR_BYTES) char buffer[ROWS * STRIDE];
+    nn_gemm_job part = *job;
+    part.output = buffer, part.output_stride = STRIDE;
+    if (job->residual) part.residual = memset(buffer, 0, fewer(ROWS, job->rows.count) * STRIDE);
     row_cursor cursor = {job->rows.first};
-    if (job->rows.count >= rows) table[vectors - 1].tiles(job, &cursor, job->rows.count / rows);
-    if (left >= 2) table[vectors - 1].pairs(job, &cursor, left / 2);
-    if (left % 2) table[vectors - 1].row(job, &cursor, 1);
+    for (size_t row = 0; row < job->rows.count; row += ROWS, cursor.row = 0) {
+        size_t count = fewer(ROWS, job->rows.count - row), offset = row * job->output_stride,
+               bytes = job->columns * OUTPUT_BYTES;
+        if (job->row_terms) part.row_terms = job->row_terms + row;
+        if (job->residual)
+            copy_rows(buffer, STRIDE, (const char *)job->residual + offset, job->output_stride,
+                      count, bytes);
+        multiply_rows(&part, vectors, &cursor, count);
+        copy_rows((char *)job->output + offset, job->output_stride, buffer, STRIDE, count, bytes);
+    }
+}
+
+static void multiply(const nn_gemm_job *job) {
+    size_t whole = job->columns / COLUMNS_PER_VECTOR;
+    if (job->columns % COLUMNS_PER_VECTOR)
+        multiply_partial(job, whole + 1);
+    else
+        multiply_rows(job, whole, &(row_cursor){job->rows.first}, job->rows.count);
 }
 
 /* An nn_gemm_kernel's initializer; the arguments are more of its fields. */
 #define TILED_KERNEL(...)                                                                          \
     {.multiply = multiply, .lanes = COLUMNS_PER_VECTOR, .most_vectors = MOST_VECTORS, __VA_ARGS__}
-
-/* These two start and end a tile with 32-bit sums of either kind, as plain bits. */
-INLINE const char *start_tile(gemm_tile tile, ints *sums, const nn_gemm_job *job, size_t row) {
-    gemm_sums start;
-    const char *weights = gemm_start(tile, &start, job, row);
-    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] = start.integers[i];
-    return weights;
-}
-
-INLINE void store_tile(gemm_tile tile, const ints *sums, const nn_gemm_job *job, size_t row) {
-    if (is_quantized(tile.format)) {
-        gemm_store_bytes(tile, sums, job, row);
-        return;
-    }
-    floats reals[MOST_ROWS * MOST_VECTORS];
-    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) reals[i] = (floats)sums[i];
-    gemm_store_floats(tile, reals, job, row);
-}
 
 /* Vectors `index` and the next, of the `bytes` at `panel`, as far as those reach. */
 INLINE void load_two(ints *weights, const char *panel, int index, int bytes) {
