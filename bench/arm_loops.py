@@ -18,7 +18,7 @@ LEAST_SHARE = 0.9
 ITERATIONS = 100
 MULTIPLY = re.compile(r"(fmla|smlal2?|smull2?|sdot|smmla|bfdot|bfmmla)\s")
 BRANCH = re.compile(r"(b|b\.\w+|cbn?z|tbn?z)\s.*?0x([0-9a-f]+) <")
-SPILL = re.compile(r"(ld|st)\w+\s+(\{ )?[qdv]\d.*\[(sp|x29)\b")
+SPILL = re.compile(r"(ld|st)\w+\s+(\{ )?[qdv]\d.*\[(sp\b|x29(]|, #))")
 
 
 @dataclass(frozen=True)
