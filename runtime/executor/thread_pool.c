@@ -43,14 +43,6 @@ struct nn_thread_pool {
     member members[];
 };
 
-static void pause_briefly(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
-}
-
 static void work(nn_thread_pool *pool, uint32_t thread) {
     for (uint32_t i = 0; i < pool->job_threads; i++) {
         member *share = &pool->members[(thread + i) % pool->job_threads];
@@ -65,7 +57,7 @@ static unsigned await_job(nn_thread_pool *pool, unsigned last_job, uint64_t spin
     for (unsigned spins = 1;; spins++) {
         unsigned gate = atomic_load(&pool->gate);
         if (gate / NEXT_JOB != last_job) return gate;
-        pause_briefly();
+        nn_relax();
         if (spins % 32 || nn_now_ns() < spin_until) continue;
         atomic_fetch_add(&pool->sleepers, 1);
         syscall(SYS_futex, &pool->gate, FUTEX_WAIT_PRIVATE, gate, NULL);
@@ -156,7 +148,7 @@ void nn_thread_pool_run(nn_thread_pool *pool, uint32_t threads, size_t count, nn
     /* A helper that lost its core in mid-task may need this one to finish. */
     for (unsigned spins = 1; gate & INSIDE_MASK; spins++, gate = atomic_load(&pool->gate))
         if (spins % 1024)
-            pause_briefly();
+            nn_relax();
         else
             sched_yield();
     atomic_store_explicit(&pool->is_taken, false, memory_order_release);

@@ -34,3 +34,12 @@ typedef struct nn_allowance {
 /* Both accept NULL, which is no limit. Going past the limit is RESOURCE_EXHAUSTED_PERSISTENT. */
 int nn_allowance_take(nn_allowance *allowance, size_t bytes, nn_error *error);
 void nn_allowance_return(nn_allowance *allowance, size_t bytes);
+
+/* For each turn of a loop that waits for another core. */
+static inline void nn_relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}

@@ -11,14 +11,6 @@
 
 enum { HIGHEST_PENALTY = 127 };
 
-static void relax(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
-}
-
 void nn_bell_interrupt(nn_bell *bell) {
     syscall(SYS_futex, &bell->sequence, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
 }
@@ -37,7 +29,7 @@ static void spin(const nn_bell *bell, uint32_t seen, nn_spinner *spinner) {
     uint64_t end = nn_now_ns() + NN_SPIN_NS;
     /* Reading the clock on every turn would slow the other side, if the two share a core. */
     for (unsigned turn = 1; bell->sequence == seen && (turn % 64 || nn_now_ns() < end); turn++)
-        relax();
+        nn_relax();
     if (bell->sequence != seen) {
         spinner->penalty /= 2;
     } else {
