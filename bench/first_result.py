@@ -49,10 +49,12 @@ def sample(runtime: str, model: models.Model, library: Path) -> dict[str, float]
 
 
 def medians(model: models.Model, arguments: argparse.Namespace) -> list[dict[str, float]]:
-    command = [sys.executable, __file__, model.path, "--library", arguments.library, "--sample"]
+    command = [sys.executable, __file__, str(model.path), f"--library={arguments.library}"]
     rounds = [
         [
-            json.loads(subprocess.check_output([*command, runtime], stderr=subprocess.DEVNULL))
+            json.loads(
+                subprocess.check_output([*command, "--sample", runtime], stderr=subprocess.DEVNULL)
+            )
             for runtime in RUNTIMES
         ]
         for _ in range(arguments.rounds)
