@@ -77,7 +77,8 @@ def inner_loop(code: dict[int, str]) -> list[str]:
         for start, end in zip(starts, [*starts[1:], max(code) + 4], strict=True)
     }
     first = max(runs, key=lambda start: len(multiplications(runs[start])))
-    paths, seen = [(first, runs[first])], set()
+    paths = [(first, runs[first])]
+    seen: set[int | None] = set()
     while paths:
         paths.sort(key=lambda path: -len(path[1]))
         start, lines = paths.pop()

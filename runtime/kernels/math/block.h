@@ -14,6 +14,7 @@ typedef struct block {
     floats part[PARTS];
 } block;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define EACH_PART(index) _Pragma("GCC unroll 4") for (int index = 0; (index) < PARTS; (index)++)
 
 /* Runs the statement on each block of `total` elements, with `at` its start and `count` its size.

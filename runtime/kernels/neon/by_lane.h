@@ -24,6 +24,7 @@ enum { STEPS_PER_LOAD = VECTOR_BYTES / STEP_BYTES };
 #endif
 
 /* A 16-bit lane can come only from the first sixteen registers. */
+// NOLINTBEGIN(bugprone-macro-parentheses): an asm statement takes only a bare string.
 #if STEP_BYTES == 2
 #define BY_LANE(instruction, sum, weights, row, lane)                                              \
     __asm__ volatile(instruction : "+w"(sum) : "w"(weights), "x"(row), "i"(lane))
@@ -31,6 +32,7 @@ enum { STEPS_PER_LOAD = VECTOR_BYTES / STEP_BYTES };
 #define BY_LANE(instruction, sum, weights, row, lane)                                              \
     __asm__ volatile(instruction : "+w"(sum) : "w"(weights), "w"(row), "i"(lane))
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The operand for the weights `at` bytes into the `bytes` at `panel`. Loads run two vectors ahead.
  */
@@ -76,6 +78,7 @@ INLINE const char *add_steps(gemm_tile tile, ints *sums, const char *const *rows
     int step_bytes = tile.vectors * WEIGHT_BYTES, turn_bytes = STEPS_PER_LOAD * step_bytes;
     size_t end = offset + steps * STEP_BYTES, whole = end - steps % STEPS_PER_LOAD * STEP_BYTES;
     ints left[MOST_ROWS], weights[STEPS_PER_LOAD * MOST_VECTORS];
+    // NOLINTBEGIN(bugprone-branch-clone): most kernels have one instruction for both halves.
     for (; offset != whole; offset += VECTOR_BYTES, panel += turn_bytes) {
         load_two(weights, panel, 0, turn_bytes);
         UNROLLED for (int r = 0; r < tile.rows; r++) left[r] = load_ints(rows[r] + offset);
@@ -92,6 +95,7 @@ INLINE const char *add_steps(gemm_tile tile, ints *sums, const char *const *rows
         UNROLLED for (int r = 0; r < tile.rows; r++) left[r] = load_lane(rows[r] + offset);
         STEP(0, step_bytes)
     }
+    // NOLINTEND(bugprone-branch-clone)
     return panel;
 }
 

@@ -56,7 +56,8 @@ INLINE void multiply_tile(gemm_tile tile, const nn_gemm_job *job, const char *co
     }
     for (size_t segment = 0, step = 0, summed = 0; segment < job->rows.segment_count;) {
         size_t steps = fewer(job->rows.steps - step, NN_LONGEST_HALF_SUM);
-        if ((summed += steps) > NN_LONGEST_HALF_SUM) {
+        summed += steps;
+        if (summed > NN_LONGEST_HALF_SUM) {
             UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
                 add_carried(tile, carried, i, sums[i], totals + 2 * i);
                 sums[i] = (ints){0};
@@ -67,7 +68,8 @@ INLINE void multiply_tile(gemm_tile tile, const nn_gemm_job *job, const char *co
         }
         panel = add_steps(tile, sums, rows, job->rows.segment_offsets[segment] + step * STEP_BYTES,
                           steps, panel);
-        if ((step += steps) == job->rows.steps) segment++, step = 0;
+        step += steps;
+        if (step == job->rows.steps) segment++, step = 0;
     }
     if (carried.row_stride) {
         UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {

@@ -6,14 +6,18 @@
 
 #include "runtime/kernels/neon/requantize.h"
 
+// NOLINTBEGIN(misc-redundant-expression): FORMAT differs between the including files.
 enum {
     MOST_ROWS = 6,
+    COLUMNS_PER_VECTOR = FORMAT == NN_GEMM_HALF_SUMS ? 2 * LANES : LANES,
+    TAKES_ROW_TERMS = FORMAT == NN_GEMM_DOT,
     IS_QUANTIZED = FORMAT == NN_GEMM_WIDE || FORMAT == NN_GEMM_DOT,
     STORES_HALVES = FORMAT == NN_GEMM_F16 || FORMAT == NN_GEMM_HALF_SUMS,
     OUTPUT_BYTES = IS_QUANTIZED    ? 1
                    : STORES_HALVES ? 2
                                    : 4,
 };
+// NOLINTEND(misc-redundant-expression)
 
 /* Both constants. */
 typedef struct gemm_tile {
@@ -32,7 +36,7 @@ INLINE const char *start_tile(gemm_tile tile, ints *sums, const nn_gemm_job *job
         UNROLLED for (int v = 0; v < tile.vectors; v++) sums[r * tile.vectors + v] =
             load_ints((const char *)bias + v * VECTOR_BYTES);
     }
-    if (FORMAT == NN_GEMM_DOT && job->row_terms) {
+    if (TAKES_ROW_TERMS && job->row_terms) {
         UNROLLED for (int r = 0; r < tile.rows; r++) {
             ints term = vld1q_dup_s32(job->row_terms + row + r), *line = sums + r * tile.vectors;
             UNROLLED for (int v = 0; v < tile.vectors; v++) line[v] = wrapping_add(line[v], term);

@@ -9,8 +9,6 @@
 #include "runtime/kernels/neon/neon.h"
 #include "runtime/kernels/neon/tile_ends.h"
 
-enum { COLUMNS_PER_VECTOR = FORMAT == NN_GEMM_HALF_SUMS ? 2 * LANES : LANES };
-
 /* Computes and stores the tile of `rows`, the first of which is the job's row number `row`. */
 INLINE void multiply_tile(gemm_tile tile, const nn_gemm_job *job, const char *const *rows,
                           size_t row);

@@ -81,5 +81,7 @@ INLINE ints pack_bytes(const ints *rounded, const byte_packer *packer) {
 /* Adds products to `sum` by one instruction, whose operands are %0 to %2. Such statements also keep
  * the loads around them in the order written, which suits cores that run in order. With intrinsics,
  * both compilers load too early, copy sums between registers, and spill. */
+// NOLINTBEGIN(bugprone-macro-parentheses): an asm statement takes only a bare string.
 #define ACCUMULATE(instruction, sum, a, b)                                                         \
     __asm__ volatile(instruction : "+w"(sum) : "w"(a), "w"(b))
+// NOLINTEND(bugprone-macro-parentheses)
