@@ -69,7 +69,7 @@ static void drop_heading(lines list) {
 
 cli_labels cli_read_labels(const char *path, size_t class_count) {
     cli_bytes file = cli_read_file(path, LARGEST_FILE);
-    cli_labels labels = {cli_decode_text(file), cli_allocate(class_count, sizeof(char *))};
+    cli_labels labels = {cli_decode_file(path, file), cli_allocate(class_count, sizeof(char *))};
     free(file.data);
     lines list = split_lines(labels.text);
     if (!list.count) cli_fail("%s has no labels", path);

@@ -123,7 +123,6 @@ LABEL_FORMS = {
     "CR": LABELS.replace("\n", "\r").encode(),
     "byte-order mark": codecs.BOM_UTF8 + LABELS.encode(),
     "UTF-16": LABELS.encode("utf-16"),
-    "Windows-1252": LABELS.encode("cp1252"),
     "no last newline": LABELS.strip().encode(),
     "blank lines": ("\n" + LABELS.replace("\n", "\n\n")).encode(),
     "spaces": LABELS.replace("\n", " \t\n ").encode(),
@@ -172,6 +171,8 @@ def test_the_best_of_each_row_as_json(nnapi):
         (b"a\nb\nc\n", "3 labels, but the model has 4 classes; one of them may count a background"),
         (b"0 a\n4 e", "names class 4"),
         (b"\n", "has no labels"),
+        (LABELS.encode("cp1252"), "line 2 of"),
+        (LABELS.encode("utf-16")[:-1], "is not UTF-16"),
     ],
 )
 def test_labels_that_do_not_fit(nnapi, labels, cause):
