@@ -4,6 +4,8 @@
 #include <nnapid.h>
 #include <string.h>
 
+#include "runtime/model/half.h"
+
 static const cli_element elements[] = {
     {"float16", 'f', 2}, {"float32", 'f', 4}, {"float64", 'f', 8}, {"int8", 'i', 1},
     {"int16", 'i', 2},   {"int32", 'i', 4},   {"int64", 'i', 8},   {"uint8", 'u', 1},
@@ -41,7 +43,7 @@ double cli_highest(const cli_element *element) {
 }
 
 typedef union number {
-    _Float16 half;
+    uint16_t half;
     float single;
     double wide;
     uint64_t bits;
@@ -53,7 +55,7 @@ double cli_load(const cli_element *element, const void *data, size_t index) {
     uint64_t sign = UINT64_C(1) << (8 * element->size - 1);
     switch (element->kind) {
     case 'f':
-        return element->size == 2   ? (double)stored.half
+        return element->size == 2   ? nn_half_to_float(stored.half)
                : element->size == 4 ? stored.single
                                     : stored.wide;
     case 'i': return (double)(int64_t)((stored.bits ^ sign) - sign);
@@ -62,13 +64,21 @@ double cli_load(const cli_element *element, const void *data, size_t index) {
     }
 }
 
+/* An inexact float is made odd, so that it cannot become a tie which the value was not. */
+static uint16_t round_to_half(double value) {
+    float near = (float)value;
+    if (near != value && nn_float_bits(near) % 2 == 0)
+        near = nextafterf(near, value < near ? -INFINITY : INFINITY);
+    return nn_half_from_float(near);
+}
+
 void cli_store(const cli_element *element, void *data, size_t index, double value) {
     number stored;
     if (element->kind != 'f')
         stored.bits =
             (uint64_t)llrint(fmin(fmax(value, cli_lowest(element)), cli_highest(element)));
     else if (element->size == 2)
-        stored.half = (_Float16)value;
+        stored.half = round_to_half(value);
     else
         stored.single = (float)value;
     memcpy((char *)data + index * element->size, &stored, element->size);

@@ -1,8 +1,15 @@
 #include "runtime/model/scratch.h"
 
-#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* clang has this header only with its sanitizers installed. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+#endif
 
 enum { SMALLEST_BLOCK = 4 << 10, LARGEST_SHARED_BLOCK = 16 << 20, SMALL_ALIGNMENT = 16 };
 

@@ -31,7 +31,8 @@ static void disown_links(void) {
     for (nn_link *link; (link = LIST_FIRST(&registry));) {
         LIST_REMOVE(link, registration);
         close(link->socket);
-        link->inherited = link->retired = true;
+        link->retired = true;
+        link->inherited = true;
     }
     unlock_registry();
 }

@@ -47,6 +47,14 @@ def test_an_array_reads_the_same_however_it_is_saved(nnapi, form):
     assert values(nnapi, "--input", nnapi.write("entrée 1", FORMS[form])) == X.ravel().tolist()
 
 
+def test_wide_floats_round_to_halves_once(nnapi):
+    tie = 1 + 2**-11
+    wide = np.array([tie, tie + 2**-40, -tie - 2**-40, 1 + 3 * 2**-11 - 2**-40, 2**-24, 1e-300])
+    echo(nnapi, np.float16(wide))
+    path = nnapi.write("x.npy", npy_bytes(wide))
+    assert np.float16(values(nnapi, "--input", path)).tolist() == np.float16(wide).tolist()
+
+
 def test_an_input_may_come_through_a_pipe(nnapi):
     text = nnapi.text("run", echo(nnapi, X), "--input", "/dev/stdin", input=npy_bytes(X))
     assert text == "output 0  pixels  float32 [1, 2, 3, 4]  0 1 2 3 4 5 6 7 ...\n"
