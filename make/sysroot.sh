@@ -18,4 +18,6 @@ apt() {
 apt update
 (cd "$work" && apt download "$@")
 for package in "$work"/*.deb; do dpkg -x "$package" "$work/root"; done
+rm -rf "$folder"
 mv -T "$work/root" "$folder"
+touch "$folder"

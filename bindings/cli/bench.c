@@ -1,23 +1,12 @@
 /* nnapi bench */
-#include "bindings/cli/bench.h"
-
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "bindings/cli/inputs.h"
+#include "bindings/cli/profile.h"
+#include "bindings/cli/quantile.h"
 
 enum { FEWEST_RUNS = 3, MOST_TIMED_RUNS = 1000000, MOST_PROFILED_RUNS = 50 };
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double cli_quantile(double *times, size_t count, double fraction) {
-    qsort(times, count, sizeof *times, ascending);
-    double place = fraction * (double)(count - 1), below = times[(size_t)floor(place)];
-    return below + (times[(size_t)ceil(place)] - below) * (place - floor(place));
-}
 
 /* The same noise every time. Plain integers may be indexes, for which only 0 is safe. */
 static void invent_inputs(const cli_model *model) {

@@ -29,23 +29,41 @@ cli_bytes cli_read_file(const char *path, size_t limit) {
     return bytes;
 }
 
-void cli_write_file(const char *path, const cli_bytes *pieces, size_t count) {
-    /* A device, a pipe or a link is written through, as renaming would replace it. */
+/* A device, a pipe or a link is written through, as renaming would replace it. */
+static char *name_draft(const char *path) {
     struct stat status;
-    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    char *draft = cli_format("%s.%d.tmp", path, (int)getpid());
-    FILE *file = in_place ? fopen(path, "wbe") : fopen(draft, "wbxe");
-    if (!file) cli_fail("cannot write %s: %s", path, strerror(errno));
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) return NULL;
+    return cli_format("%s.%d.tmp", path, (int)getpid());
+}
+
+static bool write_contents(const cli_file *file, const char *draft) {
+    FILE *stream = draft ? fopen(draft, "wbxe") : fopen(file->path, "wbe");
+    if (!stream) return false;
     bool written = true;
-    for (size_t i = 0; i < count && written; i++)
-        written = fwrite(pieces[i].data, 1, pieces[i].size, file) == pieces[i].size;
-    written &= fclose(file) == 0;
-    if (!written || (!in_place && rename(draft, path))) {
-        int cause = errno;
-        if (!in_place) unlink(draft);
-        cli_fail("cannot write %s: %s", path, strerror(cause));
+    for (size_t i = 0; i < CLI_COUNT(file->pieces) && written; i++) {
+        cli_bytes piece = file->pieces[i];
+        written = !piece.size || fwrite(piece.data, 1, piece.size, stream) == piece.size;
     }
-    free(draft);
+    return fclose(stream) == 0 && written;
+}
+
+static _Noreturn void abandon(const char *path, char **drafts, size_t count) {
+    int cause = errno;
+    for (size_t i = 0; i < count; i++)
+        if (drafts[i]) unlink(drafts[i]);
+    cli_fail("cannot write %s: %s", path, strerror(cause));
+}
+
+void cli_write_files(const cli_file *files, size_t count) {
+    char **drafts = (char **)cli_allocate(count, sizeof *drafts);
+    for (size_t i = 0; i < count; i++) {
+        drafts[i] = name_draft(files[i].path);
+        if (!write_contents(&files[i], drafts[i])) abandon(files[i].path, drafts, count);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (drafts[i] && rename(drafts[i], files[i].path)) abandon(files[i].path, drafts, count);
+    for (size_t i = 0; i < count; i++) free(drafts[i]);
+    free((void *)drafts);
 }
 
 void cli_make_directory(const char *path) {

@@ -4,8 +4,8 @@
 #include <stddef.h>
 
 typedef struct cli_labels {
-    char *text;
-    const char **names; /* One for each class; NULL where the file gives none. */
+    char **names; /* One for each class; NULL where the file gives none. */
+    size_t count;
 } cli_labels;
 
 /* Refuses a file that does not fit the number of classes. */

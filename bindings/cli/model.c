@@ -4,7 +4,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "bindings/cli/files.h"
 #include "bindings/cli/text.h"
 
 enum { TENSOR_ALIGNMENT = 64, FIRST_DYNAMIC_CAPACITY = 1 << 16 };
@@ -93,7 +92,6 @@ void cli_compile_model(cli_model *model) {
     if (options->cache_directory) {
         /* Entries are matched by content, so the token need not tell models apart. */
         static const uint8_t token[ANEURALNETWORKS_BYTE_SIZE_OF_CACHE_TOKEN];
-        cli_make_directory(options->cache_directory);
         cli_check(
             ANeuralNetworksCompilation_setCaching(compilation, options->cache_directory, token),
             NULL);

@@ -62,6 +62,18 @@ static picture turn_upright(picture stored, int channels, size_t orientation) {
     return upright;
 }
 
+/* Drops the alpha that follows each pixel's channels. What is transparent has any colour, most
+ * often black, and viewers show it as white. */
+static void lay_on_white(picture image, int channels) {
+    const unsigned char *from = image.pixels;
+    unsigned char *to = image.pixels;
+    for (size_t i = 0; i < (size_t)image.width * image.height; i++, from += channels + 1) {
+        int alpha = from[channels];
+        for (int channel = 0; channel < channels; channel++)
+            *to++ = (unsigned char)((from[channel] * alpha + 255 * (255 - alpha) + 127) / 255);
+    }
+}
+
 static picture decode(const char *path, cli_bytes file, int channels) {
     picture decoded = {0};
     int size = file.size > INT32_MAX ? INT32_MAX : (int)file.size;
@@ -69,13 +81,15 @@ static picture decode(const char *path, cli_bytes file, int channels) {
         (int64_t)decoded.width * decoded.height > MOST_PIXELS)
         cli_fail("%s has %d by %d pixels; the most is %d in all", path, decoded.width,
                  decoded.height, MOST_PIXELS);
-    decoded.pixels =
-        stbi_load_from_memory(file.data, size, &decoded.width, &decoded.height, NULL, channels);
+    bool drops_alpha = channels < 4 && cli_starts_with(file, "\x89PNG");
+    decoded.pixels = stbi_load_from_memory(file.data, size, &decoded.width, &decoded.height, NULL,
+                                           channels + drops_alpha);
     if (!decoded.pixels) {
         const char *reason = stbi_failure_reason();
         cli_fail("%s is not a whole JPEG or PNG picture: %s", path,
                  reason ? reason : "it is damaged");
     }
+    if (drops_alpha) lay_on_white(decoded, channels);
     return turn_upright(decoded, channels, cli_find_orientation(file));
 }
 

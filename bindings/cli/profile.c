@@ -1,10 +1,11 @@
-/* The time of each step: nnapi bench --profile and --trace. */
+#include "bindings/cli/profile.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bindings/cli/bench.h"
 #include "bindings/cli/files.h"
+#include "bindings/cli/quantile.h"
 
 enum { TRACED_RUNS = 5 };
 
@@ -43,7 +44,7 @@ static void write_trace(const char *path, json_object *events) {
     json_object *trace = json_object_new_object();
     json_object_object_add(trace, "traceEvents", json_object_get(events));
     const char *text = json_object_to_json_string_ext(trace, JSON_C_TO_STRING_PLAIN);
-    cli_write_file(path, &(cli_bytes){(unsigned char *)text, strlen(text)}, 1);
+    cli_write_files(&(cli_file){path, {{(unsigned char *)text, strlen(text)}}}, 1);
     json_object_put(trace);
 }
 

@@ -7,7 +7,7 @@ $(call objects,bindings/cli/stb.c): FILE_CFLAGS := -fno-sanitize=undefined,float
 
 $(NNAPI): $(CLI_OBJECTS) $(LIBRARY)
 	$(call announce,LD)
-	$(Q)$(LINK) $(CLI_OBJECTS) $(LINK_LIBRARY) -ljson-c -lm -o $@
+	$(Q)$(LINK) $(CLI_OBJECTS) $(LINK_LIBRARY) -ljson-c -lcsv -lexif -lm -o $@
 
 # The C sources in both folders of tests are fuzzers.
 $(eval $(call c_tests,bindings/tflite/tests,$(LIBRARY_OBJECTS),$(LIBRARY_LIBRARIES)))

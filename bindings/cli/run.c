@@ -2,12 +2,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "bindings/cli/files.h"
+#include "bindings/cli/array_folder.h"
 #include "bindings/cli/inputs.h"
 #include "bindings/cli/labels.h"
-#include "bindings/cli/npy.h"
 #include "bindings/cli/text.h"
 
 enum { DEFAULT_TOP = 5, PRINTED_VALUES = 8, MOST_JSON_VALUES = 4096 };
@@ -68,35 +66,6 @@ static void print_classes(json_object *best) {
     }
 }
 
-static char *array_path(const char *directory, const char *role, uint32_t index) {
-    return cli_format("%s/%s_%u.npy", directory, role, index);
-}
-
-static void write_array(const char *path, const cli_tensor *tensor) {
-    char header[NPY_HEADER_ROOM];
-    size_t length = npy_write_header(header, tensor->element, tensor->rank, tensor->dimensions);
-    cli_write_file(
-        path, (cli_bytes[]){{(unsigned char *)header, length}, {tensor->data, tensor->bytes}}, 2);
-}
-
-/* A state that has no file yet keeps its initial value. */
-static void read_states(const cli_model *model, const char *directory) {
-    for (uint32_t i = 0; i < model->states.count; i++) {
-        char *path = array_path(directory, "state", i);
-        if (access(path, F_OK) == 0) cli_read_input(model->options, path, &model->states.items[i]);
-        free(path);
-    }
-}
-
-static void write_states(const cli_model *model, const char *directory) {
-    cli_make_directory(directory);
-    for (uint32_t i = 0; i < model->states.count; i++) {
-        char *path = array_path(directory, "state", i);
-        write_array(path, &model->next_states.items[i]);
-        free(path);
-    }
-}
-
 static void print_output(uint32_t index, const cli_tensor *output, const char *path) {
     printf("output %u  %s  %s ", index, output->name, cli_tensor_text(output).text);
     size_t count = cli_element_count(output);
@@ -129,7 +98,7 @@ static json_object *describe_output(const cli_tensor *output, const char *path) 
 void cli_run(const cli_options *options) {
     cli_model model = cli_open_model(options);
     cli_read_inputs(&model);
-    if (options->state_directory) read_states(&model, options->state_directory);
+    if (options->state_directory) cli_read_states(&model, options->state_directory);
     cli_compile_model(&model);
     double start = cli_now_ms();
     cli_execute(&model);
@@ -143,18 +112,17 @@ void cli_run(const cli_options *options) {
     json_object_object_add(report, "outputs", outputs);
 
     const char *directory = options->output_directory;
-    if (directory) cli_make_directory(directory);
+    if (directory) cli_write_outputs(&model, directory);
     for (uint32_t i = 0; i < model.outputs.count; i++) {
         const cli_tensor *output = &model.outputs.items[i];
-        char *path = directory ? array_path(directory, "output", i) : NULL;
-        if (path) write_array(path, output);
+        char *path = directory ? cli_output_path(directory, i) : NULL;
         if (options->json)
             json_object_array_add(outputs, describe_output(output, path));
         else if (!best)
             print_output(i, output, path);
         free(path);
     }
-    if (options->state_directory) write_states(&model, options->state_directory);
+    if (options->state_directory) cli_write_states(&model, options->state_directory);
     if (options->json) {
         cli_print_json(report);
     } else {

@@ -52,7 +52,17 @@ def test_layouts(nnapi):
     np.testing.assert_array_equal(seen(nnapi, encode(PIXELS), planes), planes)
     grey = PIXELS[..., 0]
     np.testing.assert_array_equal(seen(nnapi, encode(grey), PIXELS), np.dstack([grey] * 3))
-    np.testing.assert_array_equal(seen(nnapi, encode(np.dstack([PIXELS, grey])), PIXELS), PIXELS)
+
+
+def test_what_is_transparent_lies_on_white(nnapi):
+    alpha = PIXELS[::-1, :, :1]
+    drawing = np.dstack([PIXELS, alpha])
+    on_white = np.uint8(np.round(255 - (255 - PIXELS) * (alpha / 255)))
+    np.testing.assert_array_equal(seen(nnapi, encode(drawing), PIXELS), on_white)
+    np.testing.assert_array_equal(seen(nnapi, encode(drawing[..., 2:]), alpha), on_white[..., 2:])
+    np.testing.assert_array_equal(seen(nnapi, encode(drawing), drawing), drawing)
+    keyed = encode(np.uint8([[0, 7], [7, 0]]), transparency=0)
+    assert seen(nnapi, keyed, PIXELS[:2, :2, :1]).ravel().tolist() == [255, 7, 7, 255]
 
 
 def test_ways_to_resize(nnapi):
@@ -72,6 +82,19 @@ def test_a_photograph_is_turned_upright(nnapi, kind, orientation):
     picture = encode(PIXELS, kind, exif=exif, quality=100, subsampling=0)
     upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(picture))))
     np.testing.assert_allclose(seen(nnapi, picture, upright), upright, atol=3)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [b"\xff", b"\xff" * 4, b"\0\0", b"\xff\xfe\0\4hi", b"\xff\xec\0\2", b"\xff\xe1\0\5xmp"],
+    ids=["fill byte", "fill bytes", "padding", "comment", "APP12", "another APP1"],
+)
+def test_the_orientation_is_found_whatever_comes_before_it(nnapi, before):
+    exif = Image.Exif()
+    exif[0x112] = 3
+    picture = encode(PIXELS, "JPEG", exif=exif, quality=100, subsampling=0)
+    picture = picture.replace(b"\xff\xe1", before + b"\xff\xe1", 1)
+    np.testing.assert_allclose(seen(nnapi, picture, PIXELS), PIXELS[::-1, ::-1], atol=4)
 
 
 def test_what_cannot_be_fitted_gets_its_cause(nnapi):

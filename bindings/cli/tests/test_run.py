@@ -1,6 +1,7 @@
 """nnapi run: arrays, raw bytes, labels and outputs."""
 
 import codecs
+import csv
 import io
 
 import numpy as np
@@ -122,9 +123,46 @@ def test_several_inputs_and_a_new_output_folder(nnapi):
     )
 
 
+def test_an_output_folder_holds_one_run(nnapi):
+    others = ["output_01.npy", "output_1.npy.bak", "output_final.npy", "state_1.npy"]
+    (nnapi.folder / "out").mkdir()
+    for name in [*others, "output_0.npy", "output_1.npy", "output_12.npy"]:
+        nnapi.write(f"out/{name}", b"old")
+    np.testing.assert_array_equal(nnapi.run(echo(nnapi, X), [X]), [X])
+    assert sorted(path.name for path in nnapi.folder.glob("out/*")) == ["output_0.npy", *others]
+
+
+def test_no_output_is_replaced_unless_all_are(nnapi):
+    x = given(X)
+    (nnapi.folder / "out/output_1.npy").mkdir(parents=True)
+    nnapi.write("out/output_0.npy", b"old")
+    model, path = nnapi.model(Graph(x).giving(x, x)), nnapi.write("x.npy", X)
+    assert "cannot write" in nnapi.failure("run", model, "--input", path, "--output-dir", "out")
+    assert (nnapi.folder / "out/output_0.npy").read_bytes() == b"old"
+    assert len(list(nnapi.folder.glob("out/*"))) == 2
+
+
+def test_another_models_states_are_refused(nnapi):
+    path = nnapi.write("x.npy", X)
+    nnapi.write("state_0.npy", X)
+    assert "another model" in nnapi.failure("run", echo(nnapi, X), "--input", path, "--state-dir=.")
+
+
+def test_a_cache_folder_that_cannot_be_made_fails_nothing(nnapi):
+    folder = nnapi.write("file", b"") + "/cache"
+    np.testing.assert_array_equal(nnapi.run(echo(nnapi, X), [X], "--cache-dir", folder), [X])
+
+
+def csv_bytes(rows, **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **dialect).writerows(rows)
+    return stream.getvalue().encode()
+
+
 SCORES = np.float32([[0.125, 0.5, 0.25, 0.5]])
 LABELS = 'background\ncafé "au" lait\n747 jet\ndog, big\n'
-NUMBERED = "".join(f"{index}  {name}\n" for index, name in enumerate(LABELS.splitlines()))
+ROWS = list(enumerate(LABELS.splitlines()))
+NUMBERED = "".join(f"{index}  {name}\n" for index, name in ROWS)
 LABEL_FORMS = {
     "plain": LABELS.encode(),
     "CRLF": LABELS.replace("\n", "\r\n").encode(),
@@ -137,6 +175,16 @@ LABEL_FORMS = {
     "numbered": NUMBERED.encode(),
     "table with a heading": ("index,name\n" + NUMBERED.replace("  ", ",")).encode(),
     "numbered with colons": NUMBERED.replace("  ", ":").encode(),
+    "numbered with semicolons": NUMBERED.replace("  ", ";").encode(),
+    "numbered in another order": "".join(sorted(NUMBERED.splitlines(True))[::-1]).encode(),
+    "CSV": csv_bytes(ROWS),
+    "CSV, all quoted": csv_bytes([("id", "name"), *ROWS[::-1]], quoting=csv.QUOTE_ALL),
+    "CSV with tabs": csv_bytes(ROWS, delimiter="\t"),
+    "CSV with a title and empty cells": csv_bytes(
+        [("Classes", "", ""), ("", "", ""), ("id", "name", ""), *((*row, "") for row in ROWS)]
+    ),
+    "CSV by name": csv_bytes([("name", "id"), *sorted(row[::-1] for row in ROWS)]),
+    "CSV of one column": csv_bytes(row[1:] for row in ROWS),
 }
 
 
@@ -161,6 +209,27 @@ def test_labels_read_the_same_however_they_are_saved(nnapi, form):
     ]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["1 cent", "2 cents", "1 euro", "2 euros"],
+        ["30 km/h", "50 km/h", "70 km/h", "90 km/h"],
+        ["none", "1 star", "2 stars", "3 stars"],
+        ["3", "2", "1", "0"],
+        ['"', ",", '"Weird Al" Yankovic', '""'],
+    ],
+)
+def test_names_that_only_look_like_a_table(nnapi, names):
+    top = nnapi.json(*classify(nnapi, "\n".join(names).encode()))["top"]
+    assert {entry["index"]: entry["label"] for entry in top} == dict(enumerate(names))
+
+
+def test_rows_sorted_as_text_keep_their_numbers(nnapi):
+    rows = sorted(f"{index} class {index}" for index in range(12))
+    top = nnapi.json(*classify(nnapi, "\n".join(rows).encode(), counting(1, 12)))["top"]
+    assert [entry["label"] for entry in top] == [f"class {index}" for index in (11, 10, 9, 8, 7)]
+
+
 def test_the_best_of_each_row_as_json(nnapi):
     report = nnapi.json(
         *classify(nnapi, b"0 a\n1 b\n3 d", np.vstack([SCORES, [0, 0, 2, 1]]).astype(np.float32)),
@@ -178,6 +247,11 @@ def test_the_best_of_each_row_as_json(nnapi):
     [
         (b"a\nb\nc\n", "3 labels, but the model has 4 classes; one of them may count a background"),
         (b"0 a\n4 e", "names class 4"),
+        (b"0 a\n1 b\n2 c", "0 to 2, but the model's are 0 to 3; one of them may count a background"),
+        (b"0 a\n2 c", "may count a background"),
+        (b"0,a\n1,b", "names classes 0 to 1"),
+        (b"0,a\n1,b\n1,c\n3,d", "names class 1 a second time"),
+        (b"0,a\n3,d\nc\n1,b", "line 3 of labels.txt has no class number"),
         (b"\n", "has no labels"),
         (LABELS.encode("cp1252"), "line 2 of"),
         (LABELS.encode("utf-16")[:-1], "is not UTF-16"),
