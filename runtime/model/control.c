@@ -32,18 +32,28 @@ int nn_control_check(const nn_control *control, nn_error *error) {
                                                     : "a WHILE loop ran past the loop timeout");
 }
 
+static int refuse(const nn_allowance *allowance, size_t bytes, size_t used, nn_error *error) {
+    const char *others = allowance->shared_by;
+    return nn_fail(error,
+                   others && bytes <= allowance->limit
+                       ? ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT
+                       : ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT,
+                   "%zu more bytes, with %zu in use, are past the memory limit of %zu%s%s", bytes,
+                   used, allowance->limit, others ? " for " : "", others ? others : "");
+}
+
 int nn_allowance_take(nn_allowance *allowance, size_t bytes, nn_error *error) {
     if (!allowance) return 0;
     size_t used = atomic_load(&allowance->used);
     do {
         if (used > allowance->limit || bytes > allowance->limit - used)
-            return nn_fail(error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT,
-                           "%zu more bytes, with %zu in use, are past the memory limit of %zu",
-                           bytes, used, allowance->limit);
+            return refuse(allowance, bytes, used, error);
     } while (!atomic_compare_exchange_weak(&allowance->used, &used, used + bytes));
-    return 0;
+    int code = nn_allowance_take(allowance->parent, bytes, error);
+    if (code) atomic_fetch_sub(&allowance->used, bytes);
+    return code;
 }
 
 void nn_allowance_return(nn_allowance *allowance, size_t bytes) {
-    if (allowance) atomic_fetch_sub(&allowance->used, bytes);
+    for (; allowance; allowance = allowance->parent) atomic_fetch_sub(&allowance->used, bytes);
 }

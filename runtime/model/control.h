@@ -29,9 +29,12 @@ int nn_control_check(const nn_control *control, nn_error *error);
 typedef struct nn_allowance {
     atomic_size_t used;
     size_t limit;
+    struct nn_allowance *parent; /* May be NULL. What is taken here is taken from it too. */
+    const char *shared_by;       /* Set if others draw on it too, and says who they are. */
 } nn_allowance;
 
-/* Both accept NULL, which is no limit. Going past the limit is RESOURCE_EXHAUSTED_PERSISTENT. */
+/* Both accept NULL, which is no limit. Going past a limit is RESOURCE_EXHAUSTED_PERSISTENT, or
+ * RESOURCE_EXHAUSTED_TRANSIENT if others may make room. */
 int nn_allowance_take(nn_allowance *allowance, size_t bytes, nn_error *error);
 void nn_allowance_return(nn_allowance *allowance, size_t bytes);
 
