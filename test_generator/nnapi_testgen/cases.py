@@ -62,6 +62,7 @@ class Operation:
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     is_placeholder: bool = False  # An ADD of zero that only carries data in or out.
+    code: int | None = None  # Of a vendor's operation, which no header of ours declares.
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,17 @@ class Tolerance:
 
 FLOAT32_TOLERANCE = Tolerance(1e-5, 5 * 2.0**-23)
 FLOAT16_TOLERANCE = Tolerance(5 * 2.0**-10, 5 * 2.0**-10)
+BFLOAT16_TOLERANCE = Tolerance(5 * 2.0**-7, 5 * 2.0**-7)
 INTEGER_TOLERANCE = Tolerance(1)
 MOBILENET_TOLERANCE = Tolerance(3)
 EXACT = Tolerance(0)
+# By the names under which a profile may replace them.
+TOLERANCES = {
+    "float32": FLOAT32_TOLERANCE,
+    "float16": FLOAT16_TOLERANCE,
+    "bfloat16": BFLOAT16_TOLERANCE,
+    "quantized": INTEGER_TOLERANCE,
+}
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,9 @@ class Case:
     allows_extensions: bool = False
     has_dynamic_outputs: bool = False
     multinomial_tolerance: float = 0.0
+    precision: str | None = None  # "bf16", for nnapid_compilation_set_precision.
+    goes_beyond_nnapi: bool = False  # In a way that its operations and types do not show.
+    tolerances: tuple[tuple[str, Tolerance], ...] = ()  # A profile's, in place of TOLERANCES.
 
     @property
     def graphs(self) -> tuple[Graph, ...]:
@@ -120,6 +132,8 @@ class Case:
     def uses_extensions(self) -> bool:
         return (
             self.allows_extensions
+            or self.goes_beyond_nnapi
+            or self.precision is not None
             or any(operand.type.traits.is_extension for operand in self.operands())
             or any(operation.name in extension_operations() for _, operation in self.operations())
         )
@@ -129,21 +143,26 @@ class Case:
         """In Android's specs, a loop that is expected to fail is one that never ends."""
         return self.expects_failure and any(each.name == "WHILE" for each in self.main.operations)
 
+    def tolerance_named(self, name: str) -> Tolerance:
+        return dict(self.tolerances).get(name, TOLERANCES[name])
+
     @property
     def float_tolerance(self) -> Tolerance:
+        if self.precision == "bf16":
+            return self.tolerance_named("bfloat16")
         has_float16 = any(each.type.name == "TENSOR_FLOAT16" for each in self.operands())
         loose = has_float16 or self.is_relaxed or self.has_float16_accuracy
-        return FLOAT16_TOLERANCE if loose else FLOAT32_TOLERANCE
+        return self.tolerance_named("float16" if loose else "float32")
 
     def tolerance(self, output: OperandType) -> Tolerance:
         """The one place that says how wrong an output may be, for C and JavaScript alike."""
         if output.is_float:
-            return FLOAT16_TOLERANCE if "16" in output.name else self.float_tolerance
+            return self.tolerance_named("float16") if "16" in output.name else self.float_tolerance
         if output.is_bool or self.is_exact:
             return EXACT
         if "QUANT8" in output.name and "mobilenet" in self.name:
             return MOBILENET_TOLERANCE
-        return INTEGER_TOLERANCE
+        return self.tolerance_named("quantized")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+from .errors import GeneratorError
+
 HEADERS = Path(__file__).parent / "harness" / "include"
 
 # Android's specs use these, but its public header leaves them out.
@@ -30,3 +32,16 @@ def extension_operations() -> tuple[str, ...]:
 @cache
 def known_operations() -> frozenset[str]:
     return frozenset((*nnapi_operations(), *extension_operations(), *UNDECLARED_OPERATIONS))
+
+
+def check_vendor_operation(name: object, code: object) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", name):
+        raise GeneratorError(f"{name!r} is no name for an operation: use letters, digits and _")
+    if name in known_operations():
+        raise GeneratorError(f"{name} is not a vendor's operation: NNAPI or nnapid has it")
+    first = len(nnapi_operations())
+    if type(code) is not int or not first <= code < 2**31:
+        raise GeneratorError(
+            f"the code of {name} is a whole number from {first}, past NNAPI's own, to {2**31 - 1}, "
+            f"unlike {code!r}"
+        )

@@ -37,7 +37,7 @@ def generate(paths: Sequence[Path], target: Target, destinations: Destinations) 
     emitted: dict[tuple[str, str], Path] = {}
     for path in paths:
         try:
-            spec = load_spec(path)
+            spec = load_spec(path, target.vendor_operations)
             if other := emitted.get((spec.folder, spec.name)):
                 raise GeneratorError(
                     f"{path}:1: its cases would replace those of {other}; rename it or its folder"

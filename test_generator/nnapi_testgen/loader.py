@@ -7,7 +7,7 @@ import os
 import random
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from .language.expansion import expand
 from .language.recording import Recording, current
 
 SUFFIX = ".mod.py"
+ANDROID_MODULE = "test_generator"  # What helpers written for Android import the language from.
 
 
 def find_specs(paths: Iterable[Path]) -> list[Path]:
@@ -41,8 +42,9 @@ def _is_spec(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIX) and not path.name.startswith(".") and path.is_file()
 
 
-def load_spec(path: Path) -> Spec:
-    """Raises a GeneratorError that reads `file:line: cause` if the spec has a mistake."""
+def load_spec(path: Path, vendor_operations: Mapping[str, int] | None = None) -> Spec:
+    """Raises a GeneratorError that reads `file:line: cause` if the spec has a mistake.
+    `vendor_operations` are a profile's, whose codes go before any that the spec declares."""
     try:
         source = path.read_bytes()
     except OSError as error:
@@ -53,6 +55,8 @@ def load_spec(path: Path) -> Spec:
     scope |= {"np": np, "math": math, "__file__": str(path), "__name__": "__main__"}
     try:
         with _fresh_surroundings(path) as recording:
+            recording.vendor_operations.update(vendor_operations or {})
+            recording.target_operations = frozenset(recording.vendor_operations)
             exec(compile(source, str(path), "exec", dont_inherit=True), scope)
             return Spec(path, folder, name, expand(recording, folder, name))
     except (Exception, SystemExit) as error:
@@ -69,12 +73,17 @@ def _fresh_surroundings(path: Path) -> Iterator[Recording]:
     search_path, modules = list(sys.path), set(sys.modules)
     importable = (folder, folder.parent)
     sys.path += map(str, importable)
+    shadowed = sys.modules.get(ANDROID_MODULE)
+    sys.modules[ANDROID_MODULE] = language
     token = current.set(Recording(path))
     try:
         yield current.get()
     finally:
         current.reset(token)
         sys.path[:] = search_path
+        del sys.modules[ANDROID_MODULE]
+        if shadowed:
+            sys.modules[ANDROID_MODULE] = shadowed
         # Another folder may have a helper module of the same name.
         for name in set(sys.modules) - modules:
             package = name.partition(".")[0]

@@ -115,7 +115,7 @@ def _type_code(operand_type: OperandType) -> str:
 def _operation(operation: Operation) -> str:
     name = operation.name
     prefix = "NNAPID_" if name in extension_operations() else "ANEURALNETWORKS_"
-    code = UNDECLARED_OPERATIONS.get(name, prefix + name)
+    code = operation.code or UNDECLARED_OPERATIONS.get(name, prefix + name)
     return f"{{{code}, {_indexes(operation.inputs)}, {_indexes(operation.outputs)}}}"
 
 
@@ -154,6 +154,7 @@ class _Source:
             "expected": self._mixed_typed(outputs),
             "checks": checks and f"(const OutputCheck[]){{{', '.join(checks)}}}",
             "multinomialTolerance": case.multinomial_tolerance,
+            "precision": case.precision and f"NNAPID_PRECISION_{case.precision.upper()}",
             "extensions": case.uses_extensions and "&nnapid_extensions",
         } | {name: is_set and "true" for name, is_set in flags.items()}
 

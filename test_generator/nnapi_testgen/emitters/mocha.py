@@ -143,6 +143,8 @@ class _Source:
         yield from self._model(case, "model", case.main, models)
         yield "const compilation = await model.createCompilation();"
         yield "compilation.setPreference(getPreferenceCode(options.prefer));"
+        if case.precision:
+            yield f"compilation.setPrecision('{case.precision}');"
         yield "await compilation.finish();\n"
         yield "const execution = await compilation.createExecution();"
         if case.loops_forever:
@@ -173,7 +175,7 @@ class _Source:
             is_dynamic = case.has_dynamic_outputs and graph is case.main and index in graph.outputs
             yield from self._operand(model, index, operand, is_dynamic)
         for each in graph.operations:
-            code = UNDECLARED_OPERATIONS.get(each.name, f"nn.{each.name}")
+            code = each.code or UNDECLARED_OPERATIONS.get(each.name, f"nn.{each.name}")
             yield f"{model}.addOperation({code}, {list(each.inputs)}, {list(each.outputs)});"
         yield f"{model}.identifyInputsAndOutputs({list(graph.inputs)}, {list(graph.outputs)});"
         if case.is_relaxed and graph is case.main:

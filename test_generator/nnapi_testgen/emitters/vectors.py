@@ -31,6 +31,7 @@ def vector(case: Case) -> Json:
         "allowExtensions": case.allows_extensions,
         "exactIntegers": case.is_exact,
         "dynamicOutputs": case.has_dynamic_outputs,
+        "precision": case.precision,
     }
     return {
         "name": case.name,
@@ -40,7 +41,7 @@ def vector(case: Case) -> Json:
         "expectFailure": case.expects_failure,
         "expectedMultinomialDistributionTolerance": case.multinomial_tolerance,
         "minSupportedVersion": case.version,
-    } | {key: True for key, is_set in additions.items() if is_set}
+    } | {key: value for key, value in additions.items() if value}
 
 
 def _graph(graph: Graph) -> Json:
@@ -49,6 +50,7 @@ def _graph(graph: Graph) -> Json:
         "operands": [_operand(each, consumers[index]) for index, each in enumerate(graph.operands)],
         "operations": [
             {"type": each.name, "inputs": list(each.inputs), "outputs": list(each.outputs)}
+            | ({"code": each.code} if each.code else {})
             for each in graph.operations
         ],
         "inputIndexes": list(graph.inputs),

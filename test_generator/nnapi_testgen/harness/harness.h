@@ -113,6 +113,7 @@ typedef struct Extensions {
     int (*setChannels)(ANeuralNetworksModel *model, int32_t index,
                        const ANeuralNetworksSymmPerChannelQuantParams *channels,
                        const int32_t *zero_points);
+    int (*setPrecision)(ANeuralNetworksCompilation *compilation, int32_t precision);
 } Extensions;
 extern const Extensions nnapid_extensions;
 
@@ -124,6 +125,7 @@ typedef struct TestCase {
     const OutputCheck *checks; /* One for each output. */
     double multinomialTolerance;
     const Extensions *extensions;
+    int32_t precision; /* An nnapid_precision, or 0. */
     bool isRelaxed, expectsFailure, loopsForever, hasDynamicOutputs, allowsExtensions;
 } TestCase;
 

@@ -5,6 +5,8 @@
 
 #pragma weak nnapid_model_allow_extensions
 #pragma weak nnapid_model_set_channel_quantization
+#pragma weak nnapid_compilation_set_precision
 
 const Extensions nnapid_extensions = {nnapid_model_allow_extensions,
-                                      nnapid_model_set_channel_quantization};
+                                      nnapid_model_set_channel_quantization,
+                                      nnapid_compilation_set_precision};

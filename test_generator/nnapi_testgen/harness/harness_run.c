@@ -55,6 +55,9 @@ static bool compile(Trial *trial, const ANeuralNetworksDevice *device) {
             ? CALL_IF_PRESENT(trial->failure, ANeuralNetworksCompilation_createForDevices, model,
                               &device, 1, &trial->compilation)
             : CALL(trial->failure, ANeuralNetworksCompilation_create, model, &trial->compilation);
+    if (created && trial->test->precision)
+        created = CALL(trial->failure, trial->test->extensions->setPrecision, trial->compilation,
+                       trial->test->precision);
     return created && CALL(trial->failure, ANeuralNetworksCompilation_finish, trial->compilation);
 }
 

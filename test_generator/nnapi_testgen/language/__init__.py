@@ -9,7 +9,7 @@ from .lifetimes import (
     InputAsParameterConverter,
     ParameterAsInputConverter,
 )
-from .model import Model
+from .model import Model, VendorOperation
 from .operands import (
     BoolScalar,
     Float16Scalar,
@@ -29,6 +29,7 @@ from .recording import Configuration
 from .variations import (
     ActivationConverter,
     AxisConverter,
+    Bfloat16ModeConverter,
     DataLayoutConverter,
     DataTypeConverter,
     DefaultVariation,
@@ -42,6 +43,7 @@ __all__ = [
     "AllOutputsAsInternalCoverter",
     "AllTensorsAsInputsConverter",
     "AxisConverter",
+    "Bfloat16ModeConverter",
     "BoolScalar",
     "Configuration",
     "DataLayoutConverter",
@@ -67,4 +69,5 @@ __all__ = [
     "RelaxedModeConverter",
     "SubgraphReference",
     "SymmPerChannelQuantParams",
+    "VendorOperation",
 ]

@@ -32,6 +32,7 @@ class Draft:
         self.operations = list(model.operations)
         self.is_relaxed = model.is_relaxed
         self.has_dynamic_outputs = False
+        self.precision: str | None = None
         self.states: dict[Operand, State] = {}
         for operand in model.operands:
             state = self.add(operand)

@@ -18,6 +18,7 @@ from .variations import (
     WHOLESALE_TYPES,
     ActivationConverter,
     AxisConverter,
+    Bfloat16ModeConverter,
     DataLayoutConverter,
     DataTypeConverter,
     DefaultVariation,
@@ -26,6 +27,7 @@ from .variations import (
 )
 
 Feed = dict[Operand | str, Array]
+BFLOAT16_WORDS = ("bf16", "bfloat16")
 
 
 class Example:
@@ -185,6 +187,8 @@ def _as_variation(description: Any) -> ModelVariation:
     variation: ModelVariation
     if word == "relaxed":
         variation = RelaxedModeConverter(True)
+    elif word in BFLOAT16_WORDS:
+        variation = Bfloat16ModeConverter()
     elif word in WHOLESALE_TYPES:
         variation = DataTypeConverter(word)
     elif word in LAYOUT_ORDERS:
@@ -194,8 +198,7 @@ def _as_variation(description: Any) -> ModelVariation:
     elif word == "as_input":
         variation = ParameterAsInputConverter()
     else:
-        words = ["relaxed", "as_input", *WHOLESALE_TYPES, *LAYOUT_ORDERS, *ACTIVATIONS]
-        raise SpecError(unknown("variation", word, words))
-    if not operands and not isinstance(variation, RelaxedModeConverter | DataTypeConverter):
-        raise SpecError(f"the variation {word!r} needs its operands: write ({word!r}, [...])")
+        words = ["relaxed", *BFLOAT16_WORDS, *WHOLESALE_TYPES, *LAYOUT_ORDERS, *ACTIVATIONS]
+        words.append("as_input")
+        raise SpecError(f"{unknown('variation', word, words)} (known: {', '.join(words)})")
     return variation.Identify(*operands)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..cases import Case, Lifetime
 from ..errors import SpecError, unknown
+from ..targets.signatures import omits_required_input
 from .draft import Draft
 from .example import Example, Feed
 from .freezing import freeze
@@ -90,6 +91,10 @@ def _make_case(example: Example, feed: Feed, variations: Sequence[ModelVariation
         ),
         has_dynamic_outputs=draft.has_dynamic_outputs,
         multinomial_tolerance=example.multinomial_tolerance,
+        precision=draft.precision,
+        goes_beyond_nnapi=any(
+            omits_required_input(graph, graph is main) for graph in (main, *referenced)
+        ),
     )
 
 

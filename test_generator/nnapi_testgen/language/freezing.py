@@ -30,7 +30,13 @@ def _graph(draft: Draft, referenced: list[Draft], checks_counts: bool) -> Graph:
     return Graph(
         tuple(_operand(*entry, referenced, checks_counts) for entry in draft.states.items()),
         tuple(
-            Operation(step.name, indexes(step.inputs), indexes(step.outputs), step.is_placeholder)
+            Operation(
+                step.name,
+                indexes(step.inputs),
+                indexes(step.outputs),
+                step.is_placeholder,
+                step.code,
+            )
             for step in _in_running_order(draft.operations)
         ),
         indexes(draft.inputs),

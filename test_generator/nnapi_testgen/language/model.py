@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..codes import known_operations
+from ..codes import check_vendor_operation, known_operations
 from ..errors import SpecError, unknown
 from .operands import (
     BoolScalar,
@@ -47,6 +47,17 @@ class Step:
     outputs: tuple[Operand, ...] = ()
     line: int | None = None
     is_placeholder: bool = False
+    code: int | None = None
+
+
+def VendorOperation(name: str, code: int) -> None:
+    """Declares an operation that neither NNAPI nor nnapid has, for the rest of this spec."""
+    check_vendor_operation(name, code)
+    recording = current.get()
+    if name in recording.target_operations:
+        return
+    if (earlier := recording.vendor_operations.setdefault(name, code)) != code:
+        raise SpecError(f"{name} already has the code {earlier}")
 
 
 class Model:
@@ -63,10 +74,14 @@ class Model:
         current.get().latest_model = self
 
     def Operation(self, name: str, *inputs: Any) -> Model:
-        if name not in known_operations():
-            raise SpecError(unknown("operation", name, known_operations()))
+        vendors = current.get().vendor_operations
+        if name not in known_operations() and name not in vendors:
+            raise SpecError(
+                unknown("operation", name, [*known_operations(), *vendors])
+                + f" (declare a vendor's with VendorOperation({name!r}, CODE), or in a profile)"
+            )
         operands = self._mention(_as_operand(each) for each in inputs)
-        self.operations.append(Step(name, operands, line=spec_line()))
+        self.operations.append(Step(name, operands, line=spec_line(), code=vendors.get(name)))
         return self
 
     def To(self, *outputs: Any) -> Model:

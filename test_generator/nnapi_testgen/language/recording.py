@@ -25,6 +25,8 @@ class Recording:
     latest_model: Model | None = None
     examples: list[Example] = field(default_factory=list)
     versions: dict[str, tuple[str, int | None]] = field(default_factory=dict)  # With their lines.
+    vendor_operations: dict[str, int] = field(default_factory=dict)
+    target_operations: frozenset[str] = frozenset()  # Those of them that the profile declares.
 
 
 current: ContextVar[Recording] = ContextVar("recording")

@@ -68,6 +68,16 @@ class RelaxedModeConverter(ModelVariation):
         draft.is_relaxed = self.is_relaxed
 
 
+class Bfloat16ModeConverter(ModelVariation):
+    """Compiles the model in nnapid's BF16 mode. Its operands stay FP32."""
+
+    def default_label(self) -> str:
+        return "bf16"
+
+    def apply(self, draft: Draft) -> None:
+        draft.precision = "bf16"
+
+
 class DynamicOutputShapeConverter(ModelVariation):
     """Declares the outputs' dimensions as unknown, so that the library must work them out."""
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ..cases import Case, Graph, Operation, Skip
+from dataclasses import replace
+
+from ..cases import Case, Graph, Operation, Skip, Tolerance
 from .profile import Limits, Target
 from .rewrites import REWRITES
 from .rules import RULES, Unsupported
@@ -20,13 +22,32 @@ def fit(case: Case, target: Target) -> Case | Skip:
         _check(fitted, target)
     except Unsupported as unsupported:
         return Skip(case, unsupported.rule, unsupported.detail)
-    return fitted
+    tolerances = _tolerances(fitted, target)
+    return replace(fitted, tolerances=tuple(tolerances.items())) if tolerances else fitted
+
+
+def _limits(target: Target, operation: Operation) -> Limits:
+    return (target.operations or {}).get(operation.name, Limits())
+
+
+def _tolerances(case: Case, target: Target) -> dict[str, Tolerance]:
+    """An operation's go before the profile's, and the loosest go first among operations'."""
+    chosen: dict[str, Tolerance] = {}
+    for _, operation in case.operations():
+        own = {} if operation.is_placeholder else _limits(target, operation).tolerances
+        for name, tolerance in own.items():
+            other = chosen.get(name, tolerance)
+            chosen[name] = Tolerance(
+                max(tolerance.absolute, other.absolute), max(tolerance.relative, other.relative)
+            )
+    return target.tolerances | chosen
 
 
 def _check(case: Case, target: Target) -> None:
     """The most basic lack comes first, so that a skip's reason is the one worth mending."""
     for _, operation in case.operations():
-        if target.operations is not None and operation.name not in target.operations:
+        is_listed = target.operations is None or operation.name in target.operations
+        if not is_listed and not (operation.code and target.takes_any_vendor_operation):
             raise Unsupported("unsupported operation", operation.name)
     for operand in case.operands():
         if target.types is not None and operand.type.name not in target.types:
@@ -34,7 +55,7 @@ def _check(case: Case, target: Target) -> None:
     if case.uses_extensions and not target.has_extensions:
         raise Unsupported("needs nnapid's extensions")
     for graph, operation in sorted(case.operations(), key=lambda pair: pair[1].is_placeholder):
-        limits = target.operations[operation.name] if target.operations else Limits()
+        limits = _limits(target, operation)
         if target.layouts is not None:
             layout = layout_of(graph, operation)
             if layout and layout not in target.layouts:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..codes import EXPERIMENTAL_OPERATIONS, known_operations
+from ..cases import TOLERANCES, Tolerance
+from ..codes import EXPERIMENTAL_OPERATIONS, check_vendor_operation, known_operations
 from ..errors import GeneratorError, unknown
 from ..operand_types import TRAITS, canonical_type_name
 from .rewrites import REWRITES
@@ -17,13 +18,17 @@ from .rules import RULES
 FORMAT = 1
 BUILT_IN = ("nnapid", "webml")
 APIS = ("nnapi", "webml")
+MOST_TOLERANCE = 1e9
 LAYOUTS = ("NHWC", "NCHW")
 PROFILE_KEYS = (
     *("format", "name", "api", "extensions", "layouts"),
     *("types", "operations", "rewrites", "rules"),
+    *("vendor_operations", "tolerances"),
 )
-# The skip rules read the first three; `nnapi capabilities --json` also writes the others.
-OPERATION_KEYS = ("types", "ranks", "rules", "code", "extension", "summary", "forms")
+OPERATION_KEYS = (
+    *("types", "ranks", "rules", "tolerances", "code"),
+    *("extension", "summary", "forms"),  # `nnapi capabilities --json` writes these too.
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Limits:
     types: tuple[str, ...] | None = None
     ranks: tuple[int, ...] | None = None
     rules: tuple[str, ...] = ()
+    tolerances: dict[str, Tolerance] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,9 @@ class Target:
     operations: dict[str, Limits] | None = None
     rewrites: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
+    tolerances: dict[str, Tolerance] = field(default_factory=dict)
+    vendor_operations: dict[str, int] = field(default_factory=dict)
+    takes_any_vendor_operation: bool = False  # Even though `operations` does not list it.
 
 
 def load_target(name_or_file: str) -> Target:
@@ -52,8 +61,8 @@ def load_target(name_or_file: str) -> Target:
     if name == "nnapid":
         # A case that our own table refuses is a fault to be seen, never one to be skipped. Only
         # Android's experiments, which its public API never took up, are left out.
-        operations = known_operations() - EXPERIMENTAL_OPERATIONS
-        return Target(name, operations=dict.fromkeys(operations, Limits()))
+        operations = dict.fromkeys(known_operations() - EXPERIMENTAL_OPERATIONS, Limits())
+        return Target(name, operations=operations, takes_any_vendor_operation=True)
     path = Path(__file__).parent / f"{name}.json" if name in BUILT_IN else Path(name_or_file)
     if not path.exists():
         raise GeneratorError(f"the target {name_or_file!r} is not {', '.join(BUILT_IN)} or a file")
@@ -75,21 +84,59 @@ def _target(profile: Any, file_name: str) -> Target:
         raise GeneratorError('"extensions" is true or false')
     (api,) = _names([profile.get("api", "nnapi")], "API", APIS)
     operations = profile.get("operations")
+    vendors = _vendor_operations(profile.get("vendor_operations", {}), operations)
     return Target(
         name=str(profile.get("name") or file_name),
         api=api,
         has_extensions=profile.get("extensions", False),
         layouts=_names(profile["layouts"], "layout", LAYOUTS) if "layouts" in profile else None,
         types=_types(profile.get("types")),
-        operations=None if operations is None else _operations(operations),
+        operations=None if operations is None else _operations(operations, vendors),
         rewrites=_names(profile.get("rewrites", []), "rewrite", REWRITES),
         rules=_names(profile.get("rules", []), "rule", RULES),
+        tolerances=_tolerances(profile.get("tolerances", {})),
+        vendor_operations=vendors,
     )
 
 
-def _operations(entries: Any) -> dict[str, Limits]:
-    operations = {}
-    for name in _names(entries, "operation", known_operations()):
+def _vendor_operations(declared: Any, operations: Any) -> dict[str, int]:
+    """Those under "vendor_operations", and unknown ones that have a code under "operations"."""
+    if not isinstance(declared, dict):
+        raise GeneratorError('"vendor_operations" is an object such as {"COS_EX": 50001}')
+    listed = operations.items() if isinstance(operations, dict) else ()
+    vendors = {
+        name: entry["code"]
+        for name, entry in listed
+        if name not in known_operations() and isinstance(entry, dict) and "code" in entry
+    }
+    for name, code in declared.items():
+        if vendors.setdefault(name, code) != code:
+            raise GeneratorError(f"{name} has two codes, {vendors[name]!r} and {code!r}")
+    for name, code in vendors.items():
+        check_vendor_operation(name, code)
+    return vendors
+
+
+def _tolerances(entries: Any) -> dict[str, Tolerance]:
+    """A part that is left out keeps its default."""
+    if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
+        raise GeneratorError('"tolerances" is an object such as {"float32": {"absolute": 1e-4}}')
+    tolerances = {}
+    for name in _names(entries, "tolerance", TOLERANCES):
+        parts = entries[name]
+        for part in _names(parts, "key", ("absolute", "relative")):
+            if type(parts[part]) not in (int, float) or not 0 <= parts[part] <= MOST_TOLERANCE:
+                raise GeneratorError(
+                    f"the {part} tolerance of {name} is a number from 0 to {MOST_TOLERANCE:g}, "
+                    f"unlike {json.dumps(parts[part])}"
+                )
+        tolerances[name] = replace(TOLERANCES[name], **parts)
+    return tolerances
+
+
+def _operations(entries: Any, vendors: Collection[str]) -> dict[str, Limits]:
+    operations = dict.fromkeys(vendors, Limits())
+    for name in _names(entries, "operation", {*known_operations(), *vendors}):
         try:
             operations[name] = _limits(entries[name] if isinstance(entries, dict) else {})
         except GeneratorError as error:
@@ -108,6 +155,7 @@ def _limits(entry: Any) -> Limits:
         _types(entry.get("types")),
         None if ranks is None else tuple(ranks),
         _names(entry.get("rules", []), "rule", RULES),
+        _tolerances(entry.get("tolerances", {})),
     )
 
 

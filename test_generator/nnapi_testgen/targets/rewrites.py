@@ -9,7 +9,7 @@ import numpy as np
 
 from ..cases import Case, Graph, Lifetime, Operand, Operation
 from ..operand_types import OperandType
-from .signatures import LAYOUT_FLAG, input_rules, named_inputs
+from .signatures import LAYOUT_FLAG, input_rules, is_omitted, named_inputs
 
 # What leaving out each of these optional inputs means.
 DEFAULTS = {
@@ -95,12 +95,6 @@ def single_input(case: Case) -> Case:
             lifetime=Lifetime.CONSTANT_COPY if operand.data else Lifetime.NO_VALUE,
         )
     return replace(case, main=replace(graph, operands=tuple(operands), inputs=kept))
-
-
-def is_omitted(graph: Graph, index: int, is_main: bool) -> bool:
-    operand = graph.operands[index]
-    is_given = operand.is_constant or (is_main and index in graph.inputs)
-    return operand.lifetime is Lifetime.NO_VALUE or (is_given and not operand.data)
 
 
 def default_permutation(case: Case) -> Case:

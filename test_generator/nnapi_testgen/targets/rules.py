@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..cases import Case, Graph, Operation
-from .rewrites import is_omitted
-from .signatures import LAYOUT_FLAG, named_inputs
+from .signatures import LAYOUT_FLAG, is_omitted, named_inputs
 
 
 class Unsupported(Exception):

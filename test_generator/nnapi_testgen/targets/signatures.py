@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..cases import Graph, Operation
+from ..cases import Graph, Lifetime, Operation
 from ..operand_types import canonical_type_name
 
 Rule = dict[str, Any]
 
 TABLE = Path(__file__).parent / "nnapid.json"
 LAYOUT_FLAG = "nchw"
+OMITTABLE_IN_NNAPID_ALONE = frozenset({("TRANSPOSE_CONV_2D", "bias")})
 
 
 @cache
@@ -48,6 +49,22 @@ def named_inputs(graph: Graph, operation: Operation) -> dict[str, int]:
     """The operand's index for each input's name, in the operation's order."""
     names = [rule["name"] for rule in input_rules(graph, operation)]
     return dict(zip(names, operation.inputs, strict=False))
+
+
+def is_omitted(graph: Graph, index: int, is_main: bool) -> bool:
+    operand = graph.operands[index]
+    is_given = operand.is_constant or (is_main and index in graph.inputs)
+    return operand.lifetime is Lifetime.NO_VALUE or (is_given and not operand.data)
+
+
+def omits_required_input(graph: Graph, is_main: bool) -> bool:
+    """Whether an input has no value though NNAPI needs one, and nnapid does without unasked."""
+    return any(
+        (operation.name, name) in OMITTABLE_IN_NNAPID_ALONE and is_omitted(graph, index, is_main)
+        for operation in graph.operations
+        if any(operation.name == each for each, _ in OMITTABLE_IN_NNAPID_ALONE)
+        for name, index in named_inputs(graph, operation).items()
+    )
 
 
 def takes_layout(name: str) -> bool:
