@@ -12,7 +12,8 @@ static const char *const element_names[] = {
     [NN_ELEMENT_F32] = "float32", [NN_ELEMENT_F16] = "float16", [NN_ELEMENT_BF16] = "bfloat16",
     [NN_ELEMENT_BOOL] = "bool",   [NN_ELEMENT_U8] = "uint8",    [NN_ELEMENT_I8] = "int8",
     [NN_ELEMENT_U16] = "uint16",  [NN_ELEMENT_I16] = "int16",   [NN_ELEMENT_U32] = "uint32",
-    [NN_ELEMENT_I32] = "int32",   [NN_ELEMENT_I64] = "int64",
+    [NN_ELEMENT_I32] = "int32",   [NN_ELEMENT_U64] = "uint64",  [NN_ELEMENT_I64] = "int64",
+    [NN_ELEMENT_F64] = "float64",
 };
 
 static const char *const variable_names[NN_TYPE_VARIABLES] = {"T", "U", "V", "W", "X"};
@@ -23,6 +24,7 @@ static const struct {
 } flag_keys[] = {
     {NN_OMITTABLE, "omittable"},
     {NN_OMITTABLE_IF_EXTENDED, "omittable_if_extended"},
+    {NN_ANY_INTEGER_IF_EXTENDED, "any_integer_if_extended"},
     {NN_MAY_END_BEFORE, "may_end_before"},
     {NN_REPEATED, "repeated"},
     {NN_SAME_QUANTIZATION, "same_quantization"},
@@ -83,13 +85,6 @@ static bool uses_variable(const nn_form *form, int variable) {
     return mentions(&form->inputs, NN_T - variable) || mentions(&form->outputs, NN_T - variable);
 }
 
-/* A row with a type that only the compiler makes is of no use to a caller. */
-static bool is_declarable(const nn_form *form, const nn_type_row *row) {
-    for (int variable = 0; variable < NN_TYPE_VARIABLES; variable++)
-        if (uses_variable(form, variable) && row->types[variable] == NN_BF16) return false;
-    return true;
-}
-
 static void add_form(bool *complete, json_object *forms, const nn_form *form) {
     json_object *entry = ADD(forms, NULL, object);
     add_operands(complete, ADD(entry, "inputs", array), &form->inputs);
@@ -97,7 +92,6 @@ static void add_form(bool *complete, json_object *forms, const nn_form *form) {
     json_object *rows = ADD(entry, "type_rows", array);
     for (uint32_t i = 0; i < form->types.count; i++) {
         const nn_type_row *row = &form->types.items[i];
-        if (!is_declarable(form, row)) continue;
         json_object *bound = ADD(rows, NULL, object);
         for (int variable = 0; variable < NN_TYPE_VARIABLES; variable++)
             if (uses_variable(form, variable))

@@ -22,12 +22,19 @@ const cli_element *cli_element_of(int32_t operand_type) {
     switch (operand_type) {
     case ANEURALNETWORKS_TENSOR_FLOAT32: return cli_find_element('f', 4);
     case ANEURALNETWORKS_TENSOR_FLOAT16: return cli_find_element('f', 2);
+    case NNAPID_TENSOR_FLOAT64: return cli_find_element('f', 8);
+    case NNAPID_TENSOR_UINT32: return cli_find_element('u', 4);
+    case NNAPID_TENSOR_UINT64: return cli_find_element('u', 8);
     case ANEURALNETWORKS_TENSOR_INT32: return cli_find_element('i', 4);
     case NNAPID_TENSOR_INT64: return cli_find_element('i', 8);
     case ANEURALNETWORKS_TENSOR_BOOL8: return cli_find_element('b', 1);
+    case NNAPID_TENSOR_BFLOAT16: /* NumPy has no such type, so its bits travel. */
+    case NNAPID_TENSOR_UINT16:
     case ANEURALNETWORKS_TENSOR_QUANT16_ASYMM: return cli_find_element('u', 2);
+    case NNAPID_TENSOR_INT16:
     case ANEURALNETWORKS_TENSOR_QUANT16_SYMM:
     case NNAPID_TENSOR_QUANT16_SYMM_PER_CHANNEL: return cli_find_element('i', 2);
+    case NNAPID_TENSOR_UINT8:
     case ANEURALNETWORKS_TENSOR_QUANT8_ASYMM:
     case NNAPID_TENSOR_QUANT8_ASYMM_PER_CHANNEL: return cli_find_element('u', 1);
     default: return cli_find_element('i', 1);
@@ -72,11 +79,18 @@ static uint16_t round_to_half(double value) {
     return nn_half_from_float(near);
 }
 
+static uint64_t round_to_integer(const cli_element *element, double value) {
+    value = rint(fmax(value, cli_lowest(element)));
+    if (value < cli_highest(element)) return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+    return element->kind == 'b' ? 1 : UINT64_MAX >> (64 - 8 * element->size + (element->kind == 'i'));
+}
+
 void cli_store(const cli_element *element, void *data, size_t index, double value) {
     number stored;
     if (element->kind != 'f')
-        stored.bits =
-            (uint64_t)llrint(fmin(fmax(value, cli_lowest(element)), cli_highest(element)));
+        stored.bits = round_to_integer(element, value);
+    else if (element->size == 8)
+        stored.wide = value;
     else if (element->size == 2)
         stored.half = round_to_half(value);
     else

@@ -7,6 +7,7 @@ type HalfArray = typeof globalThis extends { Float16Array: { prototype: infer T 
 /** FP16 elements are a `Uint16Array` of their bits or a `Float16Array`; booleans a `Uint8Array`. */
 export type TensorData =
   | Float32Array
+  | Float64Array
   | Int8Array
   | Uint8Array
   | Uint8ClampedArray
@@ -15,11 +16,14 @@ export type TensorData =
   | Int32Array
   | Uint32Array
   | BigInt64Array
+  | BigUint64Array
   | HalfArray;
 
 export type ElementType =
   | 'float32'
   | 'float16'
+  | 'bfloat16'
+  | 'float64'
   | 'bool'
   | 'int8'
   | 'uint8'
@@ -27,7 +31,8 @@ export type ElementType =
   | 'uint16'
   | 'int32'
   | 'uint32'
-  | 'int64';
+  | 'int64'
+  | 'uint64';
 
 /** The arithmetic in which FP32 operations run. */
 export type Precision = 'fp32' | 'fp16' | 'bf16';

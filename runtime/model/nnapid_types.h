@@ -10,12 +10,21 @@
 enum { NNAPID_FIRST_CODE = 0x4E4E0000 };
 
 typedef enum {
-    /* The bias of 16-bit convolutions and fully connected layers. */
+    /* Plain numbers, or the bias of 16-bit convolutions and fully connected layers. */
     NNAPID_TENSOR_INT64 = NNAPID_FIRST_CODE,
     /* A uint8 filter with a scale and a zero point for each channel. */
     NNAPID_TENSOR_QUANT8_ASYMM_PER_CHANNEL = NNAPID_FIRST_CODE + 1,
     /* An int16 filter with a scale for each channel. */
     NNAPID_TENSOR_QUANT16_SYMM_PER_CHANNEL = NNAPID_FIRST_CODE + 2,
+    /* Plain numbers, with no scale. */
+    NNAPID_TENSOR_INT8 = NNAPID_FIRST_CODE + 3,
+    NNAPID_TENSOR_UINT8 = NNAPID_FIRST_CODE + 4,
+    NNAPID_TENSOR_INT16 = NNAPID_FIRST_CODE + 5,
+    NNAPID_TENSOR_UINT16 = NNAPID_FIRST_CODE + 6,
+    NNAPID_TENSOR_UINT32 = NNAPID_FIRST_CODE + 7,
+    NNAPID_TENSOR_UINT64 = NNAPID_FIRST_CODE + 8,
+    NNAPID_TENSOR_FLOAT64 = NNAPID_FIRST_CODE + 9,
+    NNAPID_TENSOR_BFLOAT16 = NNAPID_FIRST_CODE + 10,
 } nnapid_operand_code;
 
 typedef enum {
@@ -30,9 +39,52 @@ typedef enum {
     NNAPID_SCATTER_ND = NNAPID_FIRST_CODE + 8,
     NNAPID_NON_MAX_SUPPRESSION = NNAPID_FIRST_CODE + 9,
     NNAPID_ATAN2 = NNAPID_FIRST_CODE + 10,
+    NNAPID_CEIL = NNAPID_FIRST_CODE + 11,
+    NNAPID_ROUND = NNAPID_FIRST_CODE + 12,
+    NNAPID_SIGN = NNAPID_FIRST_CODE + 13,
+    NNAPID_COS = NNAPID_FIRST_CODE + 14,
+    NNAPID_TAN = NNAPID_FIRST_CODE + 15,
+    NNAPID_ERF = NNAPID_FIRST_CODE + 16,
+    NNAPID_RECIPROCAL = NNAPID_FIRST_CODE + 17,
+    NNAPID_SOFTPLUS = NNAPID_FIRST_CODE + 18,
+    NNAPID_SOFTSIGN = NNAPID_FIRST_CODE + 19,
+    NNAPID_HARD_SIGMOID = NNAPID_FIRST_CODE + 20,
+    NNAPID_LEAKY_RELU = NNAPID_FIRST_CODE + 21,
+    NNAPID_CLAMP = NNAPID_FIRST_CODE + 22,
+    NNAPID_IS_NAN = NNAPID_FIRST_CODE + 23,
+    NNAPID_IS_INFINITE = NNAPID_FIRST_CODE + 24,
+    NNAPID_ASIN = NNAPID_FIRST_CODE + 25,
+    NNAPID_ACOS = NNAPID_FIRST_CODE + 26,
+    NNAPID_ATAN = NNAPID_FIRST_CODE + 27,
+    NNAPID_SINH = NNAPID_FIRST_CODE + 28,
+    NNAPID_COSH = NNAPID_FIRST_CODE + 29,
+    NNAPID_ASINH = NNAPID_FIRST_CODE + 30,
+    NNAPID_ACOSH = NNAPID_FIRST_CODE + 31,
+    NNAPID_ATANH = NNAPID_FIRST_CODE + 32,
+    NNAPID_BITWISE_NOT = NNAPID_FIRST_CODE + 33,
+    NNAPID_TRUNCATE_DIV = NNAPID_FIRST_CODE + 34,
+    NNAPID_FLOOR_MOD = NNAPID_FIRST_CODE + 35,
+    NNAPID_TRUNCATE_MOD = NNAPID_FIRST_CODE + 36,
+    NNAPID_LOGICAL_XOR = NNAPID_FIRST_CODE + 37,
+    NNAPID_BITWISE_AND = NNAPID_FIRST_CODE + 38,
+    NNAPID_BITWISE_OR = NNAPID_FIRST_CODE + 39,
+    NNAPID_BITWISE_XOR = NNAPID_FIRST_CODE + 40,
+    NNAPID_SHIFT_LEFT = NNAPID_FIRST_CODE + 41,
+    NNAPID_SHIFT_RIGHT = NNAPID_FIRST_CODE + 42,
+    NNAPID_CUMSUM = NNAPID_FIRST_CODE + 43,
+    NNAPID_UPDATE_SLICE = NNAPID_FIRST_CODE + 44,
+    NNAPID_GATHER_ELEMENTS = NNAPID_FIRST_CODE + 45,
+    NNAPID_SCATTER_ELEMENTS = NNAPID_FIRST_CODE + 46,
+    NNAPID_TOPK = NNAPID_FIRST_CODE + 47,
+    NNAPID_UNIQUE = NNAPID_FIRST_CODE + 48,
+    NNAPID_TRIANGULAR = NNAPID_FIRST_CODE + 49,
+    NNAPID_BITCAST = NNAPID_FIRST_CODE + 50,
+    NNAPID_RANDOM_UNIFORM = NNAPID_FIRST_CODE + 51,
+    NNAPID_RANDOM_NORMAL = NNAPID_FIRST_CODE + 52,
+    NNAPID_TO_SCALAR = NNAPID_FIRST_CODE + 53,
 } nnapid_operation_code;
 
-/* How SCATTER_ND combines an update with the element in its place. */
+/* How a scatter combines an update with the element in its place. */
 typedef enum {
     NNAPID_SCATTER_REPLACE = 0,
     NNAPID_SCATTER_ADD = 1,
@@ -40,6 +92,26 @@ typedef enum {
     NNAPID_SCATTER_MAXIMUM = 3,
     NNAPID_SCATTER_MINIMUM = 4,
 } nnapid_scatter_code;
+
+/* What a gather or a scatter makes of an index along an axis of size n. */
+typedef enum {
+    /* It must be from 0 to n - 1. */
+    NNAPID_INDEX_CHECKED = 0,
+    /* It must be from -n to n - 1, and counts from the end if negative. */
+    NNAPID_INDEX_FROM_END = 1,
+    /* It is clamped to that range, and then counts from the end if negative. */
+    NNAPID_INDEX_CLAMPED = 2,
+    /* Unless it is from 0 to n - 1, a scatter drops its update and a gather gives zero. */
+    NNAPID_INDEX_SKIPPED = 3,
+} nnapid_index_mode;
+
+/* MIRROR_PAD's modes. NNAPI has the first two. */
+typedef enum {
+    NNAPID_PAD_REFLECT = 0,
+    NNAPID_PAD_SYMMETRIC = 1,
+    NNAPID_PAD_EDGE = 2,
+    NNAPID_PAD_WRAP = 3,
+} nnapid_pad_mode;
 
 /* The arithmetic in which a compilation runs FP32 operations. */
 typedef enum {

@@ -30,6 +30,8 @@ enum {
     NN_SHAPE_ONLY = 1 << 5,
     /* It may be given with no value in a model that allows extensions. */
     NN_OMITTABLE_IF_EXTENDED = 1 << 6,
+    /* In a model that allows extensions, a tensor of any plain integer type may stand here. */
+    NN_ANY_INTEGER_IF_EXTENDED = 1 << 7,
 };
 
 typedef struct nn_rank_rule {

@@ -31,7 +31,15 @@ static void add_choice(choices *list, const char *choice) {
     snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? " or " : "", choice);
 }
 
-static choices allowed_counts(const nn_definition *definition, bool of_inputs) {
+/* A form whose rows are all extended does not exist for other models. */
+static bool is_open_to(const nn_call *call, const nn_form *form) {
+    for (uint32_t i = 0; i < form->types.count; i++)
+        if (!form->types.items[i].extended) return true;
+    return call->extended || !form->types.count;
+}
+
+static choices allowed_counts(const nn_call *call, bool of_inputs) {
+    const nn_definition *definition = call->definition;
     enum { PAST_ANY_LIST = 100 };
     choices list = {""};
     bool unbounded = false;
@@ -39,6 +47,7 @@ static choices allowed_counts(const nn_definition *definition, bool of_inputs) {
         bool fits = false;
         for (uint32_t i = 0; i < definition->forms.count; i++) {
             const nn_form *form = &definition->forms.items[i];
+            if (!is_open_to(call, form)) continue;
             const nn_operand_rules *rules = of_inputs ? &form->inputs : &form->outputs;
             fits |= count_fits(rules, count);
             unbounded |= count_fits(rules, count) && count_fits(rules, PAST_ANY_LIST);
@@ -59,8 +68,13 @@ static int32_t expected_type(const nn_operand_rule *rule, const nn_type_row *row
 static uint32_t matching_prefix(const nn_call *call, const nn_type_row *row) {
     uint32_t position = 0;
     for (; position < call->input_count + call->output_count; position++) {
-        int32_t expected = expected_type(rule_at(call, position), row);
-        if (expected != NN_ANY_TYPE && expected != operand_at(call, position)->type) break;
+        const nn_operand_rule *rule = rule_at(call, position);
+        const nn_type_traits *type = nn_type(operand_at(call, position)->type);
+        if (call->extended && rule->flags & NN_ANY_INTEGER_IF_EXTENDED && type->is_integer &&
+            type->is_tensor)
+            continue;
+        int32_t expected = expected_type(rule, row);
+        if (expected != NN_ANY_TYPE && expected != type->code) break;
     }
     return position;
 }
@@ -82,7 +96,7 @@ static int refuse_type(const nn_call *call, uint32_t position) {
     for (uint32_t i = 0; (row = row_at(call->form, i)); i++) {
         if ((row->extended && !call->extended) || matching_prefix(call, row) != position) continue;
         const nn_type_traits *type = nn_type(expected_type(rule_at(call, position), row));
-        if (type->code == NN_BF16 || listed >> (type - first_type) & 1) continue;
+        if (listed >> (type - first_type) & 1) continue;
         listed |= UINT64_C(1) << (type - first_type);
         add_choice(&list, type->name);
     }
@@ -98,7 +112,8 @@ static int choose_form(nn_call *call) {
     for (uint32_t i = 0; i < definition->forms.count; i++) {
         const nn_type_row *row;
         call->form = &definition->forms.items[i];
-        if (!count_fits(&call->form->inputs, call->input_count)) continue;
+        if (!is_open_to(call, call->form) || !count_fits(&call->form->inputs, call->input_count))
+            continue;
         inputs_fit = true;
         if (!count_fits(&call->form->outputs, call->output_count)) continue;
         for (uint32_t j = 0; (row = row_at(call->form, j)); j++) {
@@ -110,7 +125,7 @@ static int choose_form(nn_call *call) {
     }
     if (!closest)
         return nn_refuse(
-            call, NULL, "takes %s %s, not %u", allowed_counts(definition, !inputs_fit).text,
+            call, NULL, "takes %s %s, not %u", allowed_counts(call, !inputs_fit).text,
             inputs_fit ? "outputs" : "inputs", inputs_fit ? call->output_count : call->input_count);
     call->form = closest;
     return refuse_type(call, longest);

@@ -81,7 +81,7 @@ static int check_quantization(const nn_type_traits *traits, float scale, int32_t
 int nn_tensor_declare(const ANeuralNetworksOperandType *type, nn_tensor *tensor, nn_error *error) {
     const nn_type_traits *traits = nn_type(type->type);
     uint32_t rank = type->dimensionCount;
-    if (!traits || type->type == NN_BF16)
+    if (!traits)
         return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "%d is not an operand type", type->type);
     if (rank && !traits->is_tensor)
         return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "%s is a scalar, but has %u dimensions",

@@ -14,16 +14,17 @@
 #define UNSIGNED(bits)                                                                             \
     .element = NN_ELEMENT_U##bits, .size = (bits) / 8, .highest = UINT##bits##_MAX
 #define TENSOR .is_tensor = true
+#define INTEGER .is_integer = true
 #define ASYMMETRIC TENSOR, .is_quantized = true
 #define SYMMETRIC ASYMMETRIC, .is_symmetric = true
 
 /* NNAPI's types stand at their codes, and ours follow in the order of theirs. */
 static const nn_type_traits declarable[] = {
     {NNAPI(FLOAT32), FLOATS(F32, 4)},
-    {NNAPI(INT32), SIGNED(32)},
-    {NNAPI(UINT32), UNSIGNED(32)},
+    {NNAPI(INT32), SIGNED(32), INTEGER},
+    {NNAPI(UINT32), UNSIGNED(32), INTEGER},
     {NNAPI(TENSOR_FLOAT32), FLOATS(F32, 4), TENSOR},
-    {NNAPI(TENSOR_INT32), SIGNED(32), TENSOR},
+    {NNAPI(TENSOR_INT32), SIGNED(32), INTEGER, TENSOR},
     {NNAPI(TENSOR_QUANT8_ASYMM), UNSIGNED(8), ASYMMETRIC},
     {NNAPI(BOOL), BOOLS},
     {NNAPI(TENSOR_QUANT16_SYMM), SIGNED(16), SYMMETRIC},
@@ -35,17 +36,22 @@ static const nn_type_traits declarable[] = {
     {NNAPI(TENSOR_QUANT8_SYMM), SIGNED(8), SYMMETRIC},
     {NNAPI(TENSOR_QUANT8_ASYMM_SIGNED), SIGNED(8), ASYMMETRIC},
     {NNAPI(MODEL)},
-    {OURS(TENSOR_INT64), SIGNED(64), TENSOR},
+    {OURS(TENSOR_INT64), SIGNED(64), INTEGER, TENSOR},
     {OURS(TENSOR_QUANT8_ASYMM_PER_CHANNEL), UNSIGNED(8), ASYMMETRIC, .is_per_channel = true},
     {OURS(TENSOR_QUANT16_SYMM_PER_CHANNEL), SIGNED(16), SYMMETRIC, .is_per_channel = true},
+    {OURS(TENSOR_INT8), SIGNED(8), INTEGER, TENSOR},
+    {OURS(TENSOR_UINT8), UNSIGNED(8), INTEGER, TENSOR},
+    {OURS(TENSOR_INT16), SIGNED(16), INTEGER, TENSOR},
+    {OURS(TENSOR_UINT16), UNSIGNED(16), INTEGER, TENSOR},
+    {OURS(TENSOR_UINT32), UNSIGNED(32), INTEGER, TENSOR},
+    {OURS(TENSOR_UINT64), .element = NN_ELEMENT_U64, .size = 8, .highest = INT64_MAX, INTEGER,
+     TENSOR},
+    {OURS(TENSOR_FLOAT64), FLOATS(F64, 8), TENSOR},
+    {OURS(TENSOR_BFLOAT16), FLOATS(BF16, 2), TENSOR},
 };
-
-static const nn_type_traits bfloat16 = {
-    .name = "TENSOR_BFLOAT16", .code = NN_BF16, FLOATS(BF16, 2), TENSOR};
 
 const nn_type_traits *nn_type(int32_t code) {
     if (code >= 0 && code <= NN_MODEL) return &declarable[code];
-    if (code == NN_BF16) return &bfloat16;
     if (code < NNAPID_FIRST_CODE) return NULL;
     size_t index = (size_t)(code - NNAPID_FIRST_CODE) + NN_MODEL + 1;
     return index < NN_COUNT(declarable) ? &declarable[index] : NULL;

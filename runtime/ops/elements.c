@@ -15,6 +15,8 @@ double nn_load_raw(const nn_tensor *tensor, size_t index) {
     case NN_ELEMENT_I16: return ((const int16_t *)data)[index];
     case NN_ELEMENT_U32: return ((const uint32_t *)data)[index];
     case NN_ELEMENT_I32: return ((const int32_t *)data)[index];
+    case NN_ELEMENT_F64: return ((const double *)data)[index];
+    case NN_ELEMENT_U64: return (double)((const uint64_t *)data)[index];
     case NN_ELEMENT_I64: return (double)((const int64_t *)data)[index];
     case NN_ELEMENT_NONE: break;
     }
@@ -41,6 +43,12 @@ void nn_store_raw(const nn_tensor *tensor, size_t index, double value) {
     case NN_ELEMENT_I16: ((uint16_t *)data)[index] = (uint16_t)saturate(value, type); break;
     case NN_ELEMENT_U32:
     case NN_ELEMENT_I32: ((uint32_t *)data)[index] = (uint32_t)saturate(value, type); break;
+    case NN_ELEMENT_F64: ((double *)data)[index] = value; break;
+    case NN_ELEMENT_U64:
+        ((uint64_t *)data)[index] = value >= 0x1p64 ? UINT64_MAX
+                                    : value > 0     ? (uint64_t)rint(value)
+                                                    : 0;
+        break;
     case NN_ELEMENT_I64: ((int64_t *)data)[index] = saturate(value, type); break;
     case NN_ELEMENT_NONE: break;
     }

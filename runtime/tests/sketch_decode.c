@@ -107,8 +107,7 @@ static int32_t decode_type(const decoder *state, const nn_operand_rule *rule, se
     if (set.of[TYPE] >= 128 || (set.of[TYPE] && rule->type == NN_ANY_TYPE))
         return types[set.of[TYPE] % count].code;
     if (rule->type == NN_ANY_TYPE) return NN_F32;
-    int32_t type = rule->type >= 0 ? rule->type : state->row->types[NN_T - rule->type];
-    return type == NN_BF16 ? NN_F32 : type;
+    return rule->type >= 0 ? rule->type : state->row->types[NN_T - rule->type];
 }
 
 static nn_shape decode_shape(const decoder *state, const nn_operand_rule *rule, settings set) {

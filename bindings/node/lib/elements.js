@@ -12,6 +12,8 @@ const { badData } = require('./errors');
 const ARRAY_CLASSES = {
   float32: Float32Array,
   float16: Uint16Array,
+  bfloat16: Uint16Array,
+  float64: Float64Array,
   bool: Uint8Array,
   int8: Int8Array,
   uint8: Uint8Array,
@@ -20,6 +22,7 @@ const ARRAY_CLASSES = {
   int32: Int32Array,
   uint32: Uint32Array,
   int64: BigInt64Array,
+  uint64: BigUint64Array,
 };
 
 /** @type {Partial<Record<ElementType, string>>} */
