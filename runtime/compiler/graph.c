@@ -65,7 +65,7 @@ void nn_node_set_output(nn_node *node, uint32_t index, nn_value *value) {
     value->producer = node;
 }
 
-nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label, nn_lowering *lower,
+nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label, nn_fusion fusion,
                             nn_value *const *inputs, uint32_t input_count, nn_value *const *outputs,
                             uint32_t output_count) {
     size_t operands = (size_t)input_count + output_count;
@@ -77,7 +77,7 @@ nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label,
                       .input_count = input_count,
                       .output_count = output_count,
                       .label = label,
-                      .lower = lower};
+                      .fusion = fusion};
     graph->has_changed = true;
     *(node->previous ? &node->previous->next : &graph->first) = node;
     *(node->next ? &node->next->previous : &graph->last) = node;
@@ -96,8 +96,8 @@ bool nn_node_rematch(nn_graph *graph, nn_node *node) {
 nn_node *nn_graph_add(nn_graph *graph, nn_node *before, int32_t code, nn_value *const *inputs,
                       uint32_t input_count, nn_value *output) {
     const nn_definition *definition = nn_find_operation(code);
-    nn_node *node =
-        nn_graph_add_fused(graph, before, definition->name, NULL, inputs, input_count, &output, 1);
+    nn_node *node = nn_graph_add_fused(graph, before, definition->name, (nn_fusion){0}, inputs,
+                                       input_count, &output, 1);
     node->definition = definition;
     nn_graph_require(graph, !nn_node_rematch(graph, node));
     return node;
@@ -156,4 +156,24 @@ int nn_node_input_index(const nn_node *node, const char *name) {
 nn_value *nn_node_input(const nn_node *node, const char *name) {
     int index = nn_node_input_index(node, name);
     return index < 0 || node->inputs[index]->tensor.omitted ? NULL : node->inputs[index];
+}
+
+uint32_t nn_node_input_flags(const nn_node *node, uint32_t index) {
+    if (!node->definition) return 0;
+    return nn_input_rule(&(nn_call){.form = node->form, .input_count = node->input_count}, index)
+        ->flags;
+}
+
+int nn_node_find_role(const nn_node *node, uint32_t roles) {
+    if (!node->definition) return -1;
+    const nn_operand_rules *rules = &node->form->inputs;
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i].flags & roles) return nn_node_input_index(node, rules->items[i].name);
+    return -1;
+}
+
+bool nn_node_clamps(const nn_node *node) {
+    int index = nn_node_find_role(node, NN_ACTIVATION);
+    return index >= 0 &&
+           *(const int32_t *)node->inputs[index]->tensor.data != ANEURALNETWORKS_FUSED_NONE;
 }

@@ -25,9 +25,32 @@ typedef struct nn_value {
     struct nn_value_storage *storage;
 } nn_value;
 
-/* Fills node->step and returns true, or leaves the node to the next lowering or to reference code.
- */
-typedef bool nn_lowering(nn_graph *graph, nn_node *node);
+/* The steps that do the work of several rows of the table. They have no reference code: the rows
+ * that they stand for are their oracle. */
+typedef enum nn_fusion_kind {
+    NN_NOT_FUSED,
+    NN_FUSED_VIEW,          /* A RESHAPE, or another row that leaves the bytes as they are. */
+    NN_FUSED_LAYER,         /* A convolution, with PAD before it and MUL, ADD and a clamp after. */
+    NN_FUSED_BLOCK,         /* A depthwise layer and its neighbours. */
+    NN_FUSED_MATMUL,        /* BATCH_MATMUL and the TRANSPOSEs around it. */
+    NN_FUSED_RESIZE_SEARCH, /* A bilinear resize and ARGMAX. */
+    NN_FUSED_TABLE,         /* Element-wise rows, from bytes to bytes. */
+    NN_FUSED_SWISH,         /* LOGISTIC and MUL. */
+    NN_FUSED_NORMALIZATION,
+} nn_fusion_kind;
+
+typedef struct nn_fusion {
+    nn_fusion_kind kind;
+    union {
+        struct nn_layer *layer;
+        struct nn_fused_block *block;
+        struct nn_matmul *matmul;
+        struct nn_resize *resize;
+        struct nn_layer_normalization *normalization;
+        uint8_t *table; /* The result for each stored byte. */
+        struct nn_recurrent_packing *packing;
+    };
+} nn_fusion;
 
 struct nn_node {
     nn_node *previous, *next;
@@ -35,10 +58,8 @@ struct nn_node {
     const nn_form *form;
     nn_value **inputs, **outputs;
     uint32_t input_count, output_count;
-    const char *label; /* "CONV_2D+ADD" */
-    /* A fused node has no reference code, so its lowering must take it. */
-    nn_lowering *lower;
-    void *details;
+    const char *label; /* The rows that it stands for: "CONV_2D+ADD". */
+    nn_fusion fusion;
     nn_step step;
 };
 
@@ -80,8 +101,9 @@ nn_value *nn_graph_int(nn_graph *graph, int32_t value);
 /* Adds an operation, which the operands must suit, before `before` (NULL for the end). */
 nn_node *nn_graph_add(nn_graph *graph, nn_node *before, int32_t code, nn_value *const *inputs,
                       uint32_t input_count, nn_value *output);
-/* Adds a node that only `lower` understands. With no `lower`, the caller gives it a definition. */
-nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label, nn_lowering *lower,
+/* Adds a node for the rows that `label` names. If NN_NOT_FUSED, the caller gives it a definition.
+ */
+nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label, nn_fusion fusion,
                             nn_value *const *inputs, uint32_t input_count, nn_value *const *outputs,
                             uint32_t output_count);
 /* Its `next` and `previous` stay usable, so a loop may remove the node that it stands on. */
@@ -104,6 +126,12 @@ nn_call nn_node_glance(nn_graph *graph, const nn_node *node);
 int nn_node_input_index(const nn_node *node, const char *name);
 /* NULL if left out or omitted. */
 nn_value *nn_node_input(const nn_node *node, const char *name);
+/* The flags of an input's rule; none for a fused node. */
+uint32_t nn_node_input_flags(const nn_node *node, uint32_t index);
+/* The position of the first input that has one of these roles, or -1. */
+int nn_node_find_role(const nn_node *node, uint32_t roles);
+/* Whether the node has an NN_ACTIVATION that does something. */
+bool nn_node_clamps(const nn_node *node);
 
 /* Whether `node`, which may be NULL, is that operation. */
 static inline bool nn_node_is(const nn_node *node, int32_t code) {

@@ -12,14 +12,13 @@ bool nn_has_empty_tensor(const nn_node *node) {
 }
 
 void nn_lower_node(nn_graph *graph, nn_node *node) {
-    if (node->lower) {
-        node->lower(graph, node);
-        return;
-    }
-    if (graph->target.kernels && !nn_has_empty_tensor(node))
+    int32_t code = node->definition ? node->definition->code : -1;
+    if (node->fusion.kind || (graph->target.kernels && !nn_has_empty_tensor(node)))
         for (const nn_lowering_entry *entry = __start_nn_lowering_table;
              entry != __stop_nn_lowering_table; entry++)
-            if (entry->code == node->definition->code && entry->lower(graph, node)) return;
+            if (entry->code == code && entry->kind == node->fusion.kind &&
+                entry->lower(graph, node))
+                return;
     nn_lower_to_reference(graph, node);
 }
 

@@ -4,15 +4,23 @@
 
 #include "runtime/compiler/graph.h"
 
+/* Fills node->step and returns true, or leaves the node to the next lowering or to reference code.
+ * That of a fused node must take it. */
+typedef bool nn_lowering(nn_graph *graph, nn_node *node);
+
 typedef struct nn_lowering_entry {
     int32_t code;
+    nn_fusion_kind kind;
     nn_lowering *lower;
 } nn_lowering_entry;
 
 /* NN_LOWERING(ANEURALNETWORKS_ADD, lower_binary); */
-#define NN_LOWERING(CODE, function)                                                                \
+#define NN_LOWERING(CODE, function) NN_LOWERING_(lowering_of_##CODE, CODE, NN_NOT_FUSED, function)
+/* NN_FUSED_LOWERING(NN_FUSED_LAYER, lower_layer); */
+#define NN_FUSED_LOWERING(KIND, function) NN_LOWERING_(lowering_of_##KIND, -1, KIND, function)
+#define NN_LOWERING_(name, ...)                                                                    \
     __attribute__((used, section("nn_lowering_table"),                                             \
-                   aligned(16))) static nn_lowering_entry lowering_of_##CODE = {CODE, function}
+                   aligned(16))) static nn_lowering_entry name = {__VA_ARGS__}
 
 void nn_lower_node(nn_graph *graph, nn_node *node);
 

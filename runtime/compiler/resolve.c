@@ -133,8 +133,9 @@ static nn_node *add_node(const resolver *state, const nn_operation *operation) {
     uint32_t facts[] = {(uint32_t)operation->definition->code, inputs, count};
     nn_sources_note(state->graph, state->sources, facts, sizeof facts);
     nn_sources_note(state->graph, state->sources, operands, count * sizeof *operands);
-    nn_node *node = nn_graph_add_fused(state->graph, NULL, operation->definition->name, NULL,
-                                       values, inputs, values + inputs, count - inputs);
+    nn_node *node =
+        nn_graph_add_fused(state->graph, NULL, operation->definition->name, (nn_fusion){0}, values,
+                           inputs, values + inputs, count - inputs);
     node->definition = operation->definition;
     node->form = operation->form;
     return node;

@@ -30,6 +30,19 @@ enum {
     NN_SHAPE_ONLY = 1 << 5,
     /* It may be given with no value in a model that allows extensions. */
     NN_OMITTABLE_IF_EXTENDED = 1 << 6,
+
+    /* Roles, by which the compiler's passes find operands. */
+    /* A FuseCode that clamps the finished result. */
+    NN_ACTIVATION = 1 << 16,
+    /* A BOOL: the first input and the output have their channels first. */
+    NN_LAYOUT = 1 << 17,
+    /* A scalar that becomes elements of the output. */
+    NN_ELEMENT_VALUE = 1 << 18,
+    /* These two promise that no axis is special: transposing the tensors and renumbering such
+     * operands transposes the result. The first names axes, and stands for the last one if it is
+     * left out. The second has an entry, a row or a bit for each axis. */
+    NN_AXES = 1 << 19,
+    NN_PER_AXIS = 1 << 20,
     /* In a model that allows extensions, a tensor of any plain integer type may stand here. */
     NN_ANY_INTEGER_IF_EXTENDED = 1 << 7,
 };
@@ -114,6 +127,8 @@ struct nn_definition {
     bool is_random;
     /* Each output element depends only on the input elements at its own (broadcast) position. */
     bool is_elementwise;
+    /* The output has the bytes of the first input. */
+    bool is_view;
     /* Tells apart the operations that share their functions. */
     const void *variant;
 };

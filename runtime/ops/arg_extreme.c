@@ -41,8 +41,7 @@ static int compute(const nn_call *call) {
 
 static const nn_type_row types[] = {
     NN_FLOAT_ROWS, {{NN_I32}}, NN_QUANTIZED_ROWS, NN_EXTENDED_ROW(NN_BOOL8)};
-static const nn_operand_rule inputs[] = {{"input", NN_T, NN_RANKS(1, NN_MAX_RANK)},
-                                         NN_PARAMETER("axis", NN_SCALAR_I32)};
+static const nn_operand_rule inputs[] = {{"input", NN_T, NN_RANKS(1, NN_MAX_RANK)}, NN_AXIS};
 static const nn_operand_rule outputs[] = {{"output", NN_I32, NN_ANY_RANK}};
 
 NN_OPERATION(ARGMAX, .summary = "Finds the first index of the largest element along an axis.",

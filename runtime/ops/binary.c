@@ -109,9 +109,8 @@ static const nn_type_row division_types[] = {NN_FLOAT_ROWS, {{NN_I32}}, NN_EXTEN
 static const nn_type_row power_types[] = {NN_FLOAT_ROWS, NN_EXTENDED_QUANTIZED_ROWS};
 static const nn_type_row real_types[] = {NN_FLOAT_ROWS, NN_QUANTIZED_ROWS};
 
-static const nn_operand_rule fused_inputs[] = {{"a", NN_T, NN_RANK_UP_TO_4},
-                                               {"b", NN_T, NN_RANK_UP_TO_4},
-                                               NN_PARAMETER("activation", NN_SCALAR_I32)};
+static const nn_operand_rule fused_inputs[] = {
+    {"a", NN_T, NN_RANK_UP_TO_4}, {"b", NN_T, NN_RANK_UP_TO_4}, NN_FUSED_ACTIVATION};
 static const nn_operand_rule fused_outputs[] = {{"output", NN_T, NN_RANK_UP_TO_4}};
 static const nn_operand_rule inputs[] = {{"a", NN_T, NN_ANY_RANK}, {"b", NN_T, NN_ANY_RANK}};
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_ANY_RANK}};

@@ -84,7 +84,7 @@ static int compute_concatenation(const nn_call *call) {
 
 static const nn_operand_rule concatenation_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4, NN_REPEATED},
-    NN_PARAMETER("axis", NN_SCALAR_I32),
+    NN_AXIS,
 };
 static const nn_operand_rule concatenation_outputs[] = {{"output", NN_T, NN_RANK_UP_TO_4}};
 
@@ -121,7 +121,7 @@ static int compute_pack(const nn_call *call) {
 }
 
 static const nn_operand_rule pack_inputs[] = {
-    NN_PARAMETER("axis", NN_SCALAR_I32),
+    NN_AXIS,
     {"input", NN_T, NN_RANK_FROM_1, NN_REPEATED | NN_SAME_QUANTIZATION},
 };
 

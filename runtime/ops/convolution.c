@@ -167,10 +167,9 @@ static int infer(const nn_call *call) {
 
 #define TENSORS(bias_flags) \
     {"input", NN_T, NN_RANK(4)}, {"filter", NN_U, NN_RANK(4)}, {"bias", NN_V, NN_RANK(1), bias_flags}
-#define ACTIVATION NN_PARAMETER("activation", NN_SCALAR_I32)
-#define LAYOUT NN_PARAMETER("nchw", NN_SCALAR_BOOL)
+#define LAYOUT NN_ROLE("nchw", NN_SCALAR_BOOL, NN_LAYOUT)
 #define OPTIONAL_LAYOUT_AND_DILATION \
-    NN_OPTIONAL_PARAMETER("nchw", NN_SCALAR_BOOL), \
+    NN_OPTIONAL_LAYOUT, \
     NN_OPTIONAL_PARAMETER("dilation_width", NN_SCALAR_I32), \
     {"dilation_height", NN_SCALAR_I32, NN_NO_RANK, NN_OMITTABLE}
 
@@ -190,29 +189,26 @@ static int infer(const nn_call *call) {
 static const nn_type_row image_types[] = {TYPE_ROWS(false)};
 static const nn_operand_rule image_output[] = {{"output", NN_T, NN_RANK(4)}};
 
-PADDED_FORMS(plain, ACTIVATION, OPTIONAL_LAYOUT_AND_DILATION);
+PADDED_FORMS(plain, NN_FUSED_ACTIVATION, OPTIONAL_LAYOUT_AND_DILATION);
 NN_OPERATION(CONV_2D, .summary = "Convolves images with filters that span all their channels.",
              .forms = NN_LIST(plain_forms), FUNCTIONS);
 
-PADDED_FORMS(depthwise, NN_PARAMETER("depth_multiplier", NN_SCALAR_I32), ACTIVATION,
+PADDED_FORMS(depthwise, NN_PARAMETER("depth_multiplier", NN_SCALAR_I32), NN_FUSED_ACTIVATION,
              OPTIONAL_LAYOUT_AND_DILATION);
 NN_OPERATION(DEPTHWISE_CONV_2D, .summary = "Convolves each channel with filters of its own.",
              .forms = NN_LIST(depthwise_forms), FUNCTIONS);
 
-PADDED_FORMS(grouped, NN_PARAMETER("groups", NN_SCALAR_I32), ACTIVATION, LAYOUT);
+PADDED_FORMS(grouped, NN_PARAMETER("groups", NN_SCALAR_I32), NN_FUSED_ACTIVATION, LAYOUT);
 NN_OPERATION(GROUPED_CONV_2D,
              .summary = "Convolves each group of channels with filters of its own.",
              .forms = NN_LIST(grouped_forms), FUNCTIONS);
 
 static const nn_operand_rule transposed_explicit[] = {TENSORS(NN_OMITTABLE), NN_EXPLICIT_PADDING,
-                                                      NN_STRIDES, ACTIVATION, LAYOUT};
+                                                      NN_STRIDES, NN_FUSED_ACTIVATION, LAYOUT};
 static const nn_operand_rule transposed_implicit[] = {
-    TENSORS(NN_OMITTABLE),
-    {"output_shape", NN_I32, NN_RANK(1), NN_STEERS},
-    NN_IMPLICIT_PADDING,
-    NN_STRIDES,
-    ACTIVATION,
-    LAYOUT};
+    TENSORS(NN_OMITTABLE), {"output_shape", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    NN_IMPLICIT_PADDING,   NN_STRIDES,
+    NN_FUSED_ACTIVATION,   LAYOUT};
 static const nn_form transposed_forms[] = {
     {NN_LIST(transposed_explicit), NN_LIST(image_output), NN_LIST(image_types)},
     {NN_LIST(transposed_implicit), NN_LIST(image_output), NN_LIST(image_types)},
@@ -226,7 +222,7 @@ static const nn_operand_rule matrix_inputs[] = {
     {"input", NN_T, {2, 4, true}},
     {"filter", NN_U, NN_RANK(2)},
     {"bias", NN_V, NN_RANK(1), NN_OMITTABLE_IF_EXTENDED},
-    ACTIVATION,
+    NN_FUSED_ACTIVATION,
 };
 static const nn_operand_rule matrix_output[] = {{"output", NN_T, NN_RANK(2)}};
 NN_OPERATION(FULLY_CONNECTED,

@@ -108,8 +108,7 @@ static const nn_type_row floats[] = {NN_FLOAT_ROWS};
 static const nn_type_row reals[] = {NN_FLOAT_ROWS, NN_QUANTIZED_ROWS};
 static const nn_operand_rule outputs[] = {{"output", NN_T, {1, 4, true}}};
 
-static const nn_operand_rule l2_inputs[] = {{"input", NN_T, {1, 4, true}},
-                                            NN_OPTIONAL_PARAMETER("axis", NN_SCALAR_I32)};
+static const nn_operand_rule l2_inputs[] = {{"input", NN_T, {1, 4, true}}, NN_OPTIONAL_AXIS};
 NN_OPERATION(L2_NORMALIZATION, .summary = "Scales each line along an axis to length 1.",
              .forms = NN_ONE_FORM(l2_inputs, outputs, reals),
              .validate = nn_validate_signed_unit_output, .infer = infer_l2, .compute = compute_l2);
@@ -117,7 +116,7 @@ NN_OPERATION(L2_NORMALIZATION, .summary = "Scales each line along an axis to len
 static const nn_operand_rule local_response_inputs[] = {
     {"input", NN_T, {1, 4, true}}, NN_PARAMETER("radius", NN_SCALAR_I32),
     NN_PARAMETER("bias", NN_U),    NN_PARAMETER("alpha", NN_U),
-    NN_PARAMETER("beta", NN_U),    NN_OPTIONAL_PARAMETER("axis", NN_SCALAR_I32)};
+    NN_PARAMETER("beta", NN_U),    NN_OPTIONAL_AXIS};
 NN_OPERATION(LOCAL_RESPONSE_NORMALIZATION,
              .summary = "Divides each element by a power of its neighbours' sum of squares.",
              .forms = NN_ONE_FORM(local_response_inputs, outputs, floats),

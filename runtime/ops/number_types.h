@@ -15,6 +15,11 @@
 
 #define NN_PARAMETER(name, type) {name, type, NN_NO_RANK}
 #define NN_OPTIONAL_PARAMETER(name, type) {name, type, NN_NO_RANK, NN_MAY_END_BEFORE | NN_OMITTABLE}
+#define NN_ROLE(name, type, flags) {name, type, NN_NO_RANK, flags}
+#define NN_FUSED_ACTIVATION NN_ROLE("activation", NN_SCALAR_I32, NN_ACTIVATION)
+#define NN_OPTIONAL_LAYOUT NN_ROLE("nchw", NN_SCALAR_BOOL, NN_LAYOUT | NN_MAY_END_BEFORE | NN_OMITTABLE)
+#define NN_AXIS NN_ROLE("axis", NN_SCALAR_I32, NN_AXES)
+#define NN_OPTIONAL_AXIS NN_ROLE("axis", NN_SCALAR_I32, NN_AXES | NN_MAY_END_BEFORE | NN_OMITTABLE)
 
 /* The `.forms` of an operation that has just one. */
 #define NN_ONE_FORM(inputs, outputs, rows) \

@@ -68,7 +68,7 @@ static int compute_pad(const nn_call *call) {
 
 static const nn_operand_rule pad_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
-    {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
+    {"paddings", NN_I32, NN_RANK(2), NN_STEERS | NN_PER_AXIS},
 };
 
 NN_OPERATION(PAD, .summary = "Pads a tensor with zeros.",
@@ -77,8 +77,8 @@ NN_OPERATION(PAD, .summary = "Pads a tensor with zeros.",
 
 static const nn_operand_rule pad_v2_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
-    {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
-    NN_PARAMETER("value", NN_U),
+    {"paddings", NN_I32, NN_RANK(2), NN_STEERS | NN_PER_AXIS},
+    NN_ROLE("value", NN_U, NN_ELEMENT_VALUE),
 };
 static const nn_type_row pad_v2_types[] = NN_TYPES_WITH_SCALARS(true, false);
 
@@ -136,7 +136,7 @@ static int compute_mirror_pad(const nn_call *call) {
 
 static const nn_operand_rule mirror_pad_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
+    {"paddings", NN_I32, NN_RANK(2), NN_STEERS | NN_PER_AXIS},
     NN_PARAMETER("mode", NN_SCALAR_I32),
 };
 

@@ -77,8 +77,7 @@ static int compute(const nn_call *call) {
 
 #define AFTER_PADDING                                                                              \
     NN_STRIDES, NN_PARAMETER("filter_width", NN_SCALAR_I32),                                       \
-        NN_PARAMETER("filter_height", NN_SCALAR_I32), NN_PARAMETER("activation", NN_SCALAR_I32),   \
-        NN_OPTIONAL_PARAMETER("nchw", NN_SCALAR_BOOL)
+        NN_PARAMETER("filter_height", NN_SCALAR_I32), NN_FUSED_ACTIVATION, NN_OPTIONAL_LAYOUT
 
 static const nn_operand_rule explicit_inputs[] = {
     {"input", NN_T, NN_RANK(4)}, NN_EXPLICIT_PADDING, AFTER_PADDING};

@@ -96,10 +96,10 @@ static const nn_type_row floats[] = {NN_FLOAT_ROWS, NN_EXTENDED_QUANTIZED_ROWS,
 static const nn_type_row logical[] = {{{NN_BOOL8}}};
 
 static const nn_operand_rule mean_inputs[] = {{"input", NN_T, NN_RANK_UP_TO_4},
-                                              {"axes", NN_I32, NN_RANKS(0, 1), NN_STEERS},
+                                              {"axes", NN_I32, NN_RANKS(0, 1), NN_STEERS | NN_AXES},
                                               NN_PARAMETER("keep_dims", NN_SCALAR_I32)};
 static const nn_operand_rule inputs[] = {{"input", NN_T, NN_RANK_UP_TO_4},
-                                         {"axes", NN_I32, NN_RANKS(0, 1), NN_STEERS},
+                                         {"axes", NN_I32, NN_RANKS(0, 1), NN_STEERS | NN_AXES},
                                          NN_PARAMETER("keep_dims", NN_SCALAR_BOOL)};
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_RANK_UP_TO_4}};
 

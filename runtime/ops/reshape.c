@@ -45,7 +45,7 @@ static const nn_operand_rule reshape_inputs[] = {
 
 NN_OPERATION(RESHAPE, .summary = "Gives a tensor's elements a new shape.",
              .forms = NN_ONE_FORM(reshape_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_reshape, .compute = copy_bytes);
+             .infer = infer_reshape, .compute = copy_bytes, .is_view = true);
 
 static int infer_squeeze(const nn_call *call) {
     const nn_shape *input = &nn_input(call, "input")->shape;
@@ -74,7 +74,7 @@ static const nn_operand_rule squeeze_inputs[] = {
 
 NN_OPERATION(SQUEEZE, .summary = "Removes dimensions of size 1.",
              .forms = NN_ONE_FORM(squeeze_inputs, nn_moved_output_up_to_4, nn_movable_types),
-             .infer = infer_squeeze, .compute = copy_bytes);
+             .infer = infer_squeeze, .compute = copy_bytes, .is_view = true);
 
 static int infer_expand_dims(const nn_call *call) {
     const nn_shape *input = &nn_input(call, "input")->shape;
@@ -96,4 +96,4 @@ static const nn_operand_rule expand_dims_inputs[] = {
 
 NN_OPERATION(EXPAND_DIMS, .summary = "Inserts a dimension of size 1.",
              .forms = NN_ONE_FORM(expand_dims_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_expand_dims, .compute = copy_bytes);
+             .infer = infer_expand_dims, .compute = copy_bytes, .is_view = true);

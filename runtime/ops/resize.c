@@ -100,8 +100,7 @@ static int compute(const nn_call *call) {
 }
 
 #define OPTIONS                                                                                    \
-    NN_OPTIONAL_PARAMETER("nchw", NN_SCALAR_BOOL),                                                 \
-        NN_OPTIONAL_PARAMETER("align_corners", NN_SCALAR_BOOL),                                    \
+    NN_OPTIONAL_LAYOUT, NN_OPTIONAL_PARAMETER("align_corners", NN_SCALAR_BOOL),                    \
         NN_OPTIONAL_PARAMETER("half_pixel_centers", NN_SCALAR_BOOL)
 
 static const nn_operand_rule by_shape[] = {{"input", NN_T, NN_RANK(4)},

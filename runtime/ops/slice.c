@@ -98,8 +98,8 @@ static int compute_slice(const nn_call *call) {
 
 static const nn_operand_rule slice_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    {"begin", NN_I32, NN_RANK(1), NN_STEERS},
-    {"size", NN_I32, NN_RANK(1), NN_STEERS},
+    {"begin", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    {"size", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
 };
 static const slicing by_size = {read_sized_axis};
 
@@ -109,12 +109,12 @@ NN_OPERATION(SLICE, .summary = "Takes a box of a given size out of a tensor.",
 
 static const nn_operand_rule strided_slice_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
-    {"begin", NN_I32, NN_RANK(1), NN_STEERS},
-    {"end", NN_I32, NN_RANK(1), NN_STEERS},
-    {"strides", NN_I32, NN_RANK(1), NN_STEERS},
-    NN_PARAMETER("begin_mask", NN_SCALAR_I32),
-    NN_PARAMETER("end_mask", NN_SCALAR_I32),
-    NN_PARAMETER("shrink_axis_mask", NN_SCALAR_I32),
+    {"begin", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    {"end", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    {"strides", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    NN_ROLE("begin_mask", NN_SCALAR_I32, NN_PER_AXIS),
+    NN_ROLE("end_mask", NN_SCALAR_I32, NN_PER_AXIS),
+    NN_ROLE("shrink_axis_mask", NN_SCALAR_I32, NN_PER_AXIS),
 };
 static const slicing by_stride = {read_strided_axis};
 

@@ -68,9 +68,8 @@ static int compute(const nn_call *call) {
 }
 
 static const nn_type_row types[] = {NN_FLOAT_ROWS, NN_QUANTIZED_ROWS};
-static const nn_operand_rule inputs[] = {{"input", NN_T, {1, 4, true}},
-                                         NN_PARAMETER("beta", NN_U),
-                                         NN_OPTIONAL_PARAMETER("axis", NN_SCALAR_I32)};
+static const nn_operand_rule inputs[] = {
+    {"input", NN_T, {1, 4, true}}, NN_PARAMETER("beta", NN_U), NN_OPTIONAL_AXIS};
 static const nn_operand_rule outputs[] = {{"output", NN_T, {1, 4, true}}};
 
 NN_OPERATION(SOFTMAX, .summary = "Turns scores along an axis into probabilities.",
@@ -78,9 +77,8 @@ NN_OPERATION(SOFTMAX, .summary = "Turns scores along an axis into probabilities.
              .infer = infer, .compute = compute);
 
 static const nn_type_row log_types[] = {NN_FLOAT_ROWS, NN_EXTENDED_QUANTIZED_ROWS};
-static const nn_operand_rule log_inputs[] = {{"input", NN_T, NN_RANKS(1, NN_MAX_RANK)},
-                                             NN_PARAMETER("beta", NN_U),
-                                             NN_PARAMETER("axis", NN_SCALAR_I32)};
+static const nn_operand_rule log_inputs[] = {
+    {"input", NN_T, NN_RANKS(1, NN_MAX_RANK)}, NN_PARAMETER("beta", NN_U), NN_AXIS};
 static const nn_operand_rule log_outputs[] = {{"output", NN_T, NN_RANKS(1, NN_MAX_RANK)}};
 
 NN_OPERATION(LOG_SOFTMAX, .summary = "Turns scores along an axis into logarithms of probabilities.",

@@ -28,7 +28,7 @@ static int compute_tile(const nn_call *call) {
 
 static const nn_operand_rule tile_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    {"multiples", NN_I32, NN_RANK(1), NN_STEERS},
+    {"multiples", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
 };
 
 NN_OPERATION(TILE, .summary = "Repeats a tensor along each axis.",
@@ -86,7 +86,7 @@ static int compute_fill(const nn_call *call) {
 
 static const nn_operand_rule fill_inputs[] = {
     {"shape", NN_I32, NN_RANK(1), NN_STEERS},
-    NN_PARAMETER("value", NN_U),
+    NN_ROLE("value", NN_U, NN_ELEMENT_VALUE),
 };
 static const nn_operand_rule fill_outputs[] = {{"output", NN_T, NN_RANK_FROM_1}};
 static const nn_type_row fill_types[] = NN_TYPES_WITH_SCALARS(false, true);

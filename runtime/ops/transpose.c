@@ -68,7 +68,7 @@ static int compute_reverse(const nn_call *call) {
 
 static const nn_operand_rule reverse_inputs[] = {
     {"input", NN_T, NN_RANKS(1, 8)},
-    {"axis", NN_I32, NN_RANK(1), NN_STEERS},
+    {"axis", NN_I32, NN_RANK(1), NN_STEERS | NN_AXES},
 };
 
 NN_OPERATION(REVERSE, .summary = "Reverses a tensor along one axis.",

@@ -18,20 +18,13 @@ int32_t nn_fusable_activation(const nn_node *node, nn_range *range) {
 
 void nn_fuse_activations(nn_graph *graph) {
     for (nn_node *node = graph->first; node; node = node->next) {
-        /* Recurrent cells, which have several outputs, apply theirs inside. */
-        const nn_value *activation =
-            node->output_count == 1 ? nn_node_input(node, "activation") : NULL;
-        if (!activation ||
-            *(const int32_t *)activation->tensor.data != ANEURALNETWORKS_FUSED_NONE ||
-            !(node->definition->is_elementwise || nn_node_input(node, "filter") ||
-              nn_node_input(node, "stride_width")))
-            continue;
+        int activation = nn_node_find_role(node, NN_ACTIVATION);
+        if (activation < 0 || nn_node_clamps(node)) continue;
         nn_node *reader = nn_only_reader(node->outputs[0]);
         nn_range range;
         int32_t code = nn_fusable_activation(reader, &range);
         if (code == ANEURALNETWORKS_FUSED_NONE) continue;
-        nn_node_set_input(node, (uint32_t)nn_node_input_index(node, "activation"),
-                          nn_graph_int(graph, code));
+        nn_node_set_input(node, (uint32_t)activation, nn_graph_int(graph, code));
         nn_graph_absorb(graph, node, reader);
     }
 }

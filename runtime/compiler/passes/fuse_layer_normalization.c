@@ -155,9 +155,9 @@ void nn_fuse_layer_normalization(nn_graph *graph) {
             continue;
         nn_layer_normalization *layer = nn_graph_allocate(graph, 1, sizeof *layer);
         *layer = found.layer;
-        nn_graph_add_fused(graph, node, "LAYER_NORMALIZATION", nn_lower_layer_normalization,
-                           &found.input, 1, &output, 1)
-            ->details = layer;
+        nn_graph_add_fused(graph, node, "LAYER_NORMALIZATION",
+                           (nn_fusion){NN_FUSED_NORMALIZATION, .normalization = layer},
+                           &found.input, 1, &output, 1);
         nn_graph_remove(graph, node);
     }
 }

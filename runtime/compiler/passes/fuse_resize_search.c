@@ -24,10 +24,9 @@ void nn_fuse_resize_search(nn_graph *graph) {
         if (resize->input_image.nchw || resize->output_image.width < 8 ||
             !nn_resize_suits_kernels(resize))
             continue;
-        nn_node *fused =
-            nn_graph_add_fused(graph, search, "RESIZE_BILINEAR+ARGMAX", nn_lower_resize_to_largest,
-                               node->inputs, 1, search->outputs, 1);
-        fused->details = resize;
+        nn_graph_add_fused(graph, search, "RESIZE_BILINEAR+ARGMAX",
+                           (nn_fusion){NN_FUSED_RESIZE_SEARCH, .resize = resize}, node->inputs, 1,
+                           search->outputs, 1);
         nn_graph_remove(graph, search);
     }
 }

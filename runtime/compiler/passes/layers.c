@@ -90,9 +90,8 @@ static nn_node *absorb_residual(nn_graph *graph, nn_node *node, nn_layer *layer,
     if (nn_layer_is_depthwise(layer) || !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
         nn_element_count(&residual->tensor) != nn_element_count(&layer->output))
         return NULL;
-    nn_node *moved = nn_graph_add_fused(graph, reader, node->label, node->lower, node->inputs,
+    nn_node *moved = nn_graph_add_fused(graph, reader, node->label, node->fusion, node->inputs,
                                         NN_LAYER_INPUTS, node->outputs, 1);
-    moved->details = layer;
     nn_node_set_input(moved, NN_LAYER_RESIDUAL, residual);
     nn_graph_remove(graph, node);
     take_activation(graph, moved, layer, reader);
@@ -165,13 +164,13 @@ static void match_sign(const nn_graph *graph, nn_node *writer) {
         tensor->type = NN_QS8, tensor->zero_point -= 128;
     else
         return;
-    for (size_t i = 0; writer->lower == nn_lower_table && i < NN_TABLE_ENTRIES; i++)
-        ((uint8_t *)writer->details)[i] ^= 0x80;
+    for (size_t i = 0; writer->fusion.kind == NN_FUSED_TABLE && i < NN_TABLE_ENTRIES; i++)
+        writer->fusion.table[i] ^= 0x80;
 }
 
 void nn_join_layers(nn_graph *graph) {
     for (nn_node *node = graph->first; node; node = node->next)
-        if (nn_layer_of(node) || node->lower == nn_lower_table) match_sign(graph, node);
+        if (nn_layer_of(node) || node->fusion.kind == NN_FUSED_TABLE) match_sign(graph, node);
     for (nn_node *node = graph->first; node; node = node->next) {
         const nn_layer *layer = nn_layer_of(node);
         if (layer && nn_layer_is_depthwise(layer)) nn_fuse_block(graph, node);

@@ -38,9 +38,10 @@ static bool fits_halves(const nn_tensor *constant) {
 
 /* Scalars such as an epsilon or a resize's scale keep their precision, as operations read either
  * kind. Only one that becomes the output's elements follows the tensors. */
-static bool becomes_half(const nn_node *node, const nn_value *operand) {
-    return operand->tensor.type == NN_F32 ||
-           (operand->tensor.type == NN_SCALAR_F32 && operand == nn_node_input(node, "value"));
+static bool becomes_half(const nn_node *node, uint32_t operand) {
+    int32_t type = node->inputs[operand]->tensor.type; /* The outputs follow the inputs. */
+    return type == NN_F32 ||
+           (type == NN_SCALAR_F32 && nn_node_input_flags(node, operand) & NN_ELEMENT_VALUE);
 }
 
 static int32_t half_type(int32_t type) {
@@ -57,8 +58,8 @@ static bool must_stay_exact(const nn_node *node) {
 static bool can_use_halves(const nn_node *node) {
     bool has_floats = false;
     for (uint32_t i = 0; i < node->input_count + node->output_count; i++) {
-        const nn_value *operand = node->inputs[i]; /* The outputs follow the inputs. */
-        if (!becomes_half(node, operand)) continue;
+        const nn_value *operand = node->inputs[i];
+        if (!becomes_half(node, i)) continue;
         if (nn_is_constant(operand) && !operand->twin && !fits_halves(&operand->tensor))
             return false;
         has_floats = true;
@@ -114,7 +115,7 @@ static void use_halves(nn_graph *graph, nn_node *node) {
     bool keeps_input = layer && reads_picture(layer, node->inputs[NN_LAYER_INPUT]);
     if (keeps_input) layer->gemm = graph->target.kernels->layers.gemm[NN_GEMM_F16];
     for (uint32_t i = keeps_input ? NN_LAYER_FILTER : 0; i < node->input_count; i++)
-        if (becomes_half(node, node->inputs[i]))
+        if (becomes_half(node, i))
             nn_node_set_input(node, i, half_input(graph, node, node->inputs[i]));
     for (uint32_t i = 0; i < node->output_count; i++) {
         nn_value *output = node->outputs[i];

@@ -70,9 +70,9 @@ void nn_make_tables(nn_graph *graph) {
         output->twin->twin = source;
         graph->has_changed = true;
         if (!is_of_bytes(output)) continue;
-        nn_graph_add_fused(graph, node, chain_label(graph, node), nn_lower_table, &source, 1,
-                           &output, 1)
-            ->details = output->twin->tensor.data;
+        nn_graph_add_fused(graph, node, chain_label(graph, node),
+                           (nn_fusion){NN_FUSED_TABLE, .table = output->twin->tensor.data}, &source,
+                           1, &output, 1);
         nn_graph_remove(graph, node);
     }
 }

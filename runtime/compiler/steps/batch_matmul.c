@@ -17,7 +17,7 @@ typedef struct strides {
     size_t along[NN_MAX_RANK];
 } strides;
 
-typedef struct matmul {
+typedef struct nn_matmul {
     nn_shape batches;
     size_t rows, depth, columns, element_size;
     strides operands[OPERANDS]; /* [row][depth], [depth][column] and [row][column]. */
@@ -51,7 +51,7 @@ static void pack_b(const matmul *self, const void *data, size_t batch, size_t fi
 }
 
 static void pack_constant(const nn_node *node, void *weights) {
-    const matmul *self = node->details;
+    const matmul *self = node->fusion.matmul;
     for (size_t batch = 0, packed = 0; packed < node->step.weight_bytes; batch++) {
         if (batch_offset(self, &self->packed, batch) != packed) continue;
         pack_b(self, node->inputs[B]->tensor.data, batch, 0, self->product.panel_count,
@@ -117,7 +117,7 @@ static void run_task(const nn_step_run *run, size_t task, void *scratch) {
 }
 
 static bool lower_matmul(nn_graph *graph, nn_node *node) {
-    matmul *self = node->details;
+    matmul *self = node->fusion.matmul;
     const nn_tensor *a = &node->inputs[A]->tensor, *output = &node->outputs[0]->tensor;
     self->b = node->inputs[B]->tensor;
     self->element_size = nn_type(a->type)->size;
@@ -156,6 +156,8 @@ static bool lower_matmul(nn_graph *graph, nn_node *node) {
         node->step.packed_inputs = 1 << B;
     return true;
 }
+
+NN_FUSED_LOWERING(NN_FUSED_MATMUL, lower_matmul);
 
 static strides dense_strides(const nn_shape *shape) {
     strides dense = {0};
@@ -218,9 +220,9 @@ void nn_lift_matmuls(nn_graph *graph) {
             graph, &(matmul){read.batch_shape, read.rows, read.depth, read.columns}, sizeof *self);
         nn_value *inputs[] = {address_input(graph, self, A, node->inputs[A], read.transpose_a),
                               address_input(graph, self, B, node->inputs[B], read.transpose_b)};
-        nn_node *lifted =
-            nn_graph_add_fused(graph, node, node->label, lower_matmul, inputs, 2, node->outputs, 1);
-        lifted->details = self;
+        nn_node *lifted = nn_graph_add_fused(graph, node, node->label,
+                                             (nn_fusion){NN_FUSED_MATMUL, .matmul = self}, inputs,
+                                             2, node->outputs, 1);
         nn_graph_remove(graph, node);
         address_output(graph, self, node = lifted);
     }

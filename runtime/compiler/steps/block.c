@@ -7,7 +7,7 @@
 
 enum { BLOCK_INPUT, BLOCK_RESIDUAL, BLOCK_INPUTS };
 
-typedef struct block {
+typedef struct nn_fused_block {
     nn_gemm_layer before, after; /* No phases where there is none. */
     nn_depthwise_layer depthwise;
     size_t band_lines; /* Of the output, at a time. */
@@ -19,7 +19,7 @@ typedef struct block {
 } block;
 
 static void pack(const nn_node *node, void *weights) {
-    const block *self = node->details;
+    const block *self = node->fusion.block;
     const nn_layer *middle = &self->depthwise.layer;
     char *to = weights;
     if (self->before.phases)
@@ -121,7 +121,7 @@ static void plan_bands(const nn_graph *graph, block *self) {
 }
 
 static bool lower_block(nn_graph *graph, nn_node *node) {
-    const block *self = node->details;
+    const block *self = node->fusion.block;
     const char *gemm =
         (self->before.phases ? self->before.phases : self->after.phases)->product.kernel->name;
     node->step = (nn_step){
@@ -137,6 +137,8 @@ static bool lower_block(nn_graph *graph, nn_node *node) {
         .multiply_adds = self->multiply_adds};
     return true;
 }
+
+NN_FUSED_LOWERING(NN_FUSED_BLOCK, lower_block);
 
 static bool is_pointwise(const nn_window_axis *axis) {
     return axis->filter == 1 && axis->stride == 1 && axis->padding_before == 0 &&
@@ -203,8 +205,8 @@ void nn_fuse_block(nn_graph *graph, nn_node *depthwise) {
         nn_graph_text(graph, "%s%s%s%s%s", before ? first->label : "", before ? "+" : "",
                       depthwise->label, after ? "+" : "", after ? last->label : "");
     nn_value *inputs[] = {first->inputs[NN_LAYER_INPUT], last->inputs[NN_LAYER_RESIDUAL]};
-    nn_graph_add_fused(graph, last, label, lower_block, inputs, BLOCK_INPUTS, last->outputs, 1)
-        ->details = self;
+    nn_graph_add_fused(graph, last, label, (nn_fusion){NN_FUSED_BLOCK, .block = self}, inputs,
+                       BLOCK_INPUTS, last->outputs, 1);
     if (before) nn_graph_remove(graph, first);
     if (after) nn_graph_remove(graph, last);
     nn_graph_remove(graph, depthwise);

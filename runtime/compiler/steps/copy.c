@@ -33,14 +33,16 @@ static bool lower_view(nn_graph *graph, nn_node *node) {
 }
 
 nn_node *nn_graph_add_copy(nn_graph *graph, nn_node *before, nn_value *input, nn_value *output) {
-    return nn_graph_add_fused(graph, before, "RESHAPE", lower_view, &input, 1, &output, 1);
+    return nn_graph_add_fused(graph, before, "RESHAPE", (nn_fusion){NN_FUSED_VIEW}, &input, 1,
+                              &output, 1);
 }
 
 bool nn_node_is_view(const nn_node *node) {
-    return nn_node_is(node, ANEURALNETWORKS_RESHAPE) || nn_node_is(node, ANEURALNETWORKS_SQUEEZE) ||
-           nn_node_is(node, ANEURALNETWORKS_EXPAND_DIMS) || (node && node->lower == lower_view);
+    return node &&
+           (node->definition ? node->definition->is_view : node->fusion.kind == NN_FUSED_VIEW);
 }
 
+NN_FUSED_LOWERING(NN_FUSED_VIEW, lower_view);
 NN_LOWERING(ANEURALNETWORKS_RESHAPE, lower_view);
 NN_LOWERING(ANEURALNETWORKS_SQUEEZE, lower_view);
 NN_LOWERING(ANEURALNETWORKS_EXPAND_DIMS, lower_view);

@@ -15,9 +15,11 @@ static bool lower_layer(nn_graph *graph, nn_node *node) {
     return true;
 }
 
+NN_FUSED_LOWERING(NN_FUSED_LAYER, lower_layer);
+
 nn_layer *nn_layer_of(const nn_node *node) {
-    if (!node || node->lower != lower_layer) return NULL;
-    nn_layer *layer = node->details;
+    if (!node || node->fusion.kind != NN_FUSED_LAYER) return NULL;
+    nn_layer *layer = node->fusion.layer;
     layer->input = node->inputs[NN_LAYER_INPUT]->tensor;
     layer->filter = node->inputs[NN_LAYER_FILTER]->tensor;
     layer->bias = node->inputs[NN_LAYER_BIAS]->tensor;
@@ -73,9 +75,9 @@ bool nn_lift_layer(nn_graph *graph, nn_node *node) {
         nn_graph_value(graph, &(nn_tensor){.type = read.output->type, .omitted = true});
     nn_value *inputs[] = {nn_node_input(node, "input"), nn_node_input(node, "filter"),
                           read.bias ? nn_node_input(node, "bias") : none, none};
-    nn_node *lifted = nn_graph_add_fused(graph, node, node->label, lower_layer, inputs,
-                                         NN_LAYER_INPUTS, node->outputs, 1);
-    lifted->details = memcpy(nn_graph_allocate(graph, 1, sizeof layer), &layer, sizeof layer);
+    nn_layer *kept = memcpy(nn_graph_allocate(graph, 1, sizeof layer), &layer, sizeof layer);
+    nn_graph_add_fused(graph, node, node->label, (nn_fusion){NN_FUSED_LAYER, .layer = kept}, inputs,
+                       NN_LAYER_INPUTS, node->outputs, 1);
     nn_graph_remove(graph, node);
     return true;
 }
@@ -119,7 +121,7 @@ static int pack_and_run(const nn_step_run *run) {
 /* All that packed weights depend on, so that an unrolled loop's layers can share them. */
 static nn_bytes packing_key(nn_graph *graph, const nn_node *node, size_t weight_bytes,
                             uint32_t method) {
-    const nn_layer *layer = node->details;
+    const nn_layer *layer = node->fusion.layer;
     const nn_value *bias = node->inputs[NN_LAYER_BIAS];
     const nn_window_axis *height = &layer->height, *width = &layer->width;
     uint32_t scales[2];
@@ -148,7 +150,7 @@ static nn_bytes packing_key(nn_graph *graph, const nn_node *node, size_t weight_
 
 void nn_set_layer_step(nn_graph *graph, nn_node *node, const nn_layer_step *step,
                        const char *kernel, uint32_t method) {
-    const nn_layer *layer = node->details;
+    const nn_layer *layer = node->fusion.layer;
     node->step = (nn_step){.kernel = kernel,
                            .parameters = step,
                            .thread_scratch_bytes = step->thread_scratch_bytes,

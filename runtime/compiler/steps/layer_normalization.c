@@ -29,7 +29,7 @@ static const float *keep_row(nn_graph *graph, const nn_value *constant, float ot
 }
 
 bool nn_lower_layer_normalization(nn_graph *graph, nn_node *node) {
-    const nn_layer_normalization *layer = node->details;
+    const nn_layer_normalization *layer = node->fusion.normalization;
     const nn_tensor *input = &node->inputs[0]->tensor;
     size_t length = input->shape.dims[input->shape.rank - 1];
     normalization_step step = {
@@ -46,3 +46,5 @@ bool nn_lower_layer_normalization(nn_graph *graph, nn_node *node) {
     node->step.overwritable_inputs = 1;
     return true;
 }
+
+NN_FUSED_LOWERING(NN_FUSED_NORMALIZATION, nn_lower_layer_normalization);

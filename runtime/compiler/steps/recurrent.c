@@ -58,13 +58,13 @@ static void pack_stacks(const recurrent_step *step, bool prepacked, const nn_ten
 }
 
 /* What `pack` needs beyond the step. It lasts as long as the graph. */
-typedef struct packing {
+typedef struct nn_recurrent_packing {
     const nn_tensor *inputs;
     float *staging;
 } packing;
 
 static void pack_constants(const nn_node *node, void *weights) {
-    const packing *from = node->details;
+    const packing *from = node->fusion.packing;
     pack_stacks(node->step.parameters, true, from->inputs, from->staging, weights);
 }
 
@@ -218,7 +218,7 @@ static bool lower_recurrence(nn_graph *graph, nn_node *node) {
     step->staging_offset = node->step.scratch_bytes;
     node->step.scratch_bytes += step->staging_bytes;
     if (!node->step.weight_bytes) return true;
-    packing *from = node->details = nn_graph_allocate(graph, 1, sizeof *from);
+    packing *from = node->fusion.packing = nn_graph_allocate(graph, 1, sizeof *from);
     from->inputs = call.inputs;
     if (call.inputs[0].type == NN_F16)
         from->staging = nn_graph_allocate(graph, step->staging_bytes, 1);

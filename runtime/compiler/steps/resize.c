@@ -153,8 +153,8 @@ static void set_resize_step(nn_graph *graph, nn_node *node, const nn_resize *res
             (step.widened_size + (keeps_largest ? 3 : 2) * step.stretched_size) * sizeof(float);
 }
 
-bool nn_lower_resize_to_largest(nn_graph *graph, nn_node *node) {
-    set_resize_step(graph, node, node->details, true);
+static bool lower_resize_to_largest(nn_graph *graph, nn_node *node) {
+    set_resize_step(graph, node, node->fusion.resize, true);
     return true;
 }
 
@@ -172,5 +172,6 @@ static bool lower_resize(nn_graph *graph, nn_node *node) {
     return true;
 }
 
+NN_FUSED_LOWERING(NN_FUSED_RESIZE_SEARCH, lower_resize_to_largest);
 NN_LOWERING(ANEURALNETWORKS_RESIZE_BILINEAR, lower_resize);
 NN_LOWERING(ANEURALNETWORKS_RESIZE_NEAREST_NEIGHBOR, lower_resize);

@@ -25,9 +25,9 @@ static void run_table(const nn_step_run *run, size_t index, void *scratch) {
                                 (uint8_t *)run->outputs[0] + tile.first_column);
 }
 
-bool nn_lower_table(nn_graph *graph, nn_node *node) {
+static bool lower_table(nn_graph *graph, nn_node *node) {
     table_step step = {.base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS)};
-    memcpy(step.table, node->details, sizeof step.table);
+    memcpy(step.table, node->fusion.table, sizeof step.table);
     nn_set_math_step(graph, node, "table", NN_STORED_Q8, &step, sizeof step, run_table);
     node->step.overwritable_inputs = 1;
     return true;
@@ -98,7 +98,7 @@ static bool lower_power(nn_graph *graph, nn_node *node) {
                           NN_UNBOUNDED);
 }
 
-bool nn_lower_swish(nn_graph *graph, nn_node *node) {
+static bool lower_swish(nn_graph *graph, nn_node *node) {
     return set_unary_step(graph, node, NN_UNARY_SWISH, 0, NN_UNBOUNDED);
 }
 
@@ -148,6 +148,8 @@ static bool lower_conversion(nn_graph *graph, nn_node *node) {
     return true;
 }
 
+NN_FUSED_LOWERING(NN_FUSED_TABLE, lower_table);
+NN_FUSED_LOWERING(NN_FUSED_SWISH, lower_swish);
 NN_LOWERING(ANEURALNETWORKS_ABS, lower_unary);
 NN_LOWERING(ANEURALNETWORKS_NEG, lower_unary);
 NN_LOWERING(ANEURALNETWORKS_FLOOR, lower_unary);
