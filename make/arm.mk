@@ -61,7 +61,7 @@ bench-arm-loops: $(LOOP_OBJECTS)
 # qemu knows the names of a program's functions, but not those of its libraries.
 $(BUILD)/bench/nnapi: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
 	$(call announce,LD)
-	$(Q)$(LINK) $^ $(LIBRARY_LIBRARIES) -o $@
+	$(Q)$(LINK) $^ $(LIBRARY_LIBRARIES) $(CLI_LIBRARIES) -o $@
 
 QEMU_MAJOR_VERSION = $(shell qemu-aarch64 --version | sed -n '1s/.*version \([0-9]*\).*/\1/p')
 $(BUILD)/bench/count_instructions.so: bench/count_instructions.c

@@ -1,5 +1,6 @@
 NNAPI := $(BUILD)/bin/nnapi
 CLI_OBJECTS := $(call objects,$(wildcard bindings/cli/*.c))
+CLI_LIBRARIES := -ljson-c -lcsv -lexif -lm
 PRODUCTS += $(NNAPI)
 
 # stb is compiled in, and is not ours to hold to the sanitizer's rules on shifts.
@@ -7,7 +8,7 @@ $(call objects,bindings/cli/stb.c): FILE_CFLAGS := -fno-sanitize=undefined,float
 
 $(NNAPI): $(CLI_OBJECTS) $(LIBRARY)
 	$(call announce,LD)
-	$(Q)$(LINK) $(CLI_OBJECTS) $(LINK_LIBRARY) -ljson-c -lcsv -lexif -lm -o $@
+	$(Q)$(LINK) $(CLI_OBJECTS) $(LINK_LIBRARY) $(CLI_LIBRARIES) -o $@
 
 # The C sources in both folders of tests are fuzzers.
 $(eval $(call c_tests,bindings/tflite/tests,$(LIBRARY_OBJECTS),$(LIBRARY_LIBRARIES)))

@@ -45,8 +45,6 @@ static int read_local_response(const nn_call *call, local_response *response) {
     *response = (local_response){.bias = nn_float(call, "bias"),
                                  .alpha = nn_float(call, "alpha"),
                                  .beta = nn_float(call, "beta")};
-    NN_REQUIRE(call, call->extended || response->bias != 0, nn_input(call, "bias"),
-               "must not be 0");
     NN_TRY(nn_read_at_least(call, "radius", 0, &response->radius));
     return nn_read_lines(call, &response->lines);
 }

@@ -130,8 +130,6 @@ static void operations_along_axes(void **state) {
     REFUSES("(output) must have scale 0.5", MEAN, TO_BYTES(1), BYTES(2, 3), LIST(0), INT(0));
     REFUSES("(radius) must be at least 0", LOCAL_RESPONSE_NORMALIZATION, TO_FLOATS, FLOATS(2, 3),
             INT(-1), REAL(1), REAL(1), REAL(1));
-    REFUSES("(bias) must not be 0", LOCAL_RESPONSE_NORMALIZATION, TO_FLOATS, FLOATS(2, 3), INT(1),
-            REAL(0), REAL(1), REAL(1));
 }
 
 int main(void) {

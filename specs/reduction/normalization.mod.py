@@ -20,6 +20,10 @@ for type_ in FLOATS + QUANT8:
     example("l2_of_zeros", apply("L2_NORMALIZATION", x))
 
 for type_ in FLOATS:
+    x = tensor(type_, [[3, -4, 0, 12]])
+    example("local_response_without_bias", apply("LOCAL_RESPONSE_NORMALIZATION", x, 3, 0.0, 1.0, 0.5))
+
+for type_ in FLOATS:
     logits = tensor(type_, [[1000, 1001, 998], [-1000, -1001, -3000]])
     example("softmax_of_large_logits", apply("SOFTMAX", logits, 1.0))
     example("log_softmax_of_large_logits", apply("LOG_SOFTMAX", logits, 1.0, 1))
