@@ -31,24 +31,23 @@ $(KERNEL_RUNS): $(KERNEL_TESTS)
 
 $(CONFORMANCE_RUNS): SHELL := bash -o pipefail
 $(CONFORMANCE_RUNS): conformance@%: $(DAEMON) native-clients
-ifeq ($(wildcard $(CONFORMANCE_RUNNER)),)
-	@echo "Skipping Android's conformance cases on $*: there is no $(CONFORMANCE_RUNNER)."
-else
+	$(call need_shared,$(CONFORMANCE_RUNNER))
 	$(Q)NNAPID_EMULATOR='$(call qemu_as,$*)' make/with_daemon.sh $(BUILD) $(BUILD)/$@.log \
 		$(PYTHON) $(CONFORMANCE_RUNNER) --lib $(NATIVE_BUILD)/lib/libneuralnetworks.so --jobs 1 \
 		--timeout 600 $(CONFORMANCE_FLAGS) | $(CONFORMANCE_SUMMARY) | sed 's/^/$*: /'
-endif
 
 conformance-arm: $(CONFORMANCE_RUNS)
 
 # make test-arm-models [ARM_MODELS='NAME...']
 test-arm-models: $(DAEMON) native-clients
+	$(call need_shared,$(SHARED)/models)
 	$(Q)$(PYTHON) runtime/tests/arm_models.py --emulator '$(QEMU)' --build $(BUILD) \
 		--native $(NATIVE_BUILD) $(SHARED)/models $(ARM_MODELS)
 
 test-arm: CONFORMANCE_FLAGS := --once --filter '_(nhwc|relaxed|float16|quant8(_signed)?)$$'
 test-arm: ARM_MODELS := kws_i8 face_detect_f16w
-test-arm: $(KERNEL_RUNS) conformance-arm test-arm-models
+test-arm: $(KERNEL_RUNS) $(call if_shared,$(CONFORMANCE_RUNNER),conformance-arm) \
+	$(call if_shared,$(SHARED)/models,test-arm-models)
 
 bench-arm: bench-arm-loops
 	$(Q)$(MAKE) bench-arm-counts

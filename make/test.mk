@@ -19,15 +19,21 @@ CONFORM = $(if $(SANITIZE),env LD_PRELOAD=$(SANITIZER_RUNTIME) ASAN_OPTIONS=dete
 	$(PYTHON) $(CONFORMANCE_RUNNER) --lib $(LIBRARY) $(CONFORMANCE_FLAGS)
 CONFORMANCE_SUMMARY := grep -Ev '^(operation|[A-Z0-9_]+) +(passed|[0-9]+) +(failed|0)$$|^$$'
 
-.PHONY: conformance
+# A check that is asked for by name fails without its data.
+need_shared = @test -e $(1) || { echo "There is no $(1); SHARED=DIR names the data's folder." >&2; exit 1; }
+
+# $(call if_shared,FILE,TARGET) is the target, or without the file one that says that it skips it.
+if_shared = $(if $(wildcard $(1)),$(2),skip-$(2))
+skip-%:
+	@echo "Skipping $*: its data is not in $(SHARED)."
+
+.PHONY: conformance conformance-if-shared
+conformance-if-shared: $(call if_shared,$(CONFORMANCE_RUNNER),conformance)
 conformance: SHELL := bash -o pipefail
 conformance: $(LIBRARY) $(DAEMON) $(TESTGEN)
-ifeq ($(wildcard $(CONFORMANCE_RUNNER)),)
-	@echo "Skipping Android's conformance cases: there is no $(CONFORMANCE_RUNNER)."
-else
+	$(call need_shared,$(CONFORMANCE_RUNNER))
 	$(Q)NNAPID_ADDRESS=embedded $(CONFORM) | $(CONFORMANCE_SUMMARY)
 	$(Q)make/with_daemon.sh $(BUILD) $(BUILD)/conformance.log $(CONFORM) | $(CONFORMANCE_SUMMARY)
-endif
 
 # What TSan has most to say about: make SANITIZE=thread test-threads
 .PHONY: test-threads

@@ -39,6 +39,13 @@ endif
 test-generator: $(CTS_NEEDS)
 	NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest --quiet
 
+# make compare-android-specs ANDROID_SPECS=DIR, a copy of Android's runtime/test/specs.
+.PHONY: compare-android-specs
+compare-android-specs: $(TESTGEN)
+	$(call need_shared,$(SHARED)/cts/vectors)
+	NNAPID_SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest --quiet \
+		test_generator/tests/compare_android_specs.py
+
 # A copy of the library with faulty kernels, which the random graphs must catch.
 
 PLANTED_LIBRARY := $(BUILD)/planted/$(LIBRARY_SONAME)

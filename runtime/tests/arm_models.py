@@ -77,9 +77,6 @@ def main():
     parser.add_argument("models", type=Path, help="a folder with a manifest.json")
     parser.add_argument("names", nargs="*", help="all of them by default")
     options = parser.parse_args()
-    if not options.models.is_dir():
-        print(f"Skipping the published models: there is no {options.models}.")
-        return
     listed = json.loads((options.models / "manifest.json").read_text())["models"]
     for name in options.names or listed:
         with tempfile.TemporaryDirectory() as scratch:

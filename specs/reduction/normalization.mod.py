@@ -21,7 +21,9 @@ for type_ in FLOATS + QUANT8:
 
 for type_ in FLOATS:
     x = tensor(type_, [[3, -4, 0, 12]])
-    example("local_response_without_bias", apply("LOCAL_RESPONSE_NORMALIZATION", x, 3, 0.0, 1.0, 0.5))
+    example(
+        "local_response_without_bias", apply("LOCAL_RESPONSE_NORMALIZATION", x, 3, 0.0, 1.0, 0.5)
+    )
 
 for type_ in FLOATS:
     logits = tensor(type_, [[1000, 1001, 998], [-1000, -1001, -3000]])

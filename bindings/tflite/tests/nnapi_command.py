@@ -24,7 +24,9 @@ def assert_close(actual, expected, steps=1):
         np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance)
     else:
         allowed = 0 if expected.scale is None else steps
-        np.testing.assert_allclose(actual.astype(float), wanted.astype(float), rtol=0, atol=allowed)
+        # Python's integers, since a float cannot tell large ones apart.
+        errors = np.abs(actual.ravel().astype(object) - wanted.ravel().astype(object))
+        assert (errors <= allowed).all(), f"{actual} is not {wanted}"
 
 
 class Nnapi:

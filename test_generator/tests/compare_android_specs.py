@@ -7,12 +7,11 @@ import os
 from pathlib import Path
 
 import numpy as np
-import pytest
 from conftest import SHARED
 from nnapi_testgen.emitters.vectors import vector
 from nnapi_testgen.loader import load_spec
 
-SPECS = os.environ.get("ANDROID_SPECS")
+SPECS = os.environ["ANDROID_SPECS"]
 VECTORS = SHARED / "cts" / "vectors"
 
 
@@ -25,10 +24,6 @@ def without_negative_zeros(case):
     return case
 
 
-@pytest.mark.skipif(
-    not (SPECS and VECTORS.is_dir()),
-    reason="needs the shared vectors, and ANDROID_SPECS set to Android's runtime/test/specs",
-)
 def test_every_case_equals_androids():
     compared = 0
     for path in sorted(VECTORS.glob("*/*.jsonl.gz")):
