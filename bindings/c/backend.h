@@ -1,7 +1,8 @@
 /* Where work runs: in this process or in a daemon, behind one interface.
  *
- * Any thread may call a back end, several at once. Calls block. When a daemon dies, whatever was
- * made through that connection answers DEAD_OBJECT, and later compilations connect anew. */
+ * Any thread may call a back end, several at once. Calls block. When a daemon dies or stops
+ * answering, whatever was made through that connection answers DEAD_OBJECT, and later compilations
+ * connect anew. */
 #pragma once
 
 #include "runtime/executor/engine.h"
@@ -14,6 +15,8 @@ typedef struct nn_region {
     bool writable;
     int sealed_descriptor; /* One that cannot shrink, which a daemon may map; otherwise -1. */
     size_t descriptor_offset;
+    bool replaceable; /* Only the library knows its address, and can use another in its place. */
+    bool forsaken;    /* A daemon may yet write to it, so it must be replaced before it is used. */
     _Atomic(nn_keeper *) attachment; /* The remote back end's, released with the region. */
 } nn_region;
 
@@ -56,8 +59,9 @@ struct nn_backend {
 extern const nn_backend nn_embedded_backend;
 
 /* Connects to `address`, or with NULL to a default socket. UNAVAILABLE_DEVICE if nobody listens. */
-int nn_remote_backend(const char *address, const nn_backend **backend, nn_error *error);
+int nn_remote_backend(const char *address, const nn_control *control, const nn_backend **backend,
+                      nn_error *error);
 
 /* The back end that NNAPID_ADDRESS names. With that unset: the default socket's daemon if one
- * listens, and otherwise the embedded one. */
-int nn_choose_backend(const nn_backend **backend, nn_error *error);
+ * listens, and otherwise the embedded one. `control` bounds the wait, and may be NULL. */
+int nn_choose_backend(const nn_control *control, const nn_backend **backend, nn_error *error);

@@ -163,7 +163,7 @@ int nnapid_compilation_set_threads(ANeuralNetworksCompilation *compilation, uint
 static int compile(ANeuralNetworksCompilation *compilation, nn_error *error) {
     nn_control control = {.deadline_ns = nn_deadline_after(compilation->timeout_ns)};
     const nn_backend *backend;
-    NN_TRY(nn_choose_backend(&backend, error));
+    NN_TRY(nn_choose_backend(&control, &backend, error));
     nn_backend_compilation *compiled;
     NN_TRY(backend->compile(compilation->model, &compilation->options, compilation->priority,
                             &control, &compiled, error));

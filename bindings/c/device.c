@@ -94,7 +94,7 @@ int ANeuralNetworksDevice_wait(const ANeuralNetworksDevice *device) {
     uint64_t deadline_ns = nn_deadline_after(LONGEST_WAIT_NS);
     for (;;) {
         const nn_backend *backend;
-        int result = nn_choose_backend(&backend, nn_last_error());
+        int result = nn_choose_backend(NULL, &backend, nn_last_error());
         bool may_return =
             result == ANEURALNETWORKS_UNAVAILABLE_DEVICE || result == ANEURALNETWORKS_DEAD_OBJECT;
         if (!may_return || nn_now_ns() >= deadline_ns) return result;

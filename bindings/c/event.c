@@ -17,7 +17,7 @@
 
 enum { PENDING, AWAITED, SIGNALLED };
 enum { FOREVER = -1, STILL_PENDING = -1 };
-/* How often a computation that waits for a dependency looks at its deadline. */
+/* How often a computation that waits for a dependency or a worker looks at its deadline. */
 enum { WAITING_SLICE_MS = 20 };
 
 struct ANeuralNetworksEvent {
@@ -133,7 +133,7 @@ static int start(ANeuralNetworksExecution *execution, ANeuralNetworksEvent *cons
     if (!event) return nn_out_of_memory(nn_last_error());
     nn_keeper_retain(&execution->keeper);
     event->execution = execution;
-    event->task.run = run_and_signal;
+    event->task = (nn_task){run_and_signal, &execution->control};
     event->timeout_after_dependencies_ns = timeout_ns;
     event->started_ns = count ? nn_now_ns() : 0;
     event->dependency_count = count;
@@ -197,9 +197,12 @@ int ANeuralNetworksExecution_startComputeWithDependencies(
 int ANeuralNetworksEvent_wait(ANeuralNetworksEvent *event) {
     NN_NOT_NULL(event);
     int result = poll_event(event, 0);
-    /* Running it here saves two wake-ups. */
-    if (result == STILL_PENDING && nn_workers_withdraw(&event->task)) run_and_signal(&event->task);
-    while (result == STILL_PENDING) result = poll_event(event, FOREVER);
+    while (result == STILL_PENDING) {
+        /* Running it here saves two wake-ups, and keeps a deadline when every worker is taken. */
+        nn_task_place place = nn_workers_withdraw(&event->task);
+        if (place == NN_TASK_WITHDRAWN) run_and_signal(&event->task);
+        result = poll_event(event, place == NN_TASK_QUEUED ? WAITING_SLICE_MS : FOREVER);
+    }
     if (event->execution) nn_computation_complete(event->execution, event->phase);
     return result;
 }

@@ -16,7 +16,7 @@ int nnapid_status(char **json) {
     NN_NOT_NULL(json);
     *json = NULL;
     const nn_backend *backend;
-    NN_TRY(nn_choose_backend(&backend, nn_last_error()));
+    NN_TRY(nn_choose_backend(NULL, &backend, nn_last_error()));
     return backend->status(json, nn_last_error());
 }
 

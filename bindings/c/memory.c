@@ -40,7 +40,7 @@ int nn_memory_check_span(const ANeuralNetworksMemory *memory, size_t offset, siz
 
 int nn_memory_reserve(ANeuralNetworksMemory *memory, const nn_shape *shape) {
     size_t bytes = nn_bytes_with_shape(&memory->description->declared, shape);
-    if (bytes <= memory->region->size) return 0;
+    if (bytes <= memory->region->size && !memory->region->forsaken) return 0;
     if (bytes > NN_MAX_TENSOR_BYTES)
         return NN_REFUSE(BAD_DATA, "a tensor of %s is larger than the limit of %zu bytes",
                          nn_shape_text(shape).text, NN_MAX_TENSOR_BYTES);
@@ -98,7 +98,7 @@ static int take_shape(ANeuralNetworksMemory *destination, const ANeuralNetworksM
             return NN_REFUSE(BAD_DATA, "the destination's dimensions %s are not all known",
                              nn_shape_text(&declared->shape).text);
         destination->shape = declared->shape;
-        return 0;
+        return nn_memory_reserve(destination, &destination->shape);
     }
     if (!nn_same_element_type(&source->description->declared, declared))
         return NN_REFUSE(BAD_DATA, "the two memories differ in type or quantization");

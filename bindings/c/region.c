@@ -73,5 +73,6 @@ int nn_region_allocate(size_t size, nn_region **region, nn_error *error) {
     else
         result = nn_region_map(descriptor, 0, size, true, region, error);
     if (descriptor >= 0) close(descriptor);
+    if (!result) (*region)->replaceable = true;
     return result;
 }

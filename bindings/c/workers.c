@@ -11,13 +11,13 @@ enum { MOST_COMPUTING = 32, MOST_THREADS = 512, IDLE_SECONDS = 5 };
 
 typedef struct worker_pool {
     pthread_cond_t task_queued;
-    nn_task *first, *last;
+    TAILQ_HEAD(, nn_task) tasks;
     unsigned queued, threads, idle, waiting;
     unsigned forks;
 } worker_pool;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static worker_pool pool = {PTHREAD_COND_INITIALIZER};
+static worker_pool pool = {PTHREAD_COND_INITIALIZER, TAILQ_HEAD_INITIALIZER(pool.tasks)};
 static _Thread_local bool is_worker;
 
 static void lock_pool(void) {
@@ -29,7 +29,8 @@ static void unlock_pool(void) {
 }
 
 static void restart_in_child(void) {
-    pool = (worker_pool){PTHREAD_COND_INITIALIZER, .forks = pool.forks + 1};
+    pool = (worker_pool){PTHREAD_COND_INITIALIZER, TAILQ_HEAD_INITIALIZER(pool.tasks),
+                         .forks = pool.forks + 1};
     unlock_pool();
 }
 
@@ -37,9 +38,9 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(lock_pool, unlock_pool, restart_in_child);
 }
 
-static nn_task *dequeue(void) {
-    nn_task *task = pool.first;
-    pool.first = task->next;
+static nn_task *dequeue(nn_task *task) {
+    TAILQ_REMOVE(&pool.tasks, task, entry);
+    task->queued = false;
     pool.queued--;
     return task;
 }
@@ -49,10 +50,10 @@ static nn_task *await_task(void) {
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);
     limit.tv_sec += IDLE_SECONDS;
-    while (!pool.first)
+    while (!pool.queued)
         if (pthread_cond_timedwait(&pool.task_queued, &lock, &limit) == ETIMEDOUT) break;
     pool.idle--;
-    return pool.first ? dequeue() : NULL;
+    return pool.queued ? dequeue(TAILQ_FIRST(&pool.tasks)) : NULL;
 }
 
 static void *work(void *unused) {
@@ -85,14 +86,13 @@ static int add_worker_if_needed(void) {
 
 int nn_workers_submit(nn_task *task, nn_error *error) {
     lock_pool();
-    task->next = NULL;
+    task->queued = true;
     task->forks = pool.forks;
-    *(pool.first ? &pool.last->next : &pool.first) = task;
-    pool.last = task;
+    TAILQ_INSERT_TAIL(&pool.tasks, task, entry);
     pool.queued++;
     int failure = add_worker_if_needed();
     bool stranded = failure && pool.threads == 0;
-    if (stranded) dequeue();
+    if (stranded) dequeue(task);
     unlock_pool();
     if (stranded)
         return nn_fail(error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
@@ -101,12 +101,15 @@ int nn_workers_submit(nn_task *task, nn_error *error) {
     return 0;
 }
 
-bool nn_workers_withdraw(nn_task *task) {
+nn_task_place nn_workers_withdraw(nn_task *task) {
     lock_pool();
-    bool is_next = pool.first == task;
-    if (is_next) dequeue();
+    nn_task_place place = task->queued ? NN_TASK_QUEUED : NN_TASK_STARTED;
+    if (task->queued && (TAILQ_FIRST(&pool.tasks) == task || nn_control_stopped(task->control))) {
+        dequeue(task);
+        place = NN_TASK_WITHDRAWN;
+    }
     unlock_pool();
-    return is_next;
+    return place;
 }
 
 bool nn_workers_lost(const nn_task *task) {

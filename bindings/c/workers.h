@@ -2,20 +2,27 @@
  * idling. Any thread may call this. */
 #pragma once
 
-#include "runtime/model/error.h"
+#include <sys/queue.h>
+
+#include "runtime/model/control.h"
 
 typedef struct nn_task {
     void (*run)(struct nn_task *task);
+    const nn_control *control; /* Once it has stopped, `run` fails at once. */
     /* The rest is the workers' own. */
-    struct nn_task *next;
+    TAILQ_ENTRY(nn_task) entry;
+    bool queued;
     unsigned forks;
 } nn_task;
 
 /* Tasks start in order of submission. */
 int nn_workers_submit(nn_task *task, nn_error *error);
 
-/* Takes the task back if it is next in line, for a caller that would only wait for it. */
-bool nn_workers_withdraw(nn_task *task);
+typedef enum nn_task_place { NN_TASK_QUEUED, NN_TASK_WITHDRAWN, NN_TASK_STARTED } nn_task_place;
+
+/* Takes the task back if it is next in line or has been stopped, for a caller that would only wait
+ * for it. */
+nn_task_place nn_workers_withdraw(nn_task *task);
 
 /* Whether the task was submitted in a parent process, whose workers a fork does not copy. */
 bool nn_workers_lost(const nn_task *task);

@@ -1,6 +1,5 @@
 #include "server/protocol/frame.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +40,7 @@ ssize_t nn_frame_send(int socket, struct iovec **parts, size_t *count, int descr
         message.msg_control = &control;
         message.msg_controllen = CMSG_SPACE(sizeof descriptor);
     }
-    ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
+    ssize_t sent = sendmsg(socket, &message, MSG_NOSIGNAL);
     if (sent < 0) return sent;
     size_t left = (size_t)sent;
     for (; *count && (*parts)->iov_len <= left; ++*parts, --*count) left -= (*parts)->iov_len;
@@ -160,7 +159,7 @@ ssize_t nn_frame_receive(nn_frame_reader *reader, int socket) {
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
+    ssize_t received = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
     if (received <= 0) return received;
     keep_descriptors(reader, &message);
     if (direct)

@@ -15,6 +15,7 @@ typedef struct transfer {
     nn_placement *places;
     nn_block *block;
     bool uses_payload;
+    bool abandoned; /* We gave up, but the daemon may yet write the outputs. */
 } transfer;
 
 static const nn_argument *argument_at(const transfer *self, uint32_t index) {
@@ -28,8 +29,24 @@ static bool is_copied(const transfer *self, uint32_t index) {
     return !place->omitted && place->memory == (self->block ? self->block->handle : 0);
 }
 
+/* A daemon that we have given up on may wake and write an output at any later time, so it gets only
+ * memory that can then be forsaken, never the caller's own. NULL if the argument must be copied. */
+static nn_region *region_to_share(const transfer *self, uint32_t index) {
+    nn_region *region = self->request->regions ? self->request->regions[index] : NULL;
+    return region && (index < self->input_count || region->replaceable) ? region : NULL;
+}
+
+static void forsake_outputs(const transfer *self) {
+    if (self->block) self->block->region->forsaken = true;
+    for (uint32_t i = self->input_count; i < self->count; i++) {
+        nn_region *region = region_to_share(self, i);
+        if (region) region->forsaken = true;
+    }
+}
+
 static void place_arguments(transfer *self) {
     nn_link *link = self->compilation->link;
+    const nn_control *control = self->request->request.control;
     size_t copied_bytes = 0;
     for (uint32_t i = 0; i < self->count; i++) {
         const nn_argument *argument = argument_at(self, i);
@@ -38,8 +55,8 @@ static void place_arguments(transfer *self) {
                                 .omitted = argument->omitted,
                                 .shape = argument->shape};
         if (argument->omitted) continue;
-        nn_region *region = self->request->regions ? self->request->regions[i] : NULL;
-        if (region) place->memory = nn_share_region(link, region);
+        nn_region *region = region_to_share(self, i);
+        if (region) place->memory = nn_share_region(link, region, control);
         if (place->memory) {
             place->offset = (size_t)((unsigned char *)argument->data - region->data);
         } else {
@@ -49,7 +66,7 @@ static void place_arguments(transfer *self) {
         }
     }
     if (self->uses_payload)
-        self->block = nn_pool_take(&self->compilation->pool, link, copied_bytes);
+        self->block = nn_pool_take(&self->compilation->pool, link, copied_bytes, control);
     if (!self->block) return;
     self->uses_payload = false;
     for (uint32_t i = 0; i < self->count; i++) {
@@ -92,8 +109,8 @@ static int read_outputs(const transfer *self, const nn_exchange *exchange, bool 
         size_t length = output_bytes(self, i);
         if (!computed || !self->uses_payload || !is_copied(self, self->input_count + i) || !length)
             continue;
-        NN_TRY(nn_check_range(reported.offset, length, exchange->reply_length, "reply", error));
-        memcpy(request->outputs[i].data, exchange->reply_payload + reported.offset, length);
+        NN_TRY(nn_check_range(reported.offset, length, exchange->reply.length, "reply", error));
+        memcpy(request->outputs[i].data, exchange->reply.payload + reported.offset, length);
     }
     return 0;
 }
@@ -125,7 +142,7 @@ static size_t gather_inputs(const transfer *self, struct iovec *parts) {
     return count;
 }
 
-static int execute_by_socket(const transfer *self, nn_error *error) {
+static int execute_by_socket(transfer *self, nn_error *error) {
     nn_backend_request *request = self->request;
     struct iovec *parts =
         self->uses_payload ? calloc(2 * (size_t)self->input_count + 1, sizeof *parts) : NULL;
@@ -134,6 +151,7 @@ static int execute_by_socket(const transfer *self, nn_error *error) {
                             parts ? gather_inputs(self, parts) : 0,
                             .control = request->request.control};
     int code = nn_link_call(self->compilation->link, &exchange, error);
+    self->abandoned = exchange.abandoned;
     request->compute_ns = json_object_get_uint64(nn_json_field(exchange.result, "compute_ns"));
     if ((!code || code == ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE) &&
         read_outputs(self, &exchange, !code, error))
@@ -146,17 +164,20 @@ static int execute_by_socket(const transfer *self, nn_error *error) {
     return code;
 }
 
-static int execute_by_best_route(const transfer *self, nn_error *error) {
+static int execute_by_best_route(transfer *self, nn_error *error) {
     nn_backend_request *request = self->request;
     if (self->uses_payload || request->profile_json || self->count > NN_MAILBOX_PLACEMENTS)
         return execute_by_socket(self, error);
+    const nn_control *control = request->request.control;
     nn_remote_burst *burst = (nn_remote_burst *)request->burst;
-    if (burst && burst->handle) return nn_burst_execute(burst, self->places, request, error);
+    if (burst && nn_burst_open(burst, control))
+        return nn_burst_execute(burst, self->places, request, &self->abandoned, error);
 
     nn_remote_compilation *compilation = self->compilation;
-    burst = nn_standing_take(&compilation->standing, compilation->link, compilation->handle);
+    burst =
+        nn_standing_take(&compilation->standing, compilation->link, compilation->handle, control);
     if (!burst) return execute_by_socket(self, error);
-    int code = nn_burst_execute(burst, self->places, request, error);
+    int code = nn_burst_execute(burst, self->places, request, &self->abandoned, error);
     nn_standing_give_back(&compilation->standing);
     return code;
 }
@@ -173,6 +194,7 @@ int nn_remote_execute(nn_backend_compilation *compilation, nn_backend_request *r
     place_arguments(&self);
 
     int code = execute_by_best_route(&self, error);
+    if (self.abandoned) forsake_outputs(&self);
     if (self.block) {
         if (!code) copy_outputs_from_block(&self);
         nn_pool_give_back(&self.compilation->pool, self.block);

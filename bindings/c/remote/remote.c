@@ -68,6 +68,7 @@ static int create_burst(nn_backend_compilation *compilation, nn_backend_burst **
     NN_TRY(nn_link_check_alive(self->link, error));
     nn_remote_burst *created = nn_burst_create(self->link, self->handle);
     if (!created) return nn_out_of_memory(error);
+    nn_burst_open(created, NULL);
     created->base.compilation = compilation;
     *burst = &created->base;
     return 0;
@@ -110,8 +111,9 @@ static const nn_backend remote_backend = {
     .status = status,
 };
 
-int nn_remote_backend(const char *address, const nn_backend **backend, nn_error *error) {
-    NN_TRY(nn_dial(address, error));
+int nn_remote_backend(const char *address, const nn_control *control, const nn_backend **backend,
+                      nn_error *error) {
+    NN_TRY(nn_dial(address, control, error));
     *backend = &remote_backend;
     return 0;
 }

@@ -25,7 +25,7 @@ void daemon_start(daemon_process *daemon, const char *const *flags) {
     daemon->pid = fork();
     if (daemon->pid < 0) err(1, "fork");
     if (daemon->pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* It may be frozen by then. */
         execv("/bin/sh", (char **)arguments);
         _exit(127);
     }

@@ -69,7 +69,7 @@ static void a_forked_child_connects_anew(void **state) {
     dense_free(&inherited);
 }
 
-static void run_in_memory(int seals, int expected_objects) {
+static void run_in_memory(int seals, int objects_with_memory) {
     dense model = dense_compile(64, 1, MEDIUM);
     size_t page = (size_t)getpagesize(), bytes = 64 * sizeof(float);
     int file = memfd_create("test", MFD_ALLOW_SEALING);
@@ -87,15 +87,16 @@ static void run_in_memory(int seals, int expected_objects) {
     MUST(ANeuralNetworksExecution_compute(execution));
     assert_true(dense_is_right(&model, values, values + 64));
     ANeuralNetworksExecution_free(execution);
+    daemon_await_figure("/clients/0/objects", objects_with_memory);
     ANeuralNetworksMemory_free(memory);
-    daemon_await_figure("/clients/0/objects", expected_objects);
+    daemon_await_figure("/clients/0/objects", 2);
     munmap(values, page);
     dense_free(&model);
 }
 
-static void sealed_memory_is_used_in_place_and_other_memory_copied(void **state) {
-    run_in_memory(F_SEAL_SHRINK, 1); /* The compilation remains. */
-    run_in_memory(0, 2);             /* So does its block. */
+static void sealed_memory_is_read_in_place_and_other_memory_copied(void **state) {
+    run_in_memory(F_SEAL_SHRINK, 3); /* The compilation, its block, and the memory. */
+    run_in_memory(0, 2);
 }
 
 typedef struct endless_run {
@@ -199,7 +200,7 @@ int main(void) {
         WITH_DAEMON(threads_share_one_connection),
         WITH_DAEMON(the_daemon_keeps_no_model_after_compiling),
         WITH_DAEMON(a_forked_child_connects_anew),
-        WITH_DAEMON(sealed_memory_is_used_in_place_and_other_memory_copied),
+        WITH_DAEMON(sealed_memory_is_read_in_place_and_other_memory_copied),
         WITH_DAEMON(cancelling_stops_the_work),
         WITH_DAEMON(a_deadline_stops_the_work),
         WITH_DAEMON(a_daemons_death_is_an_error_and_a_new_one_serves),
