@@ -82,6 +82,25 @@ typedef enum {
     NNAPID_RANDOM_UNIFORM = NNAPID_FIRST_CODE + 51,
     NNAPID_RANDOM_NORMAL = NNAPID_FIRST_CODE + 52,
     NNAPID_TO_SCALAR = NNAPID_FIRST_CODE + 53,
+    NNAPID_LAYER_NORMALIZATION = NNAPID_FIRST_CODE + 100,
+    NNAPID_RMS_NORMALIZATION = NNAPID_FIRST_CODE + 101,
+    NNAPID_CONVOLUTION = NNAPID_FIRST_CODE + 102,
+    NNAPID_TRANSPOSED_CONVOLUTION = NNAPID_FIRST_CODE + 103,
+    NNAPID_INTEGER_CONVOLUTION = NNAPID_FIRST_CODE + 104,
+    NNAPID_INTEGER_MATMUL = NNAPID_FIRST_CODE + 105,
+    NNAPID_MAX_POOL = NNAPID_FIRST_CODE + 106,
+    NNAPID_AVERAGE_POOL = NNAPID_FIRST_CODE + 107,
+    NNAPID_NORM_POOL = NNAPID_FIRST_CODE + 108,
+    NNAPID_RESIZE = NNAPID_FIRST_CODE + 109,
+    NNAPID_RNN_LAYER = NNAPID_FIRST_CODE + 110,
+    NNAPID_GRU_LAYER = NNAPID_FIRST_CODE + 111,
+    NNAPID_LSTM_LAYER = NNAPID_FIRST_CODE + 112,
+    NNAPID_QUANTIZE_LINEAR = NNAPID_FIRST_CODE + 113,
+    NNAPID_DEQUANTIZE_LINEAR = NNAPID_FIRST_CODE + 114,
+    NNAPID_QUANTIZE_DYNAMICALLY = NNAPID_FIRST_CODE + 115,
+    NNAPID_PACK_BITS = NNAPID_FIRST_CODE + 116,
+    NNAPID_UNPACK_BITS = NNAPID_FIRST_CODE + 117,
+    NNAPID_ATTENTION = NNAPID_FIRST_CODE + 118,
 } nnapid_operation_code;
 
 /* How a scatter combines an update with the element in its place. */
@@ -112,6 +131,78 @@ typedef enum {
     NNAPID_PAD_EDGE = 2,
     NNAPID_PAD_WRAP = 3,
 } nnapid_pad_mode;
+
+/* How CONVOLUTION, TRANSPOSED_CONVOLUTION and the general pools pad. The automatic kinds pad so
+ * that only the stride changes a size, and put an odd position at the upper or the lower end. */
+typedef enum {
+    NNAPID_PADDING_EXPLICIT = 0,
+    NNAPID_PADDING_SAME_UPPER = 1,
+    NNAPID_PADDING_SAME_LOWER = 2,
+} nnapid_padding_code;
+
+/* Whether a pool has a last window that overhangs its padded input. */
+typedef enum {
+    NNAPID_ROUND_DOWN = 0,
+    NNAPID_ROUND_UP = 1,
+    NNAPID_ROUND_UP_INSIDE = 2, /* Unless it would begin past the input's end. */
+} nnapid_rounding_code;
+
+/* How RESIZE samples. The first four take one element. */
+typedef enum {
+    NNAPID_NEAREST_HALF_DOWN = 0,
+    NNAPID_NEAREST_HALF_UP = 1,
+    NNAPID_NEAREST_BELOW = 2,
+    NNAPID_NEAREST_ABOVE = 3,
+    NNAPID_INTERPOLATE_LINEAR = 4,
+    NNAPID_INTERPOLATE_CUBIC = 5,
+} nnapid_interpolation_code;
+
+/* Where in its input RESIZE samples for output position x. */
+typedef enum {
+    NNAPID_COORDINATES_HALF_PIXEL = 0,           /* (x + 0.5) / scale - 0.5 */
+    NNAPID_COORDINATES_HALF_PIXEL_SYMMETRIC = 1, /* Centred, where the size was rounded. */
+    NNAPID_COORDINATES_HALF_PIXEL_OR_FIRST = 2,  /* At 0 if the output has one position. */
+    NNAPID_COORDINATES_ALIGN_CORNERS = 3,
+    NNAPID_COORDINATES_ASYMMETRIC = 4, /* x / scale */
+    NNAPID_COORDINATES_CENTERS = 5,    /* (x + 0.5) / scale */
+    NNAPID_COORDINATES_CROP = 6,       /* With the corners on those of a region. */
+} nnapid_coordinates_code;
+
+/* Whether RESIZE takes its sizes as they are, or scales all axes alike to meet them. */
+typedef enum {
+    NNAPID_ASPECT_STRETCH = 0,
+    NNAPID_ASPECT_NOT_LARGER = 1,
+    NNAPID_ASPECT_NOT_SMALLER = 2,
+} nnapid_aspect_code;
+
+typedef enum {
+    NNAPID_FORWARD = 0,
+    NNAPID_BACKWARD = 1,
+    NNAPID_BOTH_DIRECTIONS = 2,
+} nnapid_direction_code;
+
+/* The functions of RNN_LAYER, GRU_LAYER and LSTM_LAYER. */
+typedef enum {
+    NNAPID_GATE_LOGISTIC = 0,
+    NNAPID_GATE_TANH = 1,
+    NNAPID_GATE_RELU = 2,
+    NNAPID_GATE_AFFINE = 3,           /* alpha * x + beta */
+    NNAPID_GATE_LEAKY_RELU = 4,       /* alpha * x below 0 */
+    NNAPID_GATE_THRESHOLDED_RELU = 5, /* 0 up to alpha */
+    NNAPID_GATE_SCALED_TANH = 6,      /* alpha * tanh(beta * x) */
+    NNAPID_GATE_HARD_SIGMOID = 7,     /* alpha * x + beta, from 0 to 1 */
+    NNAPID_GATE_ELU = 8,
+    NNAPID_GATE_SOFTSIGN = 9,
+    NNAPID_GATE_SOFTPLUS = 10,
+} nnapid_gate_function_code;
+
+/* Which keys a query of ATTENTION sees: all, or those up to its own position, where the first query
+ * stands at the first key or the last at the last. */
+typedef enum {
+    NNAPID_NOT_CAUSAL = 0,
+    NNAPID_CAUSAL_FROM_START = 1,
+    NNAPID_CAUSAL_FROM_END = 2,
+} nnapid_causality_code;
 
 /* The arithmetic in which a compilation runs FP32 operations. */
 typedef enum {
