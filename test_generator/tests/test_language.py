@@ -68,15 +68,15 @@ def test_quantization_per_tensor_and_per_channel(project):
     case = project.cases(
         PLAIN
         + """example.AddVariations(DataTypeConverter().Identify({
-            x: ("TENSOR_QUANT8_ASYMM", 0.02, 10),
+            x: ("TENSOR_QUANT8_ASYMM", 0.05, 10),
             w: ("TENSOR_QUANT8_SYMM_PER_CHANNEL", 0, 0, SymmPerChannelQuantParams(0, [0.5, 0.25])),
-            b: ("TENSOR_INT32", 0, 0, SymmPerChannelQuantParams(0, [0.01, 0.005], hide=True)),
+            b: ("TENSOR_INT32", 0, 0, SymmPerChannelQuantParams(0, [0.025, 0.0125], hide=True)),
             y: ("TENSOR_QUANT8_ASYMM", 0.5, 100),
         })).AddRelu(y, act)"""
     )["sample_channelQuant8_relu"]
-    assert values(case, "x") == [60, 110, 255, 210]
+    assert values(case, "x") == [30, 50, 150, 90]
     assert values(case, "w") == [2, 0, 0, -8]
-    assert values(case, "b") == [0, 200]
+    assert values(case, "b") == [0, 80]
     assert values(case, "y") == [102, 100, 114, 100]
     assert operand(case, "b").type.channels is None
 

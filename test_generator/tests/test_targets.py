@@ -60,7 +60,7 @@ def settings(case):
             'check("FULLY_CONNECTED", i(F), i(F), i(F, omitted=True), 0, o(F))',
             "input with no value",
         ),
-        ('check("LOGISTIC", i(F), True, o(F))', "BOOL that is no layout flag"),
+        ('check("SOFTMAX", i(F), True, o(F))', "BOOL that is no layout flag"),
         ("conv(False, 2, 2, stride=2)", "dilation together with a stride"),
         ('check("RESIZE_BILINEAR", i(F), 2, 2, False, False, True, o(F))', "half-pixel"),
         ('check("TANH", i(F), o(F, [0]))', "zero-sized output"),

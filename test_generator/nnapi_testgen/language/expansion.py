@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from .model import VERSIONS
 from .operands import IgnoredOutput, Operand
 from .recording import Recording
 from .variations import DefaultVariation, ModelVariation, NotApplicable
+from .verification import check_counts, fault_of_variation
 
 
 def expand(recording: Recording, folder: str, spec_name: str) -> tuple[Case, ...]:
@@ -54,20 +56,37 @@ def _joined(*parts: str | None) -> str:
 
 
 def _cases_of(example: Example, feed: Feed) -> Iterator[Case]:
-    groups = list(example.groups)
+    groups: list[list[ModelVariation]] = []
     if example.varies_lifetimes:
         groups.append([DefaultVariation(), AllTensorsAsInputsConverter()])
         groups.append([DefaultVariation(), AllInputsAsInternalCoverter()])
-    for variations in itertools.product(*groups):
-        try:
-            yield _make_case(example, feed, variations)
-        except NotApplicable:
-            continue
-        except SpecError as error:
-            raise SpecError(str(error), error.line or example.line) from None
+    plain = cache(lambda: _make_case(example, feed, (), ()))
+    for variations in itertools.product(*example.groups):
+        for number, implicit in enumerate(itertools.product(*groups)):
+            try:
+                case = _make_case(example, feed, variations, implicit)
+                if number == 0:
+                    _verify(case, variations, plain)
+                yield case
+            except NotApplicable:
+                continue
+            except SpecError as error:
+                raise SpecError(str(error), error.line or example.line) from None
 
 
-def _make_case(example: Example, feed: Feed, variations: Sequence[ModelVariation]) -> Case:
+def _verify(case: Case, variations: Sequence[ModelVariation], plain: Callable[[], Case]) -> None:
+    suspects = [each for each in variations if each.changes_values]
+    if suspects and not case.expects_failure and (fault := fault_of_variation(case, plain)):
+        label = _joined(*(each.label() for each in suspects))
+        raise SpecError(f"the variation {label!r} makes a wrong test: {fault}", suspects[-1].line)
+
+
+def _make_case(
+    example: Example,
+    feed: Feed,
+    variations: Sequence[ModelVariation],
+    implicit: Sequence[ModelVariation],
+) -> Case:
     draft = Draft(example.model)
     _fill(draft, feed)
     for variation in variations:
@@ -75,14 +94,22 @@ def _make_case(example: Example, feed: Feed, variations: Sequence[ModelVariation
             variation.apply(draft)
         except SpecError as error:
             raise SpecError(str(error), variation.line) from None
-    if example.multinomial_tolerance:
-        _check_sampling(draft)
+    if example.multinomial_tolerance and not _has_logits_first(draft):
+        raise SpecError("a distribution needs [batches, classes] as input 0, and INT32 samples")
+    for variation in implicit:
+        variation.apply(draft)
+    if example.multinomial_tolerance and not _has_logits_first(draft):
+        raise NotApplicable
     main, *referenced = freeze(draft, checks_counts=not example.expects_failure)
+    if not example.expects_failure:
+        check_counts(draft)
     return Case(
         name="",
         main=main,
         referenced=tuple(referenced),
-        label=_joined(example.model.name, example.name, *(each.label() for each in variations)),
+        label=_joined(
+            example.model.name, example.name, *(each.label() for each in (*variations, *implicit))
+        ),
         is_relaxed=draft.is_relaxed,
         is_exact=example.is_exact,
         expects_failure=example.expects_failure,
@@ -98,14 +125,13 @@ def _make_case(example: Example, feed: Feed, variations: Sequence[ModelVariation
     )
 
 
-def _check_sampling(draft: Draft) -> None:
+def _has_logits_first(draft: Draft) -> bool:
     logits = [draft.states[each] for each in draft.inputs[:1]]
-    if not all(draft.states[each].type.name == "TENSOR_INT32" for each in draft.outputs) or not any(
+    return all(draft.states[each].type.name == "TENSOR_INT32" for each in draft.outputs) and any(
         len(each.type.dimensions) == 2 and each.values is not None and each.values.size
         for each in logits
         if each.type.count
-    ):
-        raise SpecError("a distribution needs [batches, classes] as input 0, and INT32 samples")
+    )
 
 
 def _fill(draft: Draft, feed: Feed) -> None:

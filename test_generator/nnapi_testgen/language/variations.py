@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..cases import Lifetime
 from ..errors import SpecError, unknown
 from ..operand_types import Array, OperandType
+from ..targets.signatures import takes_layout
 from .draft import Draft, State
 from .model import listed
-from .operands import Operand, Parameter
+from .operands import Operand
 from .parsing import parse_type
 from .recording import spec_line
 
@@ -24,6 +26,8 @@ class NotApplicable(Exception):
 
 
 class ModelVariation:
+    changes_values = False  # So that a mistake in its operands would give wrong answers.
+
     def __init__(self, name: str | None = None) -> None:
         self.name = name
         self.line = spec_line()
@@ -45,6 +49,11 @@ class ModelVariation:
         return ""
 
     def apply(self, draft: Draft) -> None:
+        if not self.targets:
+            raise SpecError(
+                f"the variation {self.label()!r} needs its operands: write "
+                f"{type(self).__name__}(...).Identify(...), or give them to its shorthand"
+            )
         for operand in self.targets:
             self.convert(operand, draft.state(operand))
 
@@ -53,7 +62,8 @@ class ModelVariation:
 
 
 class DefaultVariation(ModelVariation):
-    """Changes nothing."""
+    def apply(self, draft: Draft) -> None:
+        """Changes nothing."""
 
 
 class RelaxedModeConverter(ModelVariation):
@@ -107,6 +117,8 @@ TYPE_LABELS = {
 
 
 class DataTypeConverter(ModelVariation):
+    changes_values = True
+
     def __init__(
         self,
         targetType: str | None = None,
@@ -136,8 +148,9 @@ class DataTypeConverter(ModelVariation):
         return self.wholesale or next(labels, "float32")
 
     def apply(self, draft: Draft) -> None:
-        if self.targets or not self.wholesale:
+        if self.targets:
             super().apply(draft)
+        if self.targets or not self.wholesale:
             return
         if self.wholesale.startswith("quant") and self.scale is None:
             raise SpecError(f"converting to {self.wholesale} needs scale= and zeroPoint=")
@@ -196,6 +209,10 @@ def _rearrange(state: State, order: list[int], dropped: Iterable[int] = ()) -> N
     state.type = replace(state.type, dimensions=tuple(shape[a] for a in axes), channels=channels)
 
 
+def _is_setting(state: State) -> bool:
+    return state.type.name == "INT32" and state.lifetime is not Lifetime.SUBGRAPH_OUTPUT
+
+
 def _setting(value: int) -> Array:
     return np.array([value], np.int64)
 
@@ -204,6 +221,8 @@ LAYOUT_ORDERS = {"nchw": [0, 3, 1, 2], "nhwc": [0, 2, 3, 1]}
 
 
 class DataLayoutConverter(ModelVariation):
+    changes_values = True
+
     def __init__(self, targetLayout: str = "nchw", name: str | None = None) -> None:
         super().__init__(name)
         self.layout = targetLayout.lower()
@@ -212,6 +231,16 @@ class DataLayoutConverter(ModelVariation):
 
     def default_label(self) -> str:
         return self.layout
+
+    def apply(self, draft: Draft) -> None:
+        super().apply(draft)
+        has_flag = any(draft.states[each].type.name == "BOOL" for each in self.targets)
+        for step in draft.operations:
+            if takes_layout(step.name) and step.inputs[0] in self.targets and not has_flag:
+                raise SpecError(
+                    f"the variation {self.layout!r} needs the BOOL layout flag of {step.name} "
+                    "among its operands"
+                )
 
     def convert(self, operand: Operand, state: State) -> None:
         order = LAYOUT_ORDERS[self.layout]
@@ -226,6 +255,8 @@ class DataLayoutConverter(ModelVariation):
 
 
 class AxisConverter(ModelVariation):
+    changes_values = True
+
     def __init__(
         self, origin: int, target: int, dim: int, drop: Any = (), name: str | None = None
     ) -> None:
@@ -265,6 +296,8 @@ ACTIVATIONS = {
 
 
 class ActivationConverter(ModelVariation):
+    changes_values = True
+
     def __init__(self, act: str = "relu", name: str | None = None) -> None:
         super().__init__(name)
         self.activation = act.lower()
@@ -274,9 +307,20 @@ class ActivationConverter(ModelVariation):
     def default_label(self) -> str:
         return self.activation
 
+    def apply(self, draft: Draft) -> None:
+        states = [draft.state(operand) for operand in self.targets]
+        outputs = [each for each in states if each.lifetime is Lifetime.SUBGRAPH_OUTPUT]
+        if not outputs or not any(map(_is_setting, states)):
+            lacking = "the INT32 activation operand" if outputs else "the output that it clamps"
+            raise SpecError(
+                f"the activation variation needs {lacking} among its operands, as in "
+                "AddAllActivations(output, activation)"
+            )
+        super().apply(draft)
+
     def convert(self, operand: Operand, state: State) -> None:
         code, *bounds = ACTIVATIONS[self.activation]
-        if state.type.name == "INT32" and isinstance(operand, Parameter):
+        if _is_setting(state):
             state.values = _setting(code)
         elif state.values is not None:
             lowest, highest = state.type.quantize(np.array(bounds))

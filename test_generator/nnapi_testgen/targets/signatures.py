@@ -14,6 +14,7 @@ Rule = dict[str, Any]
 
 TABLE = Path(__file__).parent / "nnapid.json"
 LAYOUT_FLAG = "nchw"
+ANY_TYPE = "ANY"
 OMITTABLE_IN_NNAPID_ALONE = frozenset({("TRANSPOSE_CONV_2D", "bias")})
 
 
@@ -43,6 +44,49 @@ def _may_be(form: dict[str, Any], rule: Rule, type_name: str) -> bool:
     # Only scalars tell forms apart, and a wrong tensor type is some other rule's business.
     choices = [row.get(rule["type"], rule["type"]) for row in form["type_rows"]] or [rule["type"]]
     return type_name.startswith("TENSOR_") or type_name in map(canonical_type_name, choices)
+
+
+def _spread(rules: list[Rule], count: int) -> list[Rule] | None:
+    """A rule for each of `count` operands, if the list may have that many."""
+    if count < len(rules):
+        return rules[:count] if rules[count].get("may_end_before") else None
+    spare = count - len(rules)
+    spread = [rule for rule in rules for _ in range(1 + spare * bool(rule.get("repeated")))]
+    return spread if len(spread) == count else None
+
+
+def allowed_counts(name: str, side: str, count: int) -> str | None:
+    """The numbers of "inputs" or "outputs" that an operation takes, if `count` is none of them."""
+    lists = [form[side] for form in operation_table().get(name, {}).get("forms", [])]
+    if not lists or any(_spread(rules, count) is not None for rules in lists):
+        return None
+    counts = sorted(
+        {n for rules in lists for n in range(len(rules) + 1) if _spread(rules, n) is not None}
+    )
+    if any(rule.get("repeated") for rules in lists for rule in rules):
+        return f"{counts[0]} or more"
+    *others, last = map(str, counts)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def has_type_row(graph: Graph, operation: Operation) -> bool:
+    """Whether the table has the operation with these types, those that are omitted aside."""
+    for form in operation_table().get(operation.name, {}).get("forms", []):
+        inputs = _spread(form["inputs"], len(operation.inputs))
+        outputs = _spread(form["outputs"], len(operation.outputs))
+        if inputs is None or outputs is None:
+            continue
+        given = [
+            (rule["type"], graph.operands[index].type.name)
+            for rule, index in zip(
+                inputs + outputs, operation.inputs + operation.outputs, strict=True
+            )
+            if rule["type"] != ANY_TYPE and not is_omitted(graph, index, is_main=True)
+        ]
+        for row in form["type_rows"] or [{}]:
+            if all(canonical_type_name(row.get(wanted, wanted)) == name for wanted, name in given):
+                return True
+    return False
 
 
 def named_inputs(graph: Graph, operation: Operation) -> dict[str, int]:
