@@ -67,7 +67,7 @@ static void compute_element(const nn_batch_matmul *product, size_t index,
             integer += ((int64_t)x - a_zero) * ((int64_t)y - b_zero);
     }
     if (type->is_quantized) {
-        float sum = type->size == 1 ? (float)(int32_t)integer : (float)(int64_t)integer;
+        float sum = (float)(int64_t)integer;
         float multiplier = nn_product_multiplier(a->scale, b->scale, output->scale);
         nn_store_scaled(output, index, sum * multiplier, bounds);
     } else {

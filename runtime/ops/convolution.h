@@ -13,8 +13,7 @@ typedef enum nn_convolution_kind {
 /* A fully connected layer reads as a 1x1 convolution of `batches` 1x1 images.
  *
  * A quantized output is nn_round_quantized((float)sum * nn_product_multiplier(...)), where `sum` is
- * the bias plus the products of input and filter less their zero points. The sum has 32 bits and
- * wraps for 8-bit inputs; for 16-bit inputs it has 64. */
+ * the bias plus the products of input and filter less their zero points. The sum is exact. */
 typedef struct nn_convolution {
     nn_convolution_kind kind;
     const nn_tensor *input, *filter, *bias; /* `bias` is NULL if omitted. */

@@ -93,11 +93,9 @@ static float scale_sum(const nn_convolution *layer, uint32_t channel, uint64_t s
     if (bias)
         sum += bias->type == NN_I64 ? ((const int64_t *)bias->data)[channel]
                                     : ((const int32_t *)bias->data)[channel];
-    float total =
-        nn_type(layer->input->type)->size == 1 ? (float)(int32_t)sum : (float)(int64_t)sum;
-    return total * nn_product_multiplier(layer->input->scale,
-                                         nn_filter_scale(layer->filter, channel),
-                                         layer->output->scale);
+    return (float)(int64_t)sum * nn_product_multiplier(layer->input->scale,
+                                                       nn_filter_scale(layer->filter, channel),
+                                                       layer->output->scale);
 }
 
 int nn_compute_convolution(const nn_call *call) {

@@ -1,5 +1,6 @@
 /* Results that must be exact, where the conformance cases allow an error of 1 or have no case. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/tests/math_cases.h"
 
@@ -138,6 +139,49 @@ static void a_16_bit_sum_has_64_bits(void **state) {
     EXPECT(graph, 0x3p32);
 }
 
+static void a_sum_of_bytes_may_pass_32_bits(void **state) {
+    (void)state;
+    enum { DEPTH = 1 << 17 };
+    static int8_t lowest[DEPTH];
+    memset(lowest, INT8_MIN, DEPTH);
+    const nn_tensor output = {NN_QS8, {0}, 0x1p26F};
+    /* By its depth alone, and by its bias. */
+    for (uint32_t depth = DEPTH; depth >= DEPTH / 8; depth /= 8) {
+        test_graph built = graph_begin(0), *graph = &built;
+        nn_tensor row = {NN_QS8, SHAPE(1, depth), 1};
+        int32_t bias = (int32_t)(DEPTH - depth) << 14;
+        graph_result(graph, ANEURALNETWORKS_FULLY_CONNECTED,
+                     OPERANDS(graph_input(graph, row, lowest), graph_constant(graph, row, lowest),
+                              graph_constant(graph, (nn_tensor){NN_I32, SHAPE(1)}, &bias),
+                              graph_int(graph, 0)),
+                     output);
+        EXPECT(graph, 0x1p31);
+    }
+    test_graph graph = graph_begin(0);
+    graph_result(&graph, ANEURALNETWORKS_BATCH_MATMUL,
+                 OPERANDS(graph_input(&graph, (nn_tensor){NN_QS8, SHAPE(1, DEPTH), 1}, lowest),
+                          graph_input(&graph, (nn_tensor){NN_QS8, SHAPE(DEPTH, 1), 1}, lowest)),
+                 output);
+    EXPECT(&graph, 0x1p31);
+}
+
+static void a_long_sum_is_as_accurate_as_a_short_one(void **state) {
+    (void)state;
+    enum { TERMS = 1 << 18 };
+    static float tenths[2 * TERMS];
+    for (size_t i = 0; i < NN_COUNT(tenths); i++) tenths[i] = 0.1F;
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        tenths[0] = axis ? INFINITY : 0.1F;
+        test_graph graph = graph_begin(0);
+        nn_tensor like = {NN_F32, axis ? SHAPE(2, TERMS) : SHAPE(TERMS, 2)};
+        graph_result(&graph, ANEURALNETWORKS_REDUCE_SUM,
+                     OPERANDS(graph_input(&graph, like, tenths), graph_list(&graph, OPERANDS(axis)),
+                              graph_bool(&graph, false)),
+                     like);
+        expect_kernel(&graph, NN_F32, "reduce");
+    }
+}
+
 static test_graph converted(int32_t code, nn_tensor like) {
     test_graph graph = graph_begin(0);
     graph_result(&graph, code,
@@ -173,6 +217,8 @@ int main(void) {
         cmocka_unit_test(a_stride_may_exceed_the_filter),
         cmocka_unit_test(the_mean_of_70528_ones_is_1),
         cmocka_unit_test(a_16_bit_sum_has_64_bits),
+        cmocka_unit_test(a_sum_of_bytes_may_pass_32_bits),
+        cmocka_unit_test(a_long_sum_is_as_accurate_as_a_short_one),
         cmocka_unit_test(quantizing_rounds_to_even_and_casting_truncates),
         cmocka_unit_test(three_planes_interleave_into_pixels),
     };

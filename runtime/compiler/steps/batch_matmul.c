@@ -7,6 +7,7 @@
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/compiler/steps/matrix_product.h"
 #include "runtime/compiler/steps/pieces.h"
+#include "runtime/compiler/steps/sum_bound.h"
 #include "runtime/ops/batch_matmul.h"
 #include "runtime/ops/movement.h"
 
@@ -215,7 +216,9 @@ void nn_lift_matmuls(nn_graph *graph) {
         nn_call call = nn_node_call(graph, node);
         nn_batch_matmul read;
         nn_graph_require(graph, nn_read_batch_matmul(&call, &read));
-        if (!nn_choose_gemm(graph, read.a, read.b, read.output)) continue;
+        if (!nn_choose_gemm(graph, read.a, read.b, read.output) ||
+            !nn_product_sums_fit(read.a, read.b, read.depth))
+            continue;
         matmul *self = nn_graph_keep(
             graph, &(matmul){read.batch_shape, read.rows, read.depth, read.columns}, sizeof *self);
         nn_value *inputs[] = {address_input(graph, self, A, node->inputs[A], read.transpose_a),

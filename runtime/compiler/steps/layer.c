@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/compiler/lowering.h"
+#include "runtime/compiler/steps/sum_bound.h"
 
 /* A transposed convolution is planned once for each position within its stride. */
 enum { MOST_PHASES = 1024 };
@@ -69,7 +70,7 @@ bool nn_lift_layer(nn_graph *graph, nn_node *node) {
                       column_stride,
                       read.activation};
     if (read.nchw || !nn_choose_gemm(graph, read.input, read.filter, read.output) ||
-        !nn_layer_is_compact(&layer))
+        !nn_layer_is_compact(&layer) || !nn_layer_sums_fit(&read))
         return false;
     nn_value *none =
         nn_graph_value(graph, &(nn_tensor){.type = read.output->type, .omitted = true});

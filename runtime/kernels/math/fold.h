@@ -39,6 +39,18 @@ INLINE block end_run(nn_encoding storage, nn_fold fold, block total, block run) 
     return total;
 }
 
+/* Kahan's sum: `excess` is what rounding has added to the total so far. Without it, the error would
+ * grow with the number of runs. */
+INLINE block add_run(block total, block run, block *excess) {
+    EACH_PART(i) {
+        floats term = run.part[i] - excess->part[i], sum = total.part[i] + term;
+        floats error = (sum - total.part[i]) - term;
+        excess->part[i] = choose(error - error == splat(0), error, splat(0)); /* If finite. */
+        total.part[i] = sum;
+    }
+    return total;
+}
+
 INLINE float fold_factor(nn_encoding storage, const nn_fold_parameters *parameters) {
     return storage == NN_STORED_Q8 ? parameters->multiplier : parameters->divisor;
 }
@@ -66,6 +78,9 @@ INLINE block fold_window(codec from, nn_fold fold, nn_span rows, nn_span columns
                               load_block(from, input, first + column * columns.stride, count));
         return totals_integers(from.storage, fold) ? end_run(from.storage, fold, total, run) : run;
     }
+    bool sums_floats =
+        from.storage != NN_STORED_Q8 && (fold == NN_FOLD_SUM || fold == NN_FOLD_ROOT_OF_SQUARES);
+    block excess = splat_block(0);
     for (size_t row = 0; row < rows.count; row++, first += rows.stride) {
         for (size_t column = 0; column < columns.count;) {
             size_t end = column + RUN_TERMS < columns.count ? column + RUN_TERMS : columns.count;
@@ -73,7 +88,8 @@ INLINE block fold_window(codec from, nn_fold fold, nn_span rows, nn_span columns
             for (; column < end; column++)
                 run = fold_in(fold, run,
                               load_block(from, input, first + column * columns.stride, count));
-            total = end_run(from.storage, fold, total, run);
+            total = sums_floats ? add_run(total, run, &excess)
+                                : end_run(from.storage, fold, total, run);
         }
     }
     return total;
