@@ -7,7 +7,8 @@ from pathlib import Path
 PUBLIC = ("bindings/c/include/",)
 MODEL = ("runtime/model/",)
 OPS = (*MODEL, "runtime/ops/")
-COMPILER = (*OPS, "runtime/compiler/", "runtime/kernels/")
+BUILDER = (*OPS, "runtime/builder/")
+COMPILER = (*OPS, "runtime/builder/evaluate.h", "runtime/compiler/", "runtime/kernels/")
 RUNTIME = ("runtime/",)
 PROTOCOL = (*RUNTIME, "server/protocol/")
 
@@ -16,12 +17,13 @@ MAY_INCLUDE = {
     "runtime/model/": (),
     "runtime/kernels/": ("runtime/model/half.h",),
     "runtime/ops/": MODEL,
+    "runtime/builder/": OPS,
     "runtime/compiler/": COMPILER,
     "runtime/executor/": COMPILER,
     "server/protocol/": RUNTIME,
     "server/": RUNTIME,
     "bindings/c/": PROTOCOL,
-    "bindings/tflite/": ("bindings/c/", *OPS),
+    "bindings/tflite/": ("bindings/c/", *BUILDER),
     "bindings/cli/": (*PUBLIC, "runtime/model/half.h"),
     "bindings/node/": PUBLIC,
 }

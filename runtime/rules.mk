@@ -1,4 +1,4 @@
-RUNTIME_SOURCES := $(wildcard runtime/model/*.c runtime/ops/*.c runtime/compiler/*.c \
+RUNTIME_SOURCES := $(wildcard runtime/model/*.c runtime/ops/*.c runtime/builder/*.c runtime/compiler/*.c \
 	runtime/compiler/passes/*.c runtime/compiler/steps/*.c runtime/executor/*.c runtime/kernels/*.c)
 
 # Each instruction set's folder adds its sources and flags, if it suits ARCH.

@@ -65,15 +65,13 @@ static int declare_operand(const nnd_builder *self, const json_object *record, n
         NN_TRY(nn_json_get(record, "scale", json_type_double, &scale, error));
     nn_shape shape = {0};
     int64_t zero_point = 0;
-    NN_TRY(nn_json_get_shape(record, &shape, error));
+    NN_TRY(nn_json_get_declared_shape(record, &shape, error));
+    shape.unranked &= traits->is_tensor;
     NN_TRY(nn_json_get_integer(record, "zero_point", INT32_MIN, INT32_MAX, &zero_point, error));
-    ANeuralNetworksOperandType type = {.type = traits->code,
-                                       .dimensionCount = shape.rank,
-                                       .dimensions = shape.rank ? shape.dims : NULL,
-                                       .scale = (float)json_object_get_double(scale),
-                                       .zeroPoint = (int32_t)zero_point};
+    nn_tensor tensor = {traits->code, shape, (float)json_object_get_double(scale),
+                        (int32_t)zero_point};
     NN_TRY(object_charge(&self->model->object, 2 * sizeof(nn_operand), error));
-    return nn_model_add_operand(self->model->graph, &type, error);
+    return nn_model_add_tensor(self->model->graph, &tensor, error);
 }
 
 static int read_channels(const nnd_builder *self, uint32_t index, const json_object *fields,

@@ -11,7 +11,7 @@ typedef struct offer {
 } offer;
 
 static int complete_shape(const nn_tensor *declared, const ANeuralNetworksOperandType *type,
-                          nn_shape *shape) {
+                          bool is_empty, nn_shape *shape) {
     *shape = declared->shape;
     if (!type) return 0;
     nn_tensor given;
@@ -22,6 +22,11 @@ static int complete_shape(const nn_tensor *declared, const ANeuralNetworksOperan
                          "%s with scale %g and zero point %d",
                          nn_type(given.type)->name, given.scale, given.zero_point,
                          nn_type(declared->type)->name, declared->scale, declared->zero_point);
+    /* NNAPI has no way to spell a scalar or an empty tensor, but a model file's port may be one. */
+    nn_shape spelled = nn_shape_to_nnapi(&given.shape);
+    if (nn_shape_satisfies(&spelled, &declared->shape) &&
+        (is_empty || nn_shape_is_known(&declared->shape)))
+        given.shape = spelled;
     if (!nn_shape_satisfies(&given.shape, &declared->shape))
         return NN_REFUSE(BAD_DATA, "the dimensions are %s, but the model declares %s",
                          nn_shape_text(&given.shape).text, nn_shape_text(&declared->shape).text);
@@ -33,7 +38,7 @@ static int complete_shape(const nn_tensor *declared, const ANeuralNetworksOperan
 static int check_length(const nn_tensor *tensor, const offer *given, bool padded, bool *specified) {
     size_t bytes = nn_tensor_bytes(tensor);
     *specified =
-        nn_shape_is_specified(tensor) || (tensor->shape.rank == 0 && given->length == bytes);
+        nn_shape_is_known(&tensor->shape) || (tensor->shape.unranked && given->length == bytes);
     if (!*specified) {
         if (given->direction == NN_OUTPUT) return 0;
         return NN_REFUSE(BAD_DATA, "the dimensions %s are not all known: pass a type that has them",
@@ -72,14 +77,16 @@ static int bind_port(ANeuralNetworksExecution *execution, uint32_t port, const o
     nn_argument argument = {.data = given->buffer, .length = given->length};
     nn_binding binding = {.is_set = true, .is_specified = true, .memory = memory};
     nn_tensor tensor = {.type = declared->type};
-    NN_TRY(complete_shape(declared, given->type, &tensor.shape));
+    bool is_empty = execution->compilation->extended && given->direction == NN_INPUT &&
+                    !given->length && (memory ? !memory->description : given->buffer != NULL);
+    NN_TRY(complete_shape(declared, given->type, is_empty, &tensor.shape));
 
     if (!memory && !given->buffer) {
         argument.omitted = true;
     } else if (memory && memory->description) {
         NN_TRY(check_role(given, (nn_role){execution->compilation->identity, port}, &tensor.shape));
         NN_TRY(check_unshared(execution, given));
-        binding.is_specified = nn_shape_is_specified(&tensor);
+        binding.is_specified = nn_shape_is_known(&tensor.shape);
     } else {
         NN_TRY(check_length(&tensor, given, execution->padded, &binding.is_specified));
         if (memory) {

@@ -40,6 +40,7 @@ static int create(const nn_model *model, nn_device device, bool for_one_device,
         .options = {.device = device},
         .priority = ANEURALNETWORKS_PRIORITY_DEFAULT,
         .for_one_device = for_one_device,
+        .extended = model->extended,
         .input_count = model->inputs.count,
         .output_count = model->outputs.count,
     };

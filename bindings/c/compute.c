@@ -45,13 +45,15 @@ static int take_input_shape(const ANeuralNetworksMemory *memory, nn_shape *shape
 
 static int prepare_argument(ANeuralNetworksExecution *execution, uint32_t port) {
     nn_argument *argument = &execution->arguments[port];
-    argument->shape = execution->bindings[port].shape;
+    nn_shape shape = execution->bindings[port].shape;
+    argument->shape = nn_shape_to_nnapi(&shape);
     ANeuralNetworksMemory *memory = role_memory(execution, port);
     if (!memory) return 0;
     if (port < execution->compilation->input_count)
-        NN_TRY(take_input_shape(memory, &argument->shape));
+        NN_TRY(take_input_shape(memory, &shape));
     else
         NN_TRY(nn_memory_reserve(memory, &argument->shape));
+    argument->shape = nn_shape_to_nnapi(&shape);
     argument->data = memory->region->data;
     argument->length = memory->region->size;
     execution->regions[port] = memory->region;

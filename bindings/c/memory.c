@@ -79,7 +79,8 @@ int ANeuralNetworksMemory_createFromDesc(const ANeuralNetworksMemoryDesc *desc,
     NN_NOT_NULL(desc);
     if (!desc->finished) return NN_REFUSE(BAD_STATE, "the memory description is not finished");
     nn_region *region;
-    NN_TRY(nn_region_allocate(nn_tensor_bytes(&desc->declared), &region, nn_last_error()));
+    size_t bytes = nn_shape_is_known(&desc->declared.shape) ? nn_tensor_bytes(&desc->declared) : 0;
+    NN_TRY(nn_region_allocate(bytes, &region, nn_last_error()));
     NN_TRY(wrap(region, true, memory));
     (*memory)->description = (ANeuralNetworksMemoryDesc *)desc;
     nn_keeper_retain(&(*memory)->description->keeper);
@@ -94,7 +95,7 @@ void ANeuralNetworksMemory_free(ANeuralNetworksMemory *memory) {
 static int take_shape(ANeuralNetworksMemory *destination, const ANeuralNetworksMemory *source) {
     const nn_tensor *declared = &destination->description->declared;
     if (!source->description) {
-        if (!nn_shape_is_specified(declared))
+        if (!nn_shape_is_known(&declared->shape))
             return NN_REFUSE(BAD_DATA, "the destination's dimensions %s are not all known",
                              nn_shape_text(&declared->shape).text);
         destination->shape = declared->shape;

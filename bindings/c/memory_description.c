@@ -17,18 +17,6 @@ bool nn_same_element_type(const nn_tensor *a, const nn_tensor *b) {
     return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point;
 }
 
-bool nn_merge_shapes(nn_shape *shape, const nn_shape *other) {
-    if (other->rank == 0) return true;
-    nn_shape merged = *other;
-    if (shape->rank != 0 && shape->rank != other->rank) return false;
-    for (uint32_t axis = 0; axis < shape->rank; axis++) {
-        if (merged.dims[axis] == 0) merged.dims[axis] = shape->dims[axis];
-        if (shape->dims[axis] != 0 && shape->dims[axis] != merged.dims[axis]) return false;
-    }
-    *shape = merged;
-    return true;
-}
-
 static void destroy(nn_keeper *keeper) {
     ANeuralNetworksMemoryDesc *description = (ANeuralNetworksMemoryDesc *)keeper;
     free(description->roles);
@@ -80,7 +68,7 @@ int ANeuralNetworksMemoryDesc_create(ANeuralNetworksMemoryDesc **desc) {
     NN_NOT_NULL(desc);
     *desc = malloc(sizeof **desc);
     if (!*desc) return nn_out_of_memory(nn_last_error());
-    **desc = (ANeuralNetworksMemoryDesc){.keeper = {1, destroy}};
+    **desc = (ANeuralNetworksMemoryDesc){.keeper = {1, destroy}, .declared.shape = NN_UNRANKED};
     return 0;
 }
 
@@ -108,6 +96,7 @@ int ANeuralNetworksMemoryDesc_setDimensions(ANeuralNetworksMemoryDesc *desc, uin
         return NN_REFUSE(BAD_DATA, "the rank is %u, but the most is %d", rank, NN_MAX_RANK);
     nn_shape shape = {.rank = rank};
     if (rank) memcpy(shape.dims, dimensions, rank * sizeof *dimensions);
+    shape = nn_shape_from_nnapi(&shape);
     bool is_scalar = desc->role_count && !nn_type(desc->declared.type)->is_tensor;
     return narrow_shape(&desc->declared, &shape, is_scalar);
 }
@@ -115,7 +104,7 @@ int ANeuralNetworksMemoryDesc_setDimensions(ANeuralNetworksMemoryDesc *desc, uin
 int ANeuralNetworksMemoryDesc_finish(ANeuralNetworksMemoryDesc *desc) {
     NN_TRY(check_changeable(desc));
     if (desc->role_count == 0) return NN_REFUSE(BAD_DATA, "the memory description has no role");
-    if (nn_tensor_bytes(&desc->declared) > NN_MAX_TENSOR_BYTES)
+    if (nn_tensor_check_size(&desc->declared, nn_last_error()))
         return NN_REFUSE(BAD_DATA, "a tensor of %s is larger than the limit of %zu bytes",
                          nn_shape_text(&desc->declared.shape).text, NN_MAX_TENSOR_BYTES);
     desc->finished = true;

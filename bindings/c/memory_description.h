@@ -20,5 +20,3 @@ bool nn_description_has_role(const ANeuralNetworksMemoryDesc *description, nn_ro
 
 /* Whether type, scale and zero point agree. */
 bool nn_same_element_type(const nn_tensor *a, const nn_tensor *b);
-/* Adds what `other` states to `shape`. If they disagree it gives false and changes nothing. */
-bool nn_merge_shapes(nn_shape *shape, const nn_shape *other);

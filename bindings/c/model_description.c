@@ -9,13 +9,14 @@ static void list_operands(json_object *list, const nn_model *model) {
         const nn_tensor *tensor = &model->operands[i].tensor;
         json_object *entry = nn_json_append(list, json_object_new_object());
         nn_json_put_text(entry, "type", nn_type(tensor->type)->name);
-        nn_json_put_indexes(entry, "shape", tensor->shape.dims, tensor->shape.rank);
+        nn_shape spelled = nn_shape_to_nnapi(&tensor->shape);
+        nn_json_put_indexes(entry, "shape", spelled.dims, spelled.rank);
     }
 }
 
 static void list_operations(json_object *list, const nn_model *model) {
-    for (uint32_t i = 0; i < model->operation_count; i++) {
-        const nn_operation *operation = &model->operations[model->order[i]];
+    for (uint32_t i = 0; i < model->order.count; i++) {
+        const nn_operation *operation = &model->operations[model->order.items[i]];
         json_object *entry = nn_json_append(list, json_object_new_object());
         nn_json_put_ends(entry, operation->inputs, operation->outputs);
         nn_json_put_text(entry, "operation", operation->definition->name);

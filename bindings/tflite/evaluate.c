@@ -1,5 +1,6 @@
 /* Asks the runtime's table of operations about one node. The C API tells shapes only after a run,
  * and a second set of shape rules would drift from the first. */
+#include "runtime/builder/evaluate.h"
 #include "bindings/tflite/graph.h"
 #include "runtime/model/scratch.h"
 #include "runtime/model/signature.h"
@@ -14,7 +15,12 @@ static void check(tfl_session *session, int result) {
 
 static nn_tensor *tensors_of(tfl_session *session, tfl_values values) {
     nn_tensor *tensors = tfl_allocate(session, values.count, sizeof *tensors);
-    for (uint32_t i = 0; i < values.count; i++) tensors[i] = values.items[i]->tensor;
+    for (uint32_t i = 0; i < values.count; i++) {
+        tensors[i] = values.items[i]->tensor;
+        if (nn_type(tensors[i].type)->is_tensor &&
+            (values.items[i]->dynamic || !tensors[i].shape.rank))
+            tensors[i].shape = nn_shape_from_nnapi(&tensors[i].shape);
+    }
     return tensors;
 }
 
@@ -65,10 +71,7 @@ bool tfl_evaluate(tfl_session *session, const tfl_node *node) {
         for (uint32_t i = 0; i < call.output_count; i++) node->outputs.items[i]->dynamic = true;
         return false;
     }
-    check(session, nn_check_resolved_inputs(&call));
-    check(session, call.definition->infer(&call));
-    for (uint32_t i = 0; i < call.output_count; i++)
-        check(session, nn_check_resolved_output(&call, &call.outputs[i], &(nn_shape){0}));
+    check(session, nn_infer_call(&call));
     bool folds = is_foldable(&call);
     if (folds) fold(session, &call);
     for (uint32_t i = 0; i < call.output_count; i++)

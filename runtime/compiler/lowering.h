@@ -2,6 +2,7 @@
  * gathers them as it does operations. They are never given a node with an empty tensor. */
 #pragma once
 
+#include "runtime/builder/evaluate.h"
 #include "runtime/compiler/graph.h"
 
 /* Fills node->step and returns true, or leaves the node to the next lowering or to reference code.
@@ -31,9 +32,6 @@ void nn_lower_to_reference(nn_graph *graph, nn_node *node);
  * and reserves the start of the step's scratch; the second points it at one execution's memory. */
 nn_call nn_keep_call(nn_graph *graph, nn_node *node);
 nn_call nn_bind_call(const nn_call *kept, const nn_step_run *run);
-
-/* Runs reference code on a call whose tensors all have room, unless every output is empty. */
-int nn_compute_reference(nn_call *call);
 
 bool nn_has_empty_tensor(const nn_node *node);
 

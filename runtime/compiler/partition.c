@@ -8,7 +8,6 @@ typedef struct operand_facts {
     uint32_t stage;           /* Of its writer. */
     uint32_t earliest_reader; /* That reader's stage. */
     uint32_t latest_port, port_stage;
-    bool is_needed;
     bool is_constant; /* It follows from constants alone. */
     bool is_foldable; /* It follows from constants and its own stage's shapes. */
     bool is_written, must_fold, leaves_stage;
@@ -16,7 +15,7 @@ typedef struct operand_facts {
 
 typedef struct operation_facts {
     uint32_t stage;
-    bool is_needed, is_constant, must_fold;
+    bool is_constant, must_fold;
 } operation_facts;
 
 /* Planned stages have even numbers and dynamic ones odd; empty ones are dropped at the end. */
@@ -29,7 +28,7 @@ typedef struct cutter {
 } cutter;
 
 static const nn_operation *operation_at(const cutter *cut, uint32_t position) {
-    return &cut->model->operations[cut->model->order[position]];
+    return &cut->model->operations[cut->model->order.items[position]];
 }
 
 static nn_call signature_of(const cutter *cut, const nn_operation *operation) {
@@ -43,27 +42,18 @@ static uint32_t flags_of(const cutter *cut, const nn_operation *operation, uint3
     return nn_input_rule(&call, input)->flags | (nn_type(type)->is_tensor ? 0 : NN_STEERS);
 }
 
-static void find_needed(cutter *cut) {
+static void find_constants(cutter *cut) {
     const nn_model *model = cut->model;
     for (uint32_t i = 0; i < model->operand_count; i++) {
         cut->operands[i].is_constant = model->operands[i].lifetime >= NN_CONSTANT;
-        cut->operands[i].is_needed = model->operands[i].lifetime == NN_MODEL_OUTPUT;
         cut->operands[i].earliest_reader = UINT32_MAX;
-    }
-    for (uint32_t i = model->operation_count; i--;) {
-        const nn_operation *operation = operation_at(cut, i);
-        for (uint32_t j = 0; j < operation->outputs.count; j++)
-            cut->operations[i].is_needed |= cut->operands[operation->outputs.items[j]].is_needed;
-        for (uint32_t j = 0; j < operation->inputs.count; j++)
-            cut->operands[operation->inputs.items[j]].is_needed |= cut->operations[i].is_needed;
     }
 }
 
 static void number_stages(cutter *cut) {
     uint32_t stage = 0;
-    for (uint32_t i = 0; i < cut->model->operation_count; i++) {
+    for (uint32_t i = 0; i < cut->model->order.count; i++) {
         const nn_operation *operation = operation_at(cut, i);
-        if (!cut->operations[i].is_needed) continue;
         bool is_dynamic = operation->definition->shapes_depend_on_data, needs_cut = false;
         bool is_constant = !is_dynamic && !operation->definition->is_random;
         bool is_foldable = is_constant;
@@ -93,10 +83,9 @@ static void number_stages(cutter *cut) {
 /* Moves operations on constants to their first reader's stage, where their results can be packed,
  * and marks those that shapes depend on. */
 static void place_constants(cutter *cut) {
-    for (uint32_t i = cut->model->operation_count; i--;) {
+    for (uint32_t i = cut->model->order.count; i--;) {
         const nn_operation *operation = operation_at(cut, i);
         operation_facts *facts = &cut->operations[i];
-        if (!facts->is_needed) continue;
         uint32_t earliest = cut->stage_count - 1;
         for (uint32_t j = 0; j < operation->outputs.count; j++) {
             const operand_facts *output = &cut->operands[operation->outputs.items[j]];
@@ -158,9 +147,8 @@ static void add_output_ports(const cutter *cut, nn_stage *stage, const nn_operat
 
 static int gather_operations(const cutter *cut, nn_stage *stages, nn_scratch_pool *memory,
                              nn_error *error) {
-    for (uint32_t i = 0; i < cut->model->operation_count; i++) {
+    for (uint32_t i = 0; i < cut->model->order.count; i++) {
         nn_stage *stage = &stages[cut->operations[i].stage];
-        if (!cut->operations[i].is_needed) continue;
         stage->operation_count++;
         stage->input_count += operation_at(cut, i)->inputs.count;
         stage->output_count += operation_at(cut, i)->outputs.count;
@@ -175,11 +163,10 @@ static int gather_operations(const cutter *cut, nn_stage *stages, nn_scratch_poo
         if (!stages[i].operations || !stages[i].inputs) return error->code;
         stages[i].outputs = stages[i].inputs + room.input_count;
     }
-    for (uint32_t i = 0; i < cut->model->operation_count; i++) {
+    for (uint32_t i = 0; i < cut->model->order.count; i++) {
         nn_stage *stage = &stages[cut->operations[i].stage];
-        if (cut->operations[i].is_needed)
-            stage->operations[stage->operation_count++] =
-                (nn_stage_operation){operation_at(cut, i), cut->operations[i].must_fold};
+        stage->operations[stage->operation_count++] =
+            (nn_stage_operation){operation_at(cut, i), cut->operations[i].must_fold};
     }
     return 0;
 }
@@ -210,11 +197,11 @@ int nn_partition_model(const nn_model *model, nn_scratch_pool *memory, nn_partit
                        nn_error *error) {
     nn_scratch_pool facts = {memory->allowance};
     cutter cut = {model, nn_scratch_take(&facts, model->operand_count, sizeof *cut.operands, error),
-                  nn_scratch_take(&facts, model->operation_count, sizeof *cut.operations, error), 0,
+                  nn_scratch_take(&facts, model->order.count, sizeof *cut.operations, error), 0,
                   partition};
     bool failed = !cut.operands || !cut.operations;
     if (!failed) {
-        find_needed(&cut);
+        find_constants(&cut);
         number_stages(&cut);
         place_constants(&cut);
         failed = build_stages(&cut, memory, error);

@@ -1,7 +1,7 @@
 /* Cuts a model into stages, so that within each one all shapes follow from the stage's inputs.
  *
  * Most models are one stage. A cut falls before an operation whose shapes depend on values that are
- * computed while running. Operations that no output depends on are left out. */
+ * computed while running. */
 #pragma once
 
 #include "runtime/model/model.h"

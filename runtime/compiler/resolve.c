@@ -6,7 +6,6 @@
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/steps/copy.h"
 #include "runtime/compiler/widen.h"
-#include "runtime/model/signature.h"
 
 /* Constants up to this size are copied, so that passes may rely on their values staying put. */
 enum { SMALL_CONSTANT = 128 };
@@ -93,21 +92,14 @@ static nn_value *value_of(const resolver *state, const uint32_t *operand) {
     return value ? value : define(state, operand, &state->model->operands[*operand].tensor);
 }
 
-static bool is_shape_only(const nn_call *call, uint32_t input) {
-    return nn_input_rule(call, input)->flags & NN_SHAPE_ONLY;
-}
-
 /* Folding that multiplies a constant's size would only move work from the CPU to memory. */
 static bool is_worth_folding(const nn_call *call) {
+    if (!nn_can_fold(call)) return false;
     size_t read = 0, written = 0;
-    for (uint32_t i = 0; i < call->input_count; i++) {
-        const nn_tensor *input = &call->inputs[i];
-        if (input->omitted || is_shape_only(call, i)) continue;
-        if (!input->data) return false;
-        read += nn_tensor_bytes(input);
-    }
+    for (uint32_t i = 0; i < call->input_count; i++)
+        if (call->inputs[i].data) read += nn_tensor_bytes(&call->inputs[i]);
     for (uint32_t i = 0; i < call->output_count; i++) written += nn_tensor_bytes(&call->outputs[i]);
-    return !call->definition->is_random && written <= 4 * read + (64 << 10);
+    return written <= 4 * read + (64 << 10);
 }
 
 static void fold(nn_graph *graph, nn_node *node, nn_call *call) {
@@ -157,12 +149,9 @@ static void resolve_operation(const resolver *state, nn_stage_operation entry) {
         nn_node_set_input(node, i, snapshot);
         ((nn_tensor *)call.inputs)[i] = snapshot->tensor;
     }
-    nn_graph_require(graph, nn_check_resolved_inputs(&call) || call.definition->infer(&call));
-    for (uint32_t i = 0; i < call.output_count; i++) {
-        nn_shape *shape = &node->outputs[i]->tensor.shape;
-        nn_graph_require(graph, nn_check_resolved_output(&call, &call.outputs[i], shape));
-        *shape = call.outputs[i].shape;
-    }
+    nn_graph_require(graph, nn_infer_call(&call));
+    for (uint32_t i = 0; i < call.output_count; i++)
+        node->outputs[i]->tensor.shape = call.outputs[i].shape;
     if (entry.must_fold || (graph->target.kernels && is_worth_folding(&call)))
         fold(graph, node, &call);
 }

@@ -97,7 +97,7 @@ static int run_while(const stage *self) {
 static int allocate_output(const nn_call *call, nn_tensor *output) {
     const stage *self = call->owner;
     nn_buffer *buffer = self->outputs[output - call->outputs];
-    NN_TRY(nn_check_resolved_output(call, output, &(nn_shape){0}));
+    NN_TRY(nn_check_resolved_output(call, output, &NN_UNRANKED));
     NN_TRY(nn_buffer_fit(buffer, output, self->run));
     output->data = buffer->tensor.data;
     return 0;
@@ -111,6 +111,7 @@ static int run_reference(stage *self) {
     call->scratch = &self->frame->scratch;
     call->allocate_output = allocate_output;
     call->owner = self;
+    for (uint32_t i = 0; i < call->output_count; i++) call->outputs[i].shape.unranked = false;
     if (call->definition->infer) NN_TRY(call->definition->infer(call));
     NN_TRY(call->definition->compute(call));
     if (request->profile)

@@ -60,8 +60,9 @@ typedef struct nn_argument {
     void *data;
     size_t length; /* At least the tensor's bytes; whatever follows them is left alone. */
     bool omitted;
-    /* Completes the declared shape; rank 0 adds nothing to it. An output's is overwritten with the
-     * actual shape, on success and on OUTPUT_INSUFFICIENT_SIZE. */
+    /* Completes the declared shape, to which rank 0 and a size of 0 add nothing. Whatever an input
+     * then leaves open is rank 0, or empty. An output's is overwritten with the actual shape, on
+     * success and on OUTPUT_INSUFFICIENT_SIZE. */
     nn_shape shape;
 } nn_argument;
 

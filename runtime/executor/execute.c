@@ -5,20 +5,18 @@
 
 #define BAD_DATA(error, ...) nn_fail(error, ANEURALNETWORKS_BAD_DATA, __VA_ARGS__)
 
-/* Fills the gaps in a declared shape from an argument's. */
+/* Adds what an argument states to the declared shape. */
 static int complete_shape(nn_shape *shape, const nn_argument *argument, const nn_tensor *declared,
                           nn_error *error) {
-    const nn_shape *given = &argument->shape;
     *shape = declared->shape;
-    if (!given->rank) return 0;
-    if (given->rank > NN_MAX_RANK)
-        return BAD_DATA(error, "rank %u is past the limit of %d", given->rank, NN_MAX_RANK);
-    if (!nn_type(declared->type)->is_tensor) return BAD_DATA(error, "a scalar has no dimensions");
-    *shape = *given;
-    for (uint32_t i = 0; i < declared->shape.rank; i++)
-        if (!shape->dims[i]) shape->dims[i] = declared->shape.dims[i];
-    if (nn_shape_satisfies(shape, &declared->shape)) return 0;
-    return BAD_DATA(error, "shape %s does not fit the model's %s", nn_shape_text(given).text,
+    if (argument->shape.rank > NN_MAX_RANK)
+        return BAD_DATA(error, "rank %u is past the limit of %d", argument->shape.rank,
+                        NN_MAX_RANK);
+    if (argument->shape.rank && !nn_type(declared->type)->is_tensor)
+        return BAD_DATA(error, "a scalar has no dimensions");
+    nn_shape given = nn_shape_from_nnapi(&argument->shape);
+    if (nn_merge_shapes(shape, &given)) return 0;
+    return BAD_DATA(error, "shape %s does not fit the model's %s", nn_shape_text(&given).text,
                     nn_shape_text(&declared->shape).text);
 }
 
@@ -28,9 +26,10 @@ static int bind_input(nn_buffer *buffer, const nn_argument *argument, const nn_t
     tensor.omitted = argument->omitted;
     if (!tensor.omitted) {
         NN_TRY(complete_shape(&tensor.shape, argument, declared, run->error));
+        tensor.shape = nn_shape_to_nnapi(&tensor.shape); /* What is still open is empty. */
         NN_TRY(nn_tensor_check_size(&tensor, run->error));
         size_t bytes = nn_tensor_bytes(&tensor), length = argument->data ? argument->length : 0;
-        if (!bytes && length)
+        if (!bytes && length && !nn_shape_is_known(&declared->shape))
             return BAD_DATA(run->error, "shape %s is not fully specified",
                             nn_shape_text(&tensor.shape).text);
         if (length < bytes)
@@ -73,10 +72,10 @@ static int deliver_outputs(const nn_frame *frame, const nn_request *request, nn_
         nn_argument *argument = &request->outputs[i];
         const nn_tensor *output = &frame->buffers[request->input_count + i].tensor;
         size_t bytes = nn_tensor_bytes(output), length = argument->data ? argument->length : 0;
-        if (!argument->omitted && !nn_shape_satisfies(&output->shape, &argument->shape))
+        nn_shape given = argument->omitted ? NN_UNRANKED : nn_shape_from_nnapi(&argument->shape);
+        if (!nn_shape_satisfies(&output->shape, &given))
             return BAD_DATA(error, "output %u was given shape %s, but comes out as %s", i,
-                            nn_shape_text(&argument->shape).text,
-                            nn_shape_text(&output->shape).text);
+                            nn_shape_text(&given).text, nn_shape_text(&output->shape).text);
         argument->shape = output->shape;
         if (argument->omitted || !bytes || output->data == argument->data) continue;
         if (bytes <= length)

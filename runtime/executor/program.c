@@ -44,7 +44,7 @@ static int plan_ahead(nn_plan_cache *cache, const nn_control *control, bool *is_
     bool is_known = true, all_required = true;
     for (uint32_t i = 0; i < stage->input_count; i++) {
         inputs[i] = cache->model->operands[stage->inputs[i].operand].tensor;
-        is_known &= nn_shape_is_specified(&inputs[i]) && !stage->inputs[i].steers;
+        is_known &= nn_shape_is_known(&inputs[i].shape) && !stage->inputs[i].steers;
         all_required &= stage->inputs[i].required;
     }
     int result = is_known ? nn_plan_cache_prepare(cache, inputs, control, error) : 0;

@@ -1,5 +1,6 @@
 /* Checks a model as a whole and orders its operations. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/model/model.h"
 #include "runtime/model/scratch.h"
@@ -96,6 +97,31 @@ static int sort_operations(const nn_model *model, const uint32_t *writers, uint3
     return 0;
 }
 
+/* The one place where operations that no output depends on are dropped, with their constants. */
+static int keep_needed(nn_model *model, nn_index_list *order, nn_scratch_pool *pool,
+                       nn_error *error) {
+    bool *is_needed = nn_scratch_take(pool, model->operand_count, sizeof *is_needed, error);
+    if (!is_needed) return error->code;
+    for (uint32_t i = 0; i < model->outputs.count; i++) is_needed[model->outputs.items[i]] = true;
+    uint32_t first = order->count;
+    for (uint32_t i = order->count; i--;) {
+        const nn_operation *operation = &model->operations[order->items[i]];
+        bool matters = false;
+        for (uint32_t j = 0; j < operation->outputs.count; j++)
+            matters |= is_needed[operation->outputs.items[j]];
+        if (!matters) continue;
+        for (uint32_t j = 0; j < operation->inputs.count; j++)
+            is_needed[operation->inputs.items[j]] = true;
+        order->items[--first] = order->items[i];
+    }
+    order->count -= first;
+    memmove(order->items, order->items + first, order->count * sizeof *order->items);
+    for (uint32_t i = 0; i < model->operand_count; i++)
+        if (!is_needed[i] && model->operands[i].lifetime >= NN_CONSTANT)
+            NN_TRY(nn_model_copy_value(model, i, NULL, 0, error));
+    return 0;
+}
+
 static int check_and_sort(const nn_model *model, uint32_t *order, nn_scratch_pool *pool,
                           nn_error *error) {
     uint32_t *writers = nn_scratch_take(pool, model->operand_count, sizeof *writers, error);
@@ -115,13 +141,15 @@ static int check_and_sort(const nn_model *model, uint32_t *order, nn_scratch_poo
 
 int nn_model_finish(nn_model *model, nn_error *error) {
     NN_TRY(nn_model_check_open(model, error));
-    uint32_t *order = calloc(model->operation_count + 1, sizeof *order);
-    if (!order) return nn_out_of_memory(error);
+    nn_index_list order = {calloc(model->operation_count + 1, sizeof(uint32_t)),
+                           model->operation_count};
+    if (!order.items) return nn_out_of_memory(error);
     nn_scratch_pool pool = {0};
-    int result = check_and_sort(model, order, &pool, error);
+    int result = check_and_sort(model, order.items, &pool, error);
+    if (!result) result = keep_needed(model, &order, &pool, error);
     nn_scratch_free(&pool);
     if (result) {
-        free(order);
+        free(order.items);
         return result;
     }
     model->order = order;

@@ -9,6 +9,18 @@
 
 #define BAD_DATA(error, ...) nn_fail(error, ANEURALNETWORKS_BAD_DATA, __VA_ARGS__)
 
+static void free_keeper(nn_keeper *keeper) {
+    free(keeper);
+}
+
+nn_keeper *nn_keeper_allocate(size_t size, void **bytes) {
+    nn_keeper *keeper = size < SIZE_MAX - sizeof *keeper ? calloc(1, sizeof *keeper + size) : NULL;
+    if (!keeper) return NULL;
+    *keeper = (nn_keeper){1, free_keeper};
+    *bytes = keeper + 1;
+    return keeper;
+}
+
 nn_keeper *nn_keeper_retain(nn_keeper *keeper) {
     if (keeper) atomic_fetch_add(&keeper->references, 1);
     return keeper;
@@ -28,7 +40,7 @@ static void destroy_model(nn_keeper *keeper) {
     free(model->operands);
     free(model->operations);
     free(model->inputs.items);
-    free(model->order);
+    free(model->order.items);
     free(model);
 }
 
@@ -66,12 +78,12 @@ static void *grow(void *array, uint32_t count, uint32_t *capacity, size_t elemen
     return array;
 }
 
-int nn_model_add_operand(nn_model *model, const ANeuralNetworksOperandType *type, nn_error *error) {
-    nn_tensor tensor;
+int nn_model_add_tensor(nn_model *model, const nn_tensor *declared, nn_error *error) {
+    nn_tensor tensor = {declared->type, declared->shape, declared->scale, declared->zero_point};
     NN_TRY(nn_model_check_open(model, error));
     if (model->operand_count == NN_MAX_OPERANDS)
         return BAD_DATA(error, "a model has at most %d operands", NN_MAX_OPERANDS);
-    if (nn_tensor_declare(type, &tensor, error))
+    if (nn_tensor_check(&tensor, error))
         return nn_add_context(error, "operand %u", model->operand_count);
     nn_operand *operands =
         grow(model->operands, model->operand_count, &model->operand_capacity, sizeof *operands);
@@ -79,6 +91,14 @@ int nn_model_add_operand(nn_model *model, const ANeuralNetworksOperandType *type
     model->operands = operands;
     operands[model->operand_count++] = (nn_operand){.tensor = tensor};
     return 0;
+}
+
+int nn_model_add_operand(nn_model *model, const ANeuralNetworksOperandType *type, nn_error *error) {
+    nn_tensor tensor;
+    NN_TRY(nn_model_check_open(model, error));
+    if (nn_tensor_declare(type, &tensor, error))
+        return nn_add_context(error, "operand %u", model->operand_count);
+    return nn_model_add_tensor(model, &tensor, error);
 }
 
 static int check_settable(const nn_model *model, uint32_t index, nn_error *error) {
@@ -99,7 +119,7 @@ static int check_value(const nn_model *model, uint32_t index, const void *data, 
                       : 0;
     if (tensor->type == NN_MODEL)
         return BAD_DATA(error, "operand %u is a MODEL and takes a model, not bytes", index);
-    if (nn_element_count(tensor) == 0)
+    if (tensor->shape.rank && !nn_shape_is_known(&tensor->shape))
         return BAD_DATA(error,
                         "operand %u cannot have a value: its shape %s is not fully specified",
                         index, nn_shape_text(&tensor->shape).text);
@@ -117,10 +137,7 @@ static void set_value(nn_operand *operand, nn_lifetime lifetime, const void *dat
     operand->lifetime = data ? lifetime : NN_NO_VALUE;
     operand->tensor.data = (void *)data;
     operand->tensor.omitted = !data;
-}
-
-static void free_copy(nn_keeper *keeper) {
-    free(keeper);
+    if (data) operand->tensor.shape.unranked = false;
 }
 
 int nn_model_copy_value(nn_model *model, uint32_t index, const void *data, size_t length,
@@ -128,10 +145,10 @@ int nn_model_copy_value(nn_model *model, uint32_t index, const void *data, size_
     NN_TRY(check_value(model, index, data, length, error));
     nn_keeper *copy = NULL;
     if (data) {
-        copy = malloc(sizeof *copy + length);
+        void *room;
+        copy = nn_keeper_allocate(length, &room);
         if (!copy) return nn_out_of_memory(error);
-        *copy = (nn_keeper){1, free_copy};
-        data = memcpy(copy + 1, data, length);
+        data = memcpy(room, data, length);
     }
     set_value(&model->operands[index], NN_CONSTANT, data, copy);
     return 0;

@@ -18,6 +18,8 @@ typedef struct nn_keeper {
     void (*destroy)(struct nn_keeper *keeper);
 } nn_keeper;
 
+/* A keeper of `size` zeroed bytes, which it frees; NULL when out of memory. */
+nn_keeper *nn_keeper_allocate(size_t size, void **bytes);
 /* Both accept NULL. */
 nn_keeper *nn_keeper_retain(nn_keeper *keeper);
 void nn_keeper_release(nn_keeper *keeper);
@@ -55,7 +57,8 @@ typedef struct nn_model {
     uint32_t operand_count, operation_count;
     uint32_t operand_capacity, operation_capacity;
     nn_index_list inputs, outputs;
-    uint32_t *order;  /* Once finished: the operations' indexes, each after those it depends on. */
+    /* Once finished: the operations that the outputs depend on, each after those that it does. */
+    nn_index_list order;
     uint32_t nesting; /* 0 if it refers to no other model. */
     bool relaxed;     /* FP32 may be computed in FP16. */
     bool extended;    /* Allows the type rows and ranks that go beyond NNAPI. */
@@ -70,8 +73,10 @@ void nn_model_release(const nn_model *model);
 
 /* Every call below leaves the model as it was when it fails, and is BAD_STATE once finished. */
 int nn_model_add_operand(nn_model *model, const ANeuralNetworksOperandType *type, nn_error *error);
+/* The same for the runtime's own spelling: it takes the type, shape, scale and zero point. */
+int nn_model_add_tensor(nn_model *model, const nn_tensor *declared, nn_error *error);
 
-/* Copies the value. (NULL, 0) marks the operand as omitted. A tensor declared with rank 0 takes
+/* Copies the value. (NULL, 0) marks the operand as omitted. A tensor of unknown rank takes
  * one element. A later value replaces an earlier one. */
 int nn_model_copy_value(nn_model *model, uint32_t index, const void *data, size_t length,
                         nn_error *error);
@@ -91,7 +96,8 @@ int nn_model_add_operation(nn_model *model, const nn_definition *definition, uin
 int nn_model_identify(nn_model *model, uint32_t input_count, const uint32_t *inputs,
                       uint32_t output_count, const uint32_t *outputs, nn_error *error);
 
-/* Checks the graph as a whole and orders its operations. Shapes are checked when compiling. */
+/* Checks the graph as a whole, orders the operations that matter and lets go of the constants that
+ * none of them reads. Shapes are checked when compiling. */
 int nn_model_finish(nn_model *model, nn_error *error);
 
 /* BAD_STATE once finished. */

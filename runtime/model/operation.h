@@ -116,6 +116,11 @@ struct nn_definition {
      * ranks obey the signature; only steering inputs have data. Outputs arrive with their declared
      * shapes, to which the caller holds the result, as it does to NN_MAX_TENSOR_BYTES. */
     int (*infer)(const nn_call *call);
+    /* Optional: what can be told of the outputs while some sizes or steering values are unknown,
+     * or while shapes depend on data. Every input has a rank that obeys the signature, and only
+     * constants have data. Outputs arrive with what the signature and `is_elementwise` tell. It
+     * must state nothing that `infer` could contradict, and need check only what it reads. */
+    int (*outline)(const nn_call *call);
     /* The reference code, run after `infer` succeeded, unless every output is empty. Omitted
      * outputs still have room. Inputs that do not steer may be a client's memory and change at any
      * time: read an index once, then check it, and copy values before sorting them. */

@@ -124,9 +124,9 @@ static int choose_form(nn_call *call) {
         }
     }
     if (!closest)
-        return nn_refuse(
-            call, NULL, "takes %s %s, not %u", allowed_counts(call, !inputs_fit).text,
-            inputs_fit ? "outputs" : "inputs", inputs_fit ? call->output_count : call->input_count);
+        return nn_refuse(call, NULL, "takes %s %s, not %u", allowed_counts(call, !inputs_fit).text,
+                         inputs_fit ? "outputs" : "inputs",
+                         inputs_fit ? call->output_count : call->input_count);
     call->form = closest;
     return refuse_type(call, longest);
 }
@@ -154,7 +154,7 @@ int nn_match_signature(nn_call *call) {
         if (!first && rule->type == NN_T) first = operand;
         /* An operand that turns out to be omitted may have been declared with any shape. */
         if (position < call->input_count && nn_input_may_be_omitted(call, position) &&
-            nn_element_count(operand) == 0)
+            (operand->omitted || !nn_element_count(operand) || !nn_shape_is_known(&operand->shape)))
             continue;
         if (operand->omitted) {
             NN_REQUIRE(call,
@@ -162,7 +162,7 @@ int nn_match_signature(nn_call *call) {
                        operand, "cannot be omitted");
             continue;
         }
-        if (operand->shape.rank) NN_TRY(check_rank(call, operand, rule->rank));
+        if (!operand->shape.unranked) NN_TRY(check_rank(call, operand, rule->rank));
         if (first && rule->flags & NN_SAME_QUANTIZATION && nn_type(operand->type)->is_quantized)
             NN_REQUIRE(call,
                        operand->scale == first->scale && operand->zero_point == first->zero_point,

@@ -24,28 +24,74 @@ size_t nn_tensor_bytes(const nn_tensor *tensor) {
 }
 
 bool nn_shape_equal(const nn_shape *a, const nn_shape *b) {
-    return a->rank == b->rank && memcmp(a->dims, b->dims, a->rank * sizeof a->dims[0]) == 0;
+    return a->rank == b->rank && a->unranked == b->unranked &&
+           memcmp(a->dims, b->dims, a->rank * sizeof a->dims[0]) == 0;
 }
 
-bool nn_shape_is_specified(const nn_tensor *declared) {
-    if (!nn_type(declared->type)->is_tensor) return true;
-    return declared->shape.rank > 0 && nn_element_count(declared) > 0;
+bool nn_shape_is_known(const nn_shape *shape) {
+    for (uint32_t i = 0; i < shape->rank; i++)
+        if (shape->dims[i] == NN_UNKNOWN_SIZE) return false;
+    return !shape->unranked;
+}
+
+nn_shape nn_open_shape(uint32_t rank) {
+    nn_shape shape = {rank};
+    for (uint32_t i = 0; i < rank; i++) shape.dims[i] = NN_UNKNOWN_SIZE;
+    return shape;
 }
 
 bool nn_shape_satisfies(const nn_shape *actual, const nn_shape *declared) {
-    if (declared->rank == 0) return true;
-    if (actual->rank != declared->rank) return false;
-    for (uint32_t i = 0; i < declared->rank; i++)
-        if (declared->dims[i] && declared->dims[i] != actual->dims[i]) return false;
+    nn_shape merged = *actual;
+    return nn_merge_shapes(&merged, declared) && nn_shape_equal(&merged, actual);
+}
+
+bool nn_merge_shapes(nn_shape *shape, const nn_shape *other) {
+    if (other->unranked) return true;
+    if (!shape->unranked && shape->rank != other->rank) return false;
+    nn_shape merged = *other;
+    for (uint32_t i = 0; i < shape->rank; i++) {
+        if (merged.dims[i] == NN_UNKNOWN_SIZE) merged.dims[i] = shape->dims[i];
+        if (shape->dims[i] != NN_UNKNOWN_SIZE && shape->dims[i] != merged.dims[i]) return false;
+    }
+    *shape = merged;
     return true;
 }
 
+nn_shape nn_common_shape(const nn_shape *a, const nn_shape *b) {
+    if (a->unranked || b->unranked || a->rank != b->rank) return NN_UNRANKED;
+    nn_shape common = *a;
+    for (uint32_t i = 0; i < a->rank; i++)
+        if (a->dims[i] != b->dims[i]) common.dims[i] = NN_UNKNOWN_SIZE;
+    return common;
+}
+
+nn_shape nn_shape_from_nnapi(const nn_shape *spelled) {
+    nn_shape shape = {spelled->rank, .unranked = !spelled->rank};
+    for (uint32_t i = 0; i < shape.rank; i++) {
+        uint32_t size = spelled->dims[i];
+        /* A caller's UINT32_MAX must be refused as too large, not taken for unknown. */
+        shape.dims[i] = !size ? NN_UNKNOWN_SIZE : size - (size == NN_UNKNOWN_SIZE);
+    }
+    return shape;
+}
+
+nn_shape nn_shape_to_nnapi(const nn_shape *shape) {
+    nn_shape spelled = {shape->rank};
+    for (uint32_t i = 0; i < shape->rank; i++)
+        if (shape->dims[i] != NN_UNKNOWN_SIZE) spelled.dims[i] = shape->dims[i];
+    return spelled;
+}
+
 nn_shape_string nn_shape_text(const nn_shape *shape) {
+    if (shape->unranked) return (nn_shape_string){"[...]"};
     nn_shape_string string = {"["};
     size_t used = 1;
-    for (uint32_t i = 0; i < shape->rank; i++)
-        used += (size_t)snprintf(string.text + used, sizeof string.text - used, i ? ", %u" : "%u",
-                                 shape->dims[i]);
+    for (uint32_t i = 0; i < shape->rank; i++) {
+        char size[12] = "?";
+        if (shape->dims[i] != NN_UNKNOWN_SIZE) snprintf(size, sizeof size, "%u", shape->dims[i]);
+        used += (size_t)snprintf(string.text + used, sizeof string.text - used, "%s%s",
+                                 i ? ", " : "", size);
+    }
     string.text[used] = ']';
     return string;
 }
@@ -54,7 +100,8 @@ int nn_tensor_check_size(const nn_tensor *tensor, nn_error *error) {
     /* Empty tensors are held to the limit too, so that no product of dimensions can overflow. */
     size_t bytes = nn_type(tensor->type)->size;
     for (uint32_t i = 0; i < tensor->shape.rank; i++)
-        if (tensor->shape.dims[i]) bytes = saturating_product(bytes, tensor->shape.dims[i]);
+        if (tensor->shape.dims[i] && tensor->shape.dims[i] != NN_UNKNOWN_SIZE)
+            bytes = saturating_product(bytes, tensor->shape.dims[i]);
     if (bytes <= NN_MAX_TENSOR_BYTES) return 0;
     return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "shape %s is past the limit of %zu bytes",
                    nn_shape_text(&tensor->shape).text, NN_MAX_TENSOR_BYTES);
@@ -78,25 +125,32 @@ static int check_quantization(const nn_type_traits *traits, float scale, int32_t
                    traits->name, (int)traits->lowest, (int)traits->highest, zero_point);
 }
 
-int nn_tensor_declare(const ANeuralNetworksOperandType *type, nn_tensor *tensor, nn_error *error) {
-    const nn_type_traits *traits = nn_type(type->type);
-    uint32_t rank = type->dimensionCount;
-    if (!traits)
-        return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "%d is not an operand type", type->type);
+static int check_type_and_rank(int32_t type, uint32_t rank, nn_error *error) {
+    const nn_type_traits *traits = nn_type(type);
+    if (!traits) return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "%d is not an operand type", type);
     if (rank && !traits->is_tensor)
         return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "%s is a scalar, but has %u dimensions",
                        traits->name, rank);
     if (rank > NN_MAX_RANK)
         return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "rank %u is past the limit of %d", rank,
                        NN_MAX_RANK);
-    if (rank && !type->dimensions)
-        return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "the rank is %u, but dimensions is NULL",
-                       rank);
-    NN_TRY(check_quantization(traits, type->scale, type->zeroPoint, error));
-    *tensor = (nn_tensor){.type = type->type,
-                          .shape.rank = rank,
-                          .scale = type->scale,
-                          .zero_point = type->zeroPoint};
-    for (uint32_t i = 0; i < rank; i++) tensor->shape.dims[i] = type->dimensions[i];
+    return 0;
+}
+
+int nn_tensor_check(const nn_tensor *tensor, nn_error *error) {
+    NN_TRY(check_type_and_rank(tensor->type, tensor->shape.rank, error));
+    NN_TRY(check_quantization(nn_type(tensor->type), tensor->scale, tensor->zero_point, error));
     return nn_tensor_check_size(tensor, error);
+}
+
+int nn_tensor_declare(const ANeuralNetworksOperandType *type, nn_tensor *tensor, nn_error *error) {
+    nn_shape shape = {type->dimensionCount};
+    NN_TRY(check_type_and_rank(type->type, shape.rank, error));
+    if (shape.rank && !type->dimensions)
+        return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "the rank is %u, but dimensions is NULL",
+                       shape.rank);
+    for (uint32_t i = 0; i < shape.rank; i++) shape.dims[i] = type->dimensions[i];
+    if (nn_type(type->type)->is_tensor) shape = nn_shape_from_nnapi(&shape);
+    *tensor = (nn_tensor){type->type, shape, type->scale, type->zeroPoint};
+    return nn_tensor_check(tensor, error);
 }

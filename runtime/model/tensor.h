@@ -6,12 +6,17 @@
 
 enum { NN_MAX_RANK = 10 };
 
-/* In a model's declarations a dimension of 0 is unknown, and so is a rank of 0. Once an execution's
- * shapes are resolved, 0 means empty and rank 0 means one element. */
+#define NN_UNKNOWN_SIZE UINT32_MAX
+
+/* A size of 0 is empty, and rank 0 is one element. Only a declaration may leave anything open: a
+ * size, as NN_UNKNOWN_SIZE, or the rank. */
 typedef struct nn_shape {
-    uint32_t rank;
+    uint32_t rank; /* 0 if it is unknown. */
     uint32_t dims[NN_MAX_RANK];
+    bool unranked;
 } nn_shape;
+
+#define NN_UNRANKED ((nn_shape){.unranked = true})
 
 typedef struct nn_channel_quantization {
     uint32_t axis;
@@ -41,19 +46,31 @@ size_t nn_element_count(const nn_tensor *tensor);
 size_t nn_tensor_bytes(const nn_tensor *tensor);
 
 bool nn_shape_equal(const nn_shape *a, const nn_shape *b);
-/* Whether a declaration states its rank and every dimension. */
-bool nn_shape_is_specified(const nn_tensor *declared);
-/* Whether `actual` agrees with all that `declared` states. */
+/* Whether it states its rank and every size. */
+bool nn_shape_is_known(const nn_shape *shape);
+/* That rank, with no size known. */
+nn_shape nn_open_shape(uint32_t rank);
+/* Whether `actual` states all that `declared` does. */
 bool nn_shape_satisfies(const nn_shape *actual, const nn_shape *declared);
+/* Adds what `other` states to `shape`. False, changing nothing, if they contradict each other. */
+bool nn_merge_shapes(nn_shape *shape, const nn_shape *other);
+/* What holds for both. */
+nn_shape nn_common_shape(const nn_shape *a, const nn_shape *b);
 
-/* For messages: printf("%s", nn_shape_text(&shape).text) gives "[1, 224, 224, 3]". */
+/* NNAPI, and the protocol after it, spell an unknown size 0 and a tensor's unknown rank 0. */
+nn_shape nn_shape_from_nnapi(const nn_shape *spelled);
+nn_shape nn_shape_to_nnapi(const nn_shape *shape);
+
+/* For messages: printf("%s", nn_shape_text(&shape).text) gives "[1, ?, ?, 3]". */
 typedef struct nn_shape_string {
     char text[NN_MAX_RANK * 12 + 3];
 } nn_shape_string;
 nn_shape_string nn_shape_text(const nn_shape *shape);
 
-/* Fails if the tensor is past NN_MAX_TENSOR_BYTES, counting each 0 in its shape as 1. */
+/* Fails if the tensor is past NN_MAX_TENSOR_BYTES, counting each empty or unknown size as 1. */
 int nn_tensor_check_size(const nn_tensor *tensor, nn_error *error);
+/* Checks a declaration's type, rank, quantization and size. */
+int nn_tensor_check(const nn_tensor *tensor, nn_error *error);
 
-/* Checks a caller's description and turns it into a tensor with no data. */
+/* Checks a description in NNAPI's spelling and turns it into a tensor with no data. */
 int nn_tensor_declare(const ANeuralNetworksOperandType *type, nn_tensor *tensor, nn_error *error);

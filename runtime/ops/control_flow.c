@@ -5,12 +5,8 @@
 
 static bool types_agree(const nn_tensor *a, const nn_tensor *b) {
     if (a->type != b->type || a->scale != b->scale || a->zero_point != b->zero_point) return false;
-    if (!a->shape.rank || !b->shape.rank) return true;
-    if (a->shape.rank != b->shape.rank) return false;
-    for (uint32_t i = 0; i < a->shape.rank; i++)
-        if (a->shape.dims[i] && b->shape.dims[i] && a->shape.dims[i] != b->shape.dims[i])
-            return false;
-    return true;
+    nn_shape both = a->shape;
+    return nn_merge_shapes(&both, &b->shape);
 }
 
 /* Holds `count` of the call's operands to the first of a referenced model's inputs or outputs. */

@@ -47,7 +47,7 @@ static void make_outputs(const sketch *graph, const nn_model *model, outcome *re
     result->count = model->outputs.count;
     for (uint32_t i = 0; i < result->count; i++) {
         const nn_tensor *declared = &model->operands[model->outputs.items[i]].tensor;
-        size_t length = nn_shape_is_specified(declared) ? nn_tensor_bytes(declared) : SIZE_MAX;
+        size_t length = nn_shape_is_known(&declared->shape) ? nn_tensor_bytes(declared) : SIZE_MAX;
         if (length > UNKNOWN_OUTPUT_BYTES) length = UNKNOWN_OUTPUT_BYTES;
         result->rooms[i] = calloc(1, length + graph->misaligned);
         result->outputs[i] = (nn_argument){(char *)result->rooms[i] + graph->misaligned, length};

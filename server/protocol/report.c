@@ -48,8 +48,8 @@ static json_object *describe_step(const nn_step_report *step) {
     nn_json_put_text(entry, "operation", step->operation);
     nn_json_put_text(entry, "kernel", step->kernel);
     nn_json_put_text(entry, "type", output ? nn_type(output->type)->name : NULL);
-    nn_json_put_indexes(entry, "shape", output ? output->shape.dims : NULL,
-                        output ? output->shape.rank : 0);
+    nn_shape shape = output ? nn_shape_to_nnapi(&output->shape) : (nn_shape){0};
+    nn_json_put_indexes(entry, "shape", shape.dims, shape.rank);
     nn_json_put_number(entry, "multiply_adds", step->multiply_adds);
     nn_json_put_number(entry, "weight_bytes", step->weight_bytes);
     nn_json_put(entry, "arena_offset",

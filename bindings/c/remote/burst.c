@@ -101,6 +101,7 @@ int nn_burst_execute(nn_remote_burst *self, const nn_placement *places, nn_backe
     self->spin = mailbox->may_spin;
     for (uint32_t i = 0; i < asked->output_count; i++) {
         nn_shape shape = mailbox->placements[asked->input_count + i].shape;
+        shape.unranked = false;
         if (shape.rank <= NN_MAX_RANK) asked->outputs[i].shape = shape;
     }
     if (mailbox->code == ANEURALNETWORKS_DEAD_OBJECT) self->link->retired = true;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "server/protocol/placement.h"
+
 typedef struct uploaded_model {
     const nn_model *model;
     uint32_t handle;
@@ -69,8 +71,7 @@ static json_object *describe_operand(const upload *self, model_package *package,
     const nn_tensor *tensor = &operand->tensor;
     json_object *record = json_object_new_object();
     nn_json_put_text(record, "type", nn_type(tensor->type)->name);
-    if (tensor->shape.rank)
-        nn_json_put_indexes(record, "dimensions", tensor->shape.dims, tensor->shape.rank);
+    if (nn_type(tensor->type)->is_tensor) nn_json_put_declared_shape(record, &tensor->shape);
     if (tensor->scale != 0) nn_json_put(record, "scale", json_object_new_double(tensor->scale));
     if (tensor->zero_point)
         nn_json_put(record, "zero_point", json_object_new_int(tensor->zero_point));
@@ -110,8 +111,9 @@ static int send_model(const upload *self, const nn_model *model, uint32_t *handl
     for (uint32_t i = 0; written && i < model->operand_count; i++)
         written = write_record(&package, describe_operand(self, &package, &model->operands[i]));
     size_t operands_length = written ? (size_t)ftell(package.records) : 0;
-    for (uint32_t i = 0; written && i < model->operation_count; i++)
-        written = write_record(&package, describe_operation(&model->operations[i]));
+    for (uint32_t i = 0; written && i < model->order.count; i++)
+        written =
+            write_record(&package, describe_operation(&model->operations[model->order.items[i]]));
     if (package.records && fclose(package.records) != 0) written = false;
 
     int code = written ? 0 : nn_out_of_memory(error);

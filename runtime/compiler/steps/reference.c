@@ -1,12 +1,6 @@
 /* The step that runs an operation's reference code. */
 #include "runtime/compiler/lowering.h"
 
-int nn_compute_reference(nn_call *call) {
-    for (uint32_t i = 0; i < call->output_count; i++)
-        if (nn_element_count(&call->outputs[i])) return call->definition->compute(call);
-    return 0;
-}
-
 nn_call nn_bind_call(const nn_call *kept, const nn_step_run *run) {
     nn_call call = *kept;
     nn_tensor *tensors = run->scratch;
