@@ -101,6 +101,7 @@ typedef enum {
     NNAPID_PACK_BITS = NNAPID_FIRST_CODE + 116,
     NNAPID_UNPACK_BITS = NNAPID_FIRST_CODE + 117,
     NNAPID_ATTENTION = NNAPID_FIRST_CODE + 118,
+    NNAPID_DEQUANTIZE_BLOCKS = NNAPID_FIRST_CODE + 140,
 } nnapid_operation_code;
 
 /* How a scatter combines an update with the element in its place. */
