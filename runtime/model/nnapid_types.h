@@ -102,6 +102,7 @@ typedef enum {
     NNAPID_UNPACK_BITS = NNAPID_FIRST_CODE + 117,
     NNAPID_ATTENTION = NNAPID_FIRST_CODE + 118,
     NNAPID_DEQUANTIZE_BLOCKS = NNAPID_FIRST_CODE + 140,
+    NNAPID_FAKE_QUANTIZE_BLOCKS = NNAPID_FIRST_CODE + 141,
 } nnapid_operation_code;
 
 /* How a scatter combines an update with the element in its place. */

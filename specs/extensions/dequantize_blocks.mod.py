@@ -50,11 +50,10 @@ def weights(shape, bits, signed, axis=0, block=0, zero=None, scale_type=F32, row
 
 def alone(name, result_type, *arguments, **options):
     inputs, reals = weights(*arguments, **options)
-    values = Input("values", (inputs[0].type.type, inputs[0].type.dimensions))
     output = Output("output", (result_type, list(reals.shape)))
-    model = Model().Operation("DEQUANTIZE_BLOCKS", values, *inputs[1:]).To(output)
-    answer = {values: inputs[0].value, output: reals.astype(REALS[result_type])}
-    Example(answer, model=model, name=name).DisableLifeTimeVariation()
+    model = Model().Operation("DEQUANTIZE_BLOCKS", *inputs).To(output)
+    example = Example({output: reals.astype(REALS[result_type])}, model=model, name=name)
+    example.AddVariations(("as_input", [inputs[0]]), includeDefault=False)
 
 
 alone("by_tensor", F32, [3, 5], 4, True, axis=None)
@@ -70,7 +69,7 @@ def read_by(name, operation, given, arrange, answer, *arguments, **options):
     x, w = Input("x", (given_type, list(given.shape))), Internal("w", (F32, list(reals.shape)))
     expected = answer(given, reals)
     y = Output("y", (F32, list(expected.shape)))
-    model = Model().Operation("DEQUANTIZE_BLOCKS", *inputs).To(w)
+    model = Model().AllowExtensions().Operation("DEQUANTIZE_BLOCKS", *inputs).To(w)
     model.Operation(operation, *arrange(x, w)).To(y)
     Example({x: given, y: expected}, model=model, name=name)
 

@@ -40,6 +40,8 @@ TRAITS = {
     "TENSOR_INT64": Traits("<i8", "int64Operands", True),
     "TENSOR_QUANT8_ASYMM_PER_CHANNEL": Traits("u1", "quant8AsymmChannelOperands", True),
     "TENSOR_QUANT16_SYMM_PER_CHANNEL": Traits("<i2", "quant16ChannelOperands", True),
+    "TENSOR_INT8": Traits("i1", "int8Operands", True),
+    "TENSOR_UINT8": Traits("u1", "uint8Operands", True),
 }
 
 

@@ -55,6 +55,8 @@ typedef struct Dimensions {
     X(quant8AsymmSignedOperands, int8_t, INT8)                                                     \
     X(int64Operands, int64_t, INT64)                                                               \
     X(quant8AsymmChannelOperands, uint8_t, UINT8)                                                  \
+    X(int8Operands, int8_t, INT8)                                                                  \
+    X(uint8Operands, uint8_t, UINT8)                                                               \
     X(quant16ChannelOperands, int16_t, INT16)
 
 /* All the inputs of a case, or all its expected outputs. */
