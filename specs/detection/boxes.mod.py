@@ -39,7 +39,7 @@ for type_ in FLOATS + QUANT8:
 
     kernels = {"hard": (-1, HARD), "linear": (7, LINEAR), "gaussian": (-1, GAUSSIAN)}
     for form, (limit, kernel) in kernels.items():
-        inputs = scores(type_, [13, 3]), crowded_boxes(coordinates, 13, 3)
+        inputs = scores(type_, [13, 5]), crowded_boxes(coordinates, 13, 5)
         inputs += (tensor(I32, [0] * 8 + [2] * 5), 0.05, limit, kernel, 0.3, 0.5, 0.04)
         best, boxes, *labels = apply_all("BOX_WITH_NMS_LIMIT", *inputs, to=[None, coordinates])
         example(f"suppress_{form}", best, boxes, *labels)
@@ -52,7 +52,7 @@ for type_ in FLOATS + QUANT8:
             scores(type_, [3, 2, 3, 2]),
             draw.tensor(type_, [3, 8, 3, 2] if nchw else [3, 2, 3, 8], -0.5, 0.5),
         )
-        inputs += (anchors, image_sizes, 3.0, 2.0, before, after, 0.4, 2.5, nchw)
+        inputs += (anchors, image_sizes, 3.0, 2.0, before, after, 0.6, 2.5, nchw)
         best, boxes, images = apply_all("GENERATE_PROPOSALS", *inputs, to=[None, coordinates])
         example(f"proposals_{form}", best, boxes, images)
 

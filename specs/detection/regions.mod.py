@@ -28,9 +28,10 @@ for type_ in FLOATS + QUANT8:
         example(f"pooling_{form}", apply("ROI_POOLING", *regions, nchw))
 
         # Smooth hills, some with their summit on an edge.
-        summits = draw.random.uniform(0, 4, [2, 4, 3, 1, 1])
+        summits = draw.random.uniform(0, 4, [2, 4, 11, 1, 1])
         across, down = np.arange(5) - summits[0], np.arange(5)[:, None] - summits[1]
-        hills = 4 * np.exp(-(across**2 + 0.5 * across * down + down**2) / 3)
+        heights = draw.random.uniform(1, 4, [4, 11, 1, 1])
+        hills = heights * np.exp(-(across**2 + 0.5 * across * down + down**2) / 3)
         encoding = draw.tensor(type_, [1], 0, 4).encoding
         heatmaps = tensor(encoding, hills if nchw else hills.transpose(0, 2, 3, 1))
         found = apply_all("HEATMAP_MAX_KEYPOINT", heatmaps, boxes, nchw, to=[None, coordinates])

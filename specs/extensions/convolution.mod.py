@@ -28,7 +28,7 @@ LAYERS = {
     "TRANSPOSE_CONV_2D": ([2, 3, 2, 3], [5, 3, 2, 3], 0, [[2, 5, 4, 5], SAME, 2, 2, RELU, False]),
     "CONV_2D": ([1, 4, 5, 3], [9, 3, 3, 3], 0, [SAME, 2, 1, RELU1]),
     "DEPTHWISE_CONV_2D": ([1, 4, 3, 5], [1, 3, 2, 10], 3, [VALID, 1, 1, 2, NONE]),
-    "FULLY_CONNECTED": ([3, 19], [7, 19], 0, [RELU]),
+    "FULLY_CONNECTED": ([7, 19], [9, 19], 0, [RELU]),
 }
 
 

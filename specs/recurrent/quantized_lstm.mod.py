@@ -12,7 +12,7 @@ from nnapi_testgen.answers import (
 )
 
 draw = Samples(25)
-BATCHES, INPUTS, UNITS = 2, 7, 5
+BATCHES, INPUTS, UNITS = 7, 7, 5
 
 
 def constants(count, kind, shape, reach=0.6):

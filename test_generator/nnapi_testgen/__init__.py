@@ -1,4 +1,4 @@
 """Turns NNAPI test specs into C, Mocha and JSON tests.
 
-The command line and the spec language (`nnapi_testgen.language`) are public; the rest is not.
+The command line, `nnapi_testgen.language` and `nnapi_testgen.answers` are public; the rest is not.
 """

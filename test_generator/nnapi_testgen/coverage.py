@@ -6,7 +6,22 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from .cases import Case, Skip
-from .targets.signatures import layout_of
+from .operand_types import canonical_type_name
+from .targets.profile import LAYOUTS
+from .targets.signatures import layout_of, operation_table, takes_layout
+
+# An operation, its layout (None if it has none) and its first input's type.
+Cell = tuple[str, str | None, str]
+
+
+def table_cells() -> list[Cell]:
+    """Every cell that nnapid's operation table has."""
+    return [
+        (name, layout, canonical_type_name(type_name))
+        for name, entry in operation_table().items()
+        for layout in (LAYOUTS if takes_layout(name) else [None])
+        for type_name in entry["types"]
+    ]
 
 
 @dataclass
@@ -28,8 +43,7 @@ class Coverage:
     def __init__(self, target_name: str) -> None:
         self.target_name = target_name
         self.total = Tally()
-        # By operation, layout (None if it has none) and the first input's type.
-        self.cells: dict[tuple[str, str | None, str], Tally] = defaultdict(Tally)
+        self.cells: dict[Cell, Tally] = defaultdict(Tally)
 
     def add(self, case: Case, outcome: Case | Skip) -> None:
         """A case counts under the types that its spec gave it, whatever the target made of them."""

@@ -1,14 +1,14 @@
 """What each operation should give, worked out in NumPy from the specification.
 
-It shares nothing with the runtime. nnapid's own specs take their expected values from here, and
-random graphs their shapes, scales and error bounds. It is internal to nnapid, and may change.
+It shares nothing with the runtime. Specs take their expected values from here, and random graphs
+their shapes, scales and error bounds. The names below are public; the submodules are not.
 """
 
 # Importing a family of operations registers its answers.
 from . import detection, lookup, movement, recurrent, regions  # noqa: F401
 from .elementwise import NONE, RELU, RELU1, RELU6, SIGMOID, TANH
-from .examples import example, refused
-from .graph import apply, apply_all, cast, declare
+from .examples import Instead, example, refused, spoiled
+from .graph import apply, apply_all, cast, declare, declare_all
 from .operands import (
     BOOL8,
     F16,
@@ -59,13 +59,16 @@ __all__ = [
     "U16",
     "VALID",
     "Encoding",
+    "Instead",
     "Samples",
     "apply",
     "apply_all",
     "cast",
     "declare",
+    "declare_all",
     "example",
     "omitted",
     "refused",
+    "spoiled",
     "tensor",
 ]

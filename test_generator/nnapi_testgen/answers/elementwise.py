@@ -9,13 +9,13 @@ from .operands import Array
 from .table import ANSWERS, answer
 
 NONE, RELU, RELU1, RELU6, TANH, SIGMOID = 0, 1, 2, 3, 4, 6
-_BOUNDS = {RELU: (0, math.inf), RELU1: (-1, 1), RELU6: (0, 6)}
+BOUNDS = {RELU: (0, math.inf), RELU1: (-1, 1), RELU6: (0, 6)}
 
 
 def activate(x: Any, code: int) -> Array:
     """A FuseCode, or one of the two further codes of the recurrent operations."""
-    if code in _BOUNDS:
-        x = np.clip(x, *_BOUNDS[code])
+    if code in BOUNDS:
+        x = np.clip(x, *BOUNDS[code])
     elif code == TANH:
         x = np.tanh(x)
     elif code == SIGMOID:

@@ -1,11 +1,11 @@
 """Turns operands whose values are known into a model and an example of the spec language."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import language
 from ..language.operands import Operand as Declared
-from .graph import MOVES, Graph, declare
+from .graph import MOVES, Graph, apply_all, declare, declare_all
 from .operands import I32, Operand
 
 _CHOOSE_AMONG_INPUTS = (MOVES - {"CONCATENATION"}) | {"CAST", "REDUCE_MAX", "REDUCE_MIN", "TOPK_V2"}
@@ -62,3 +62,19 @@ def refused(name: str, operation: str, *inputs: Any, result: Operand) -> languag
     """A call that must fail. Its output is declared like `result`."""
     output = declare(operation, *inputs, result=replace(result, constant=False))
     return example(name, output).ExpectFailure().DisableLifeTimeVariation()
+
+
+@dataclass(frozen=True)
+class Instead:
+    """For `spoiled`: an invalid input in place `of` a valid one."""
+
+    invalid: Any
+    of: Any
+
+
+def spoiled(name: str, operation: str, *inputs: Any, count: int | None = None) -> language.Example:
+    """A call that must fail for its `Instead` inputs alone: the outputs are the valid call's."""
+    valid = (each.of if isinstance(each, Instead) else each for each in inputs)
+    invalid = [each.invalid if isinstance(each, Instead) else each for each in inputs]
+    outputs = declare_all(operation, *invalid, results=apply_all(operation, *valid, count=count))
+    return example(name, *outputs).ExpectFailure().DisableLifeTimeVariation()

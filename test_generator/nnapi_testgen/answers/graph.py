@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import SpecError
 from .operands import (
     BOOL8,
     F16,
@@ -82,13 +83,15 @@ def _calibrate(type_: str, real: Array) -> Encoding:
 def _encoding_of(name: str, inputs: list[Operand], real: Array, wanted: Wanted) -> Encoding:
     if wanted:
         return wanted if isinstance(wanted, Encoding) else _calibrate(wanted, real)
+    leader = inputs[_LEADING_INPUT.get(name, 0)]
+    if name in MOVES:
+        return leader.encoding
     if real.dtype.kind != "f":
         return Encoding(BOOL8 if real.dtype.kind == "b" else I32)
     if name == "FILL":
         return Encoding("TENSOR_" + inputs[1].type)
     if name == "DEQUANTIZE":
         return Encoding(F32)
-    leader = inputs[_LEADING_INPUT.get(name, 0)]
     if name in _KEEP_ENCODING:
         return leader.encoding
     encoding = _FIXED_ENCODING.get(name, {}).get(leader.type) or _calibrate(leader.type, real)
@@ -110,7 +113,10 @@ def arguments_of(name: str, inputs: Sequence[Operand]) -> list[Any]:
 
 def evaluate(name: str, arguments: Sequence[Any]) -> list[Array]:
     """NNAPI gives the shape [1] to a result that has no dimension left."""
-    results = ANSWERS[name](*arguments)
+    if name not in ANSWERS:
+        raise SpecError(f"NumPy has no answer for {name}: state its result with declare()")
+    with np.errstate(all="ignore"):
+        results = ANSWERS[name](*arguments)
     return [np.atleast_1d(result) for result in (results if type(results) is list else [results])]
 
 
@@ -143,7 +149,11 @@ def apply(name: str, *values: Any, to: Wanted = None) -> Operand:
 
 def declare(name: str, *values: Any, result: Operand) -> Operand:
     """An operation whose result the caller states, or which is meant to fail."""
-    return _record(name, [_as_operand(value, values) for value in values], [result])[0]
+    return declare_all(name, *values, results=[result])[0]
+
+
+def declare_all(name: str, *values: Any, results: Sequence[Operand]) -> list[Operand]:
+    return _record(name, [_as_operand(value, values) for value in values], list(results))
 
 
 def cast(x: Operand, encoding: Encoding) -> Operand:
@@ -151,7 +161,9 @@ def cast(x: Operand, encoding: Encoding) -> Operand:
     stored, storage = x.stored.astype(np.float64), STORAGE[encoding.type]
     if np.issubdtype(storage, np.integer):
         stored = np.clip(np.trunc(stored), np.iinfo(storage).min, np.iinfo(storage).max)
-    return declare("CAST", x, result=tensor(encoding, encoding.load(stored.astype(storage))))
+    with np.errstate(over="ignore"):
+        stored = stored.astype(storage)
+    return declare("CAST", x, result=tensor(encoding, encoding.load(stored)))
 
 
 @dataclass

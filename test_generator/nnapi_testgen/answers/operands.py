@@ -81,7 +81,8 @@ class Encoding:
             real = np.minimum(
                 np.maximum(np.rint(real / scale) + zero_point, limits.min), limits.max
             )
-        return np.asarray(real, storage, order="C")
+        with np.errstate(over="ignore"):  # What FP16 cannot hold is infinite.
+            return np.asarray(real, storage, order="C")
 
     def load(self, stored: Array) -> Array:
         if self.scale:

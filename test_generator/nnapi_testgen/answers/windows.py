@@ -1,9 +1,10 @@
 """Convolutions, pooling and matrix products."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .elementwise import activate
 from .operands import Array
@@ -45,18 +46,13 @@ class Window:
         ]
         return [(total // 2, total - total // 2) for total in totals]
 
-    def taps(self, x: Array, taps: Pair, fill: float = 0) -> Iterator[tuple[int, int, Array]]:
-        """For each filter position, the NHWC input element that it meets in every window."""
+    def patches(self, x: Array, taps: Pair) -> Array:
+        """A view of what each window meets in an NHWC input: [batch, y, x, depth, *taps]."""
         spans = [(count - 1) * step + 1 for count, step in zip(taps, self.dilations, strict=True)]
-        (top, bottom), (left, right) = self.margins(x.shape[1:3], spans)
-        batches, height, width, depth = x.shape
-        padded = np.full((batches, top + height + bottom, left + width + right, depth), float(fill))
-        padded[:, top : top + height, left : left + width] = x
-        rows, columns = padded.shape[1] - spans[0] + 1, padded.shape[2] - spans[1] + 1
-        for i, j in np.ndindex(*taps):
-            y0, x0 = i * self.dilations[0], j * self.dilations[1]
-            met = padded[:, y0 : y0 + rows : self.strides[0], x0 : x0 + columns : self.strides[1]]
-            yield i, j, met
+        padded = np.pad(x, [(0, 0), *self.margins(x.shape[1:3], spans), (0, 0)])
+        windows: Any = sliding_window_view(padded, spans, axis=(1, 2))  # type: ignore[call-overload]
+        (stride_y, stride_x), (step_y, step_x) = self.strides, self.dilations
+        return np.asarray(windows[:, ::stride_y, ::stride_x, :, ::step_y, ::step_x])
 
     def finish(self, y: Any, bias: Array | None = None) -> Array:
         return from_nhwc(activate(y if bias is None else y + bias, self.activation), self.nchw)
@@ -67,8 +63,8 @@ def _convolve(x: Array, weights: Array, bias: Array | None, window: Window) -> A
     x = to_nhwc(x, window.nchw)
     groups, results = x.shape[3] // weights.shape[3], []
     for part, filters in zip(np.split(x, groups, 3), np.split(weights, groups), strict=True):
-        patches = np.concatenate([met for _, _, met in window.taps(part, filters.shape[1:3])], 3)
-        results.append(np.tensordot(patches, filters.reshape(len(filters), -1), (3, 1)))
+        patches = window.patches(part, filters.shape[1:3])
+        results.append(np.tensordot(patches, filters, ((4, 5, 3), (1, 2, 3))))
     return window.finish(np.concatenate(results, 3), bias)
 
 
@@ -86,8 +82,8 @@ def grouped_conv_2d(x: Array, weights: Array, bias: Array | None, *parameters: A
 def depthwise_conv_2d(x: Array, weights: Array, bias: Array | None, *parameters: Any) -> Array:
     window = Window(parameters, 1)
     x = np.repeat(to_nhwc(x, window.nchw), window.own[0], axis=3)
-    products = (met * weights[0, i, j] for i, j, met in window.taps(x, weights.shape[1:3]))
-    return window.finish(sum(products), bias)
+    patches = window.patches(x, weights.shape[1:3])
+    return window.finish(np.einsum("nyxcij,ijc->nyxc", patches, weights[0]), bias)
 
 
 @answer
@@ -111,26 +107,27 @@ def transpose_conv_2d(x: Array, weights: Array, bias: Array | None, *parameters:
     return window.finish(canvas[:, top : top + height, left : left + width], bias)
 
 
-def _pool(x: Array, parameters: Sequence[Any], combine: Callable[[Array], Any]) -> Array:
-    """Padding takes no part in a pool, so it is NaN here and `combine` skips NaN."""
+def _pool(x: Array, parameters: Sequence[Any], combine: Callable[[Array, Array], Any]) -> Array:
+    """Padding takes no part in a pool, so `combine` also gets which elements are the input's."""
     window = Window(parameters, 2)
-    taps = window.taps(to_nhwc(x, window.nchw), window.own[::-1], np.nan)
-    return window.finish(combine(np.stack([met for _, _, met in taps])))
+    x = to_nhwc(x, window.nchw)
+    met, inside = (window.patches(each, window.own[::-1]) for each in (x, np.ones_like(x)))
+    return window.finish(combine(met, inside > 0))
 
 
 @answer
 def average_pool_2d(x: Array, *parameters: Any) -> Array:
-    return _pool(x, parameters, lambda met: np.nanmean(met, 0))
+    return _pool(x, parameters, lambda met, inside: met.mean((4, 5), where=inside))
 
 
 @answer
 def l2_pool_2d(x: Array, *parameters: Any) -> Array:
-    return _pool(x, parameters, lambda met: np.sqrt(np.nanmean(met**2, 0)))
+    return _pool(x, parameters, lambda met, inside: np.sqrt((met**2).mean((4, 5), where=inside)))
 
 
 @answer
 def max_pool_2d(x: Array, *parameters: Any) -> Array:
-    return _pool(x, parameters, np.fmax.reduce)
+    return _pool(x, parameters, lambda met, inside: met.max((4, 5), where=inside, initial=-np.inf))
 
 
 @answer

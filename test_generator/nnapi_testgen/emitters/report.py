@@ -5,11 +5,9 @@ from __future__ import annotations
 from html import escape
 from pathlib import Path
 
-from ..coverage import Coverage, Tally
+from ..coverage import Coverage, Tally, table_cells
 from ..files import write_file
-from ..operand_types import TRAITS, canonical_type_name
-from ..targets.profile import LAYOUTS
-from ..targets.signatures import operation_table, takes_layout
+from ..operand_types import TRAITS
 
 STYLE = """
 body { font: 14px/1.4 system-ui, sans-serif; margin: 2rem; color: #1b1f24; background: white; }
@@ -54,13 +52,7 @@ def write_report(path: Path, coverage: Coverage) -> None:
 
 
 def _matrix(coverage: Coverage) -> str:
-    cells: dict[tuple[str, str | None, str], Tally] = {
-        (name, layout, canonical_type_name(type_name)): Tally()
-        for name, entry in operation_table().items()
-        for layout in (LAYOUTS if takes_layout(name) else [None])
-        for type_name in entry["types"]
-    }
-    cells |= coverage.cells
+    cells = {cell: Tally() for cell in table_cells()} | coverage.cells
     used_types = {type_name for _, _, type_name in cells}
     columns = sorted((name for name in TRAITS if name in used_types), key=_is_scalar)
     headings = "".join(f"<th>{_heading(name)}</th>" for name in columns)
