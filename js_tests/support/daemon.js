@@ -53,6 +53,12 @@ async function startServer(program, args, address, env = process.env) {
   return {
     address,
     pid: Number(child.pid),
+    /** Resolves once it has stopped. */
+    async freeze() {
+      child.kill('SIGSTOP');
+      while (!/\) T /.test(fs.readFileSync(`/proc/${child.pid}/stat`, 'utf8'))) await sleep(1);
+    },
+    thaw: () => child.kill('SIGCONT'),
     /** @param {NodeJS.Signals} signal */
     async stop(signal = 'SIGTERM') {
       child.kill(signal);

@@ -79,12 +79,8 @@ static int run_compute(job *self) {
                         : ANeuralNetworksExecution_compute(execution);
 }
 
-static int run_cancel(job *self) {
-    return nnapid_execution_cancel(self->subject->object);
-}
-
 static void interrupt(job *self) {
-    run_cancel(self);
+    nnapid_execution_cancel(self->subject->object);
 }
 
 static napi_value compute(napi_env env, napi_callback_info info) {
@@ -99,12 +95,11 @@ static napi_value compute(napi_env env, napi_callback_info info) {
                      buffers);
 }
 
-/* A job, because telling the daemon may have to wait for its socket. */
 static napi_value cancel(napi_env env, napi_callback_info info) {
-    static const job_type type = {run_cancel};
     arguments call = read_arguments(env, info);
-    job plan = {.type = &type, .subject = next_handle(&call, HANDLE_EXECUTION)};
-    return call.failed ? NULL : job_start(env, &environment_of(env)->requests, plan, NULL);
+    const handle *execution = next_handle(&call, HANDLE_EXECUTION);
+    if (!call.failed && execution->job) job_cancel(execution->job);
+    return NULL;
 }
 
 static bool gives_shapes(int code) {

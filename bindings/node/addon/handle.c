@@ -74,7 +74,7 @@ void handle_release(napi_env env, handle *self) {
     handle *parent = self->parent;
     handle_attachment *kept = take_kept_handles(self);
     int64_t total;
-    if (self->weight) napi_adjust_external_memory(env, -(int64_t)self->weight, &total);
+    if (env && self->weight) napi_adjust_external_memory(env, -(int64_t)self->weight, &total);
 
     /* Freeing anything but an execution may unmap much memory or wait for the daemon. */
     if (self->kind == HANDLE_EXECUTION || home->closing) {

@@ -1,4 +1,5 @@
-/* A library object that JavaScript holds. Only its environment's thread may use a handle.
+/* A library object that JavaScript holds. Only its environment's thread may use a handle, until the
+ * environment has closed: any thread may then release one, with no `env`.
  *
  * The JavaScript object, each job on it and each handle made from it hold a reference, so release()
  * and garbage collection are safe at any moment and in any order. */
@@ -18,7 +19,7 @@ typedef struct handle {
     pool_task disposal;
     environment *environment;
     handle_kind kind;
-    unsigned references;
+    _Atomic unsigned references;
     void *object;
     void *owner; /* What `destroy` takes: the object, or the file that it is part of. */
     void (*destroy)(void *owner);
@@ -26,6 +27,7 @@ typedef struct handle {
     SLIST_HEAD(, handle_attachment) attachments;
     size_t weight;
     pool_lane computations; /* Of a compilation or a burst. */
+    struct job *job;        /* Of an execution, while it is pending. */
 } handle;
 
 /* Takes over `owner`, even when it fails and gives NULL. `parent` may be NULL. */

@@ -11,14 +11,10 @@ static void run(pool_task *task) {
     if (self->code != ANEURALNETWORKS_NO_ERROR) self->message = strdup(nnapid_last_error());
 }
 
-static void done(pool_task *task) {
-    environment *home = ((job *)task)->environment;
-    napi_call_threadsafe_function(home->completions, task, napi_tsfn_nonblocking);
-    environment_task_done(home);
-}
-
+/* `env` is NULL for an orphan. */
 static void dispose(napi_env env, job *self) {
-    LIST_REMOVE(self, link);
+    if (env) LIST_REMOVE(self, link);
+    if (self->type->interrupt) self->subject->job = NULL;
     if (self->product) self->type->discard(self->product);
     if (self->pinned) napi_delete_reference(env, self->pinned);
     handle_release(env, self->subject);
@@ -26,6 +22,32 @@ static void dispose(napi_env env, job *self) {
     free(self->request);
     free(self->message);
     free(self);
+}
+
+static void done(pool_task *task) {
+    job *self = (job *)task;
+    environment *home = self->environment;
+    pthread_mutex_lock(&home->mutex);
+    bool is_orphan = self->fate == JOB_ORPHANED;
+    self->fate = JOB_DONE;
+    pthread_mutex_unlock(&home->mutex);
+    if (is_orphan) {
+        dispose(NULL, self);
+        environment_release(home);
+    } else {
+        napi_call_threadsafe_function(home->completions, task, napi_tsfn_nonblocking);
+        environment_task_done(home);
+    }
+}
+
+void job_cancel(job *self) {
+    if (!pool_withdraw(&self->task)) {
+        self->type->interrupt(self);
+        return;
+    }
+    self->code = ANEURALNETWORKS_OP_FAILED;
+    self->message = strdup("the work was cancelled");
+    done(&self->task);
 }
 
 static void settle(napi_env env, napi_value function, void *context, void *data) {
@@ -49,13 +71,28 @@ static void settle(napi_env env, napi_value function, void *context, void *data)
     if (LIST_EMPTY(&home->jobs)) napi_unref_threadsafe_function(env, home->completions);
 }
 
-/* Jobs write into JavaScript's buffers, so they must end before Node frees those. */
+/* Such a job may be waiting for a daemon. It cleans up after itself, so nobody waits for it. */
+static void orphan_unpinned_jobs(environment *home) {
+    pthread_mutex_lock(&home->mutex);
+    for (job *each = LIST_FIRST(&home->jobs), *next; each; each = next) {
+        next = LIST_NEXT(each, link);
+        if (each->pinned || each->fate != JOB_PENDING) continue;
+        LIST_REMOVE(each, link);
+        each->fate = JOB_ORPHANED;
+        environment_retain(home);
+        home->unfinished_tasks--;
+    }
+    pthread_mutex_unlock(&home->mutex);
+}
+
+/* The other jobs use JavaScript's buffers, so they must end before Node frees those. */
 static void close_environment(void *data) {
     napi_env env = data;
     environment *home = environment_of(env);
     home->closing = true;
     for (job *each = LIST_FIRST(&home->jobs); each; each = LIST_NEXT(each, link))
-        if (each->type->interrupt) each->type->interrupt(each);
+        if (each->type->interrupt) job_cancel(each);
+    orphan_unpinned_jobs(home);
     environment_wait_for_tasks(home);
     for (job *each = LIST_FIRST(&home->jobs), *next; each; each = next) {
         next = LIST_NEXT(each, link);
@@ -92,6 +129,7 @@ napi_value job_start(napi_env env, pool_lane *lane, job plan, napi_value pinned)
     self->environment = home;
     handle_retain(self->subject);
     handle_retain(self->helper);
+    if (self->type->interrupt) self->subject->job = self;
     LIST_INSERT_HEAD(&home->jobs, self, link);
 
     napi_value promise;

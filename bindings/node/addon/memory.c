@@ -1,5 +1,5 @@
-/* ANeuralNetworksMemory that a daemon can map, so that an input copied there is not copied again.
- * JavaScript never sees its bytes. */
+/* Memory for the copy of an input, which goes back to the system as soon as it is released. If it
+ * is shared, a daemon can map it, and the input is not copied again. JavaScript never sees it. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,48 +8,55 @@
 
 #include "bindings/node/addon/functions.h"
 
-/* Each holds a descriptor, so the collector must not let many pile up. */
+/* A shared one holds a descriptor, so the collector must not let many pile up. */
 enum { MEMORY_WEIGHT = 1 << 20 };
 
-typedef struct shared_memory {
-    ANeuralNetworksMemory *memory;
+typedef struct mapping {
+    ANeuralNetworksMemory *memory; /* NULL unless it is shared. */
     void *data;
     size_t size;
-} shared_memory;
+} mapping;
 
-static void free_shared(void *owner) {
-    shared_memory *self = owner;
+static void free_mapping(void *owner) {
+    mapping *self = owner;
     ANeuralNetworksMemory_free(self->memory);
     if (self->data != MAP_FAILED) munmap(self->data, self->size);
     free(self);
 }
 
-/* NULL on failure. */
-static shared_memory *create_shared(size_t size) {
-    shared_memory *self = malloc(sizeof *self);
-    if (!self) return NULL;
-    *self = (shared_memory){NULL, MAP_FAILED, size};
-    const int protection = PROT_READ | PROT_WRITE;
+enum { PROTECTION = PROT_READ | PROT_WRITE };
+
+static bool map_shared(mapping *self) {
     int descriptor = memfd_create("nnapid-input", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (descriptor >= 0) {
-        if (!ftruncate(descriptor, (off_t)size) && !fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK))
-            self->data = mmap(NULL, size, protection, MAP_SHARED, descriptor, 0);
-        if (self->data != MAP_FAILED)
-            ANeuralNetworksMemory_createFromFd(size, protection, descriptor, 0, &self->memory);
-        close(descriptor);
-    }
-    if (self->memory) return self;
-    free_shared(self);
-    return NULL;
+    if (descriptor < 0) return false;
+    if (!ftruncate(descriptor, (off_t)self->size) && !fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK))
+        self->data = mmap(NULL, self->size, PROTECTION, MAP_SHARED, descriptor, 0);
+    if (self->data != MAP_FAILED)
+        ANeuralNetworksMemory_createFromFd(self->size, PROTECTION, descriptor, 0, &self->memory);
+    close(descriptor);
+    return self->memory;
+}
+
+static bool map_private(mapping *self) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
+    self->data = mmap(NULL, self->size, PROTECTION, flags, -1, 0);
+    return self->data != MAP_FAILED;
 }
 
 /* Gives undefined if the system has none to give. */
 static napi_value create(napi_env env, napi_callback_info info) {
     arguments call = read_arguments(env, info);
     size_t size = next_uint32(&call);
-    shared_memory *shared = call.failed ? NULL : create_shared(size);
-    handle *memory = shared ? handle_create(env, HANDLE_MEMORY, shared, free_shared, NULL) : NULL;
-    if (memory) handle_add_weight(env, memory, MEMORY_WEIGHT + size);
+    bool is_shared = next_bool(&call);
+    mapping *self = call.failed ? NULL : malloc(sizeof *self);
+    if (!self) return NULL;
+    *self = (mapping){NULL, MAP_FAILED, size};
+    if (!(is_shared ? map_shared(self) : map_private(self))) {
+        free_mapping(self);
+        return NULL;
+    }
+    handle *memory = handle_create(env, HANDLE_MEMORY, self, free_mapping, NULL);
+    if (memory) handle_add_weight(env, memory, size + (is_shared ? MEMORY_WEIGHT : 0));
     return handle_wrap(env, memory);
 }
 
@@ -58,10 +65,10 @@ static napi_value fill(napi_env env, napi_callback_info info) {
     handle *memory = next_handle(&call, HANDLE_MEMORY);
     view bytes = next_view(&call);
     if (call.failed) return NULL;
-    shared_memory *shared = memory->owner;
-    if (bytes.bytes != shared->size)
+    mapping *copy = memory->owner;
+    if (bytes.bytes != copy->size)
         return throw_error(env, ANEURALNETWORKS_BAD_DATA, "an input's buffer has changed size");
-    memcpy(shared->data, bytes.data, shared->size);
+    memcpy(copy->data, bytes.data, copy->size);
     return NULL;
 }
 
@@ -72,10 +79,12 @@ static napi_value set_input(napi_env env, napi_callback_info info) {
     handle *memory = next_handle(&call, HANDLE_MEMORY);
     if (call.failed) return NULL;
     if (!handle_keep_handle(execution, memory)) return throw_out_of_memory(env);
-    const shared_memory *shared = memory->owner;
-    return throw_if_failed(
-        env, ANeuralNetworksExecution_setInputFromMemory(execution->object, index, NULL,
-                                                         shared->memory, 0, shared->size));
+    const mapping *copy = memory->owner;
+    ANeuralNetworksExecution *object = execution->object;
+    return throw_if_failed(env, copy->memory ? ANeuralNetworksExecution_setInputFromMemory(
+                                                   object, index, NULL, copy->memory, 0, copy->size)
+                                             : ANeuralNetworksExecution_setInput(
+                                                   object, index, NULL, copy->data, copy->size));
 }
 
 const exported_function memory_functions[] = {

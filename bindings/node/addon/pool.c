@@ -12,23 +12,24 @@ static struct {
     pthread_cond_t work_arrived;
     pool_queue ready;
     unsigned ready_count, threads, busy_threads;
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, STAILQ_HEAD_INITIALIZER(pool.ready)};
+} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, TAILQ_HEAD_INITIALIZER(pool.ready)};
 
 static pool_task *take_first(pool_queue *queue) {
-    pool_task *task = STAILQ_FIRST(queue);
-    if (task) STAILQ_REMOVE_HEAD(queue, link);
+    pool_task *task = TAILQ_FIRST(queue);
+    if (task) TAILQ_REMOVE(queue, task, link);
     return task;
 }
 
 static void make_ready(pool_task *task) {
+    task->is_waiting = false;
     task->lane->active++;
     pool.ready_count++;
-    STAILQ_INSERT_TAIL(&pool.ready, task, link);
+    TAILQ_INSERT_TAIL(&pool.ready, task, link);
 }
 
 /* NULL when this thread has been idle for long and is not the last one. */
 static pool_task *wait_for_task(void) {
-    while (STAILQ_EMPTY(&pool.ready)) {
+    while (TAILQ_EMPTY(&pool.ready)) {
         if (pool.threads == 1) {
             pthread_cond_wait(&pool.work_arrived, &pool.mutex);
             continue;
@@ -37,7 +38,7 @@ static pool_task *wait_for_task(void) {
         clock_gettime(CLOCK_REALTIME, &limit);
         limit.tv_sec += IDLE_SECONDS;
         int waited = pthread_cond_timedwait(&pool.work_arrived, &pool.mutex, &limit);
-        if (waited == ETIMEDOUT && pool.threads > 1 && STAILQ_EMPTY(&pool.ready)) return NULL;
+        if (waited == ETIMEDOUT && pool.threads > 1 && TAILQ_EMPTY(&pool.ready)) return NULL;
     }
     pool.ready_count--;
     return take_first(&pool.ready);
@@ -84,7 +85,7 @@ bool pool_start(void) {
 void pool_lane_init(pool_lane *lane, unsigned width) {
     lane->width = width;
     lane->active = 0;
-    STAILQ_INIT(&lane->waiting);
+    TAILQ_INIT(&lane->waiting);
 }
 
 unsigned pool_full_width(void) {
@@ -101,8 +102,18 @@ void pool_submit(pool_lane *lane, pool_task *task) {
         make_ready(task);
         if (pool.ready_count > pool.threads - pool.busy_threads) add_thread();
     } else {
-        STAILQ_INSERT_TAIL(&lane->waiting, task, link);
+        task->is_waiting = true;
+        TAILQ_INSERT_TAIL(&lane->waiting, task, link);
     }
     pthread_mutex_unlock(&pool.mutex);
     if (starts) pthread_cond_signal(&pool.work_arrived);
+}
+
+bool pool_withdraw(pool_task *task) {
+    pthread_mutex_lock(&pool.mutex);
+    bool was_waiting = task->is_waiting;
+    if (was_waiting) TAILQ_REMOVE(&task->lane->waiting, task, link);
+    task->is_waiting = false;
+    pthread_mutex_unlock(&pool.mutex);
+    return was_waiting;
 }

@@ -8,7 +8,7 @@
 #include <sys/queue.h>
 
 typedef struct pool_task pool_task;
-typedef STAILQ_HEAD(pool_queue, pool_task) pool_queue;
+typedef TAILQ_HEAD(pool_queue, pool_task) pool_queue;
 
 /* The tasks of a lane start in order, at most `width` at a time. A backlog in one lane therefore
  * takes neither threads nor memory from the others. */
@@ -22,7 +22,8 @@ struct pool_task {
     /* Called after `run`, once the pool no longer refers to the task or its lane. */
     void (*done)(pool_task *task);
     pool_lane *lane;
-    STAILQ_ENTRY(pool_task) link;
+    bool is_waiting; /* In its lane. */
+    TAILQ_ENTRY(pool_task) link;
 };
 
 /* Makes sure that there is a thread, so that pool_submit cannot fail. */
@@ -33,3 +34,6 @@ void pool_lane_init(pool_lane *lane, unsigned width);
 unsigned pool_full_width(void);
 
 void pool_submit(pool_lane *lane, pool_task *task);
+/* Takes the task back if it still waits in its lane. The pool then calls neither of its functions.
+ */
+bool pool_withdraw(pool_task *task);

@@ -76,7 +76,7 @@ export interface Addon {
   createBurst(compilation: Handle): Promise<Handle>;
 
   /** Undefined if the system has none to give. */
-  createMemory(size: number): Handle | undefined;
+  createMemory(size: number, isShared: boolean): Handle | undefined;
   fillMemory(memory: Handle, bytes: Uint8Array): void;
   setInputFromMemory(execution: Handle, index: number, memory: Handle): void;
 
@@ -92,7 +92,7 @@ export interface Addon {
   ): void;
   /** `buffers` leads to every bound buffer, which no user code may be able to reach. */
   compute(execution: Handle, burst: Handle | undefined, buffers: object): Promise<0>;
-  cancel(execution: Handle): Promise<0>;
+  cancel(execution: Handle): void;
   outputDimensions(execution: Handle, index: number): number[];
   duration(execution: Handle, code: number): number | undefined;
   profile(execution: Handle): string;

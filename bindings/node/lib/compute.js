@@ -59,7 +59,7 @@ async function compute(compilation, inputs, outputs, settings) {
     outputs.forEach(({ bytes, type = [] }, i) => native.setOutput(execution, i, bytes, ...type));
     native.configureExecution(execution, timeout, loopTimeout, measureTiming, profile);
     const work = native.compute(execution, settings.burst, [inputs, outputs]);
-    await abortable(work, signal, () => void native.cancel(execution));
+    await abortable(work, signal, () => native.cancel(execution));
     return {
       shapes: readShapes(),
       durations: measureTiming

@@ -54,7 +54,7 @@ class LoadedModel extends Releasable {
     const loan = options?.state && State.borrow(options.state, this.#initialState);
     const limit = timeout > 0 ? withTimeout(signal, timeout) : undefined;
     const anySignal = limit?.signal ?? signal;
-    /** @type {import('./compute').Binding[]} */
+    /** @type {import('./input_copies').Copy[]} */
     const copies = [];
     let nextState;
     try {

@@ -1,4 +1,4 @@
-// Keeps a loaded model compiled, across the death of a daemon or replica.
+// Keeps a loaded model compiled, when a daemon or replica dies or stops answering.
 'use strict';
 
 const { setTimeout: sleep } = require('node:timers/promises');
