@@ -133,7 +133,7 @@ int burst_create(nnd_request *request, nn_error *error) {
                        "a mailbox needs %zu writable bytes that start on a page",
                        sizeof(nn_mailbox));
     self->mailbox = memory->mapping;
-    self->job.flow = &client->flows[self->compilation->priority];
+    self->job.flow = &client->account->flows[self->compilation->priority];
     self->job.run = perform;
 
     pthread_t thread;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Sorted by number, since numbers only grow. */
 struct handle {
@@ -12,27 +13,47 @@ struct handle {
 const char *const object_kind_words[OBJECT_KINDS] = {"memory", "model", "compilation", "execution",
                                                      "burst"};
 
-/* A memory takes one of the process's mappings, and a burst one of its threads. */
-static const uint32_t kind_limits[OBJECT_KINDS] = {[OBJECT_MEMORY] = 1024, [OBJECT_BURST] = 64};
+/* HOLDING_KINDS for objects that are limited only by the bytes that they take. */
+static holding holding_of(object_kind kind) {
+    return kind == OBJECT_MEMORY  ? HOLDING_MEMORY
+           : kind == OBJECT_BURST ? HOLDING_BURST
+                                  : HOLDING_KINDS;
+}
 
 static void destroy_client(nn_keeper *keeper) {
     nnd_client *self = (nnd_client *)keeper;
     nnd_service *service = self->service;
+    account_release(self->account);
     free(self);
     service->live_clients--;
 }
 
-nnd_client *client_create(nnd_service *service, int socket) {
+static uint32_t highest_priority_of(uid_t uid, const nnd_options *options) {
+    bool is_urgent = uid == geteuid();
+    for (size_t i = 0; i < options->urgent_user_count; i++)
+        is_urgent |= options->urgent_users[i] == uid;
+    return is_urgent ? NN_PRIORITY_HIGH : NN_PRIORITY_MEDIUM;
+}
+
+/* With no token, a TCP port admits those whom a Unix socket admits by default. */
+static bool needs_no_token(const nnd_peer *peer) {
+    return peer->is_local || peer->user.uid == geteuid() || peer->user.uid == 0;
+}
+
+nnd_client *client_create(nnd_service *service, int socket, const nnd_peer *peer) {
     nnd_client *self = calloc(1, sizeof *self);
-    if (!self) return NULL;
+    if (self) self->account = account_open(&service->account, peer, &service->options);
+    if (!self || !self->account) {
+        free(self);
+        return NULL;
+    }
     self->keeper = (nn_keeper){1, destroy_client};
     self->service = service;
     self->id = ++service->statistics.connections;
-    self->allowance.limit = service->options.client_memory;
+    self->highest_priority = highest_priority_of(peer->user.uid, &service->options);
+    self->admitted = needs_no_token(peer);
     pthread_mutex_init(&self->lock, NULL);
-    for (uint32_t priority = 0; priority < NN_PRIORITY_COUNT; priority++)
-        flow_init(&self->flows[priority], priority);
-    outbox_init(&self->outbox, socket, &self->allowance, &service->output_waiting);
+    outbox_init(&self->outbox, socket, &self->account->allowance, &service->output_waiting);
     service->live_clients++;
     return self;
 }
@@ -59,6 +80,7 @@ void client_close(nnd_client *self) {
     self->handle_count = 0;
     self->closed = true;
     pthread_mutex_unlock(&self->lock);
+    account_return(self->account, HOLDING_HANDLE, count);
     while (count) withdraw(handles[--count].object);
     free(handles);
 }
@@ -67,7 +89,9 @@ static void destroy_object(nn_keeper *keeper) {
     nnd_object *self = (nnd_object *)keeper;
     nnd_client *client = self->client;
     self->class->destroy(self);
-    nn_allowance_return(&client->allowance, self->charged_bytes);
+    nn_allowance_return(&client->account->allowance, self->charged_bytes);
+    holding held = holding_of(self->class->kind);
+    if (held != HOLDING_KINDS) account_return(client->account, held, 1);
     client->object_counts[self->class->kind]--;
     free(self);
     client_release(client);
@@ -75,15 +99,16 @@ static void destroy_object(nn_keeper *keeper) {
 
 int object_create(nnd_client *client, const object_class *class, size_t size, void *object_pointer,
                   nn_error *error) {
+    holding held = holding_of(class->kind);
+    if (held != HOLDING_KINDS) NN_TRY(account_take(client->account, held, error));
     nnd_object *self = calloc(1, size);
-    if (!self) return nn_out_of_memory(error);
+    if (!self) {
+        if (held != HOLDING_KINDS) account_return(client->account, held, 1);
+        return nn_out_of_memory(error);
+    }
     *self = (nnd_object){.keeper = {1, destroy_object}, .class = class, client_retain(client)};
-    uint32_t limit = kind_limits[class->kind], count = ++client->object_counts[class->kind];
-    int code = limit && count > limit
-                   ? nn_fail(error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT,
-                             "a client may hold at most %u %s objects", limit,
-                             object_kind_words[class->kind])
-                   : object_charge(self, size, error);
+    client->object_counts[class->kind]++;
+    int code = object_charge(self, size, error);
     if (code)
         object_release(self);
     else
@@ -92,7 +117,7 @@ int object_create(nnd_client *client, const object_class *class, size_t size, vo
 }
 
 int object_charge(nnd_object *self, size_t bytes, nn_error *error) {
-    NN_TRY(nn_allowance_take(&self->client->allowance, bytes, error));
+    NN_TRY(nn_allowance_take(&self->client->account->allowance, bytes, error));
     self->charged_bytes += bytes;
     return 0;
 }
@@ -106,12 +131,8 @@ void object_release(void *self) {
 }
 
 static int make_room_for_handle(nnd_client *self, nn_error *error) {
-    uint32_t limit = self->service->options.client_objects;
     if (self->closed || self->last_handle == UINT32_MAX)
         return nn_fail(error, ANEURALNETWORKS_DEAD_OBJECT, "the connection has no handles left");
-    if (self->handle_count >= limit)
-        return nn_fail(error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT,
-                       "a client may hold at most %u objects (--client-objects)", limit);
     if (self->handle_count < self->handle_capacity) return 0;
     uint32_t capacity = 2 * self->handle_capacity + 8;
     struct handle *handles = reallocarray(self->handles, capacity, sizeof *handles);
@@ -124,6 +145,7 @@ static int make_room_for_handle(nnd_client *self, nn_error *error) {
 int client_add_handle(nnd_client *self, nnd_object *object, uint32_t *handle, nn_error *error) {
     pthread_mutex_lock(&self->lock);
     int code = make_room_for_handle(self, error);
+    if (!code) code = account_take(self->account, HOLDING_HANDLE, error);
     if (!code) {
         *handle = ++self->last_handle;
         self->handles[self->handle_count++] = (struct handle){*handle, object_retain(object)};
@@ -154,6 +176,7 @@ int client_remove_handle(nnd_client *self, uint32_t handle, nn_error *error) {
     pthread_mutex_unlock(&self->lock);
     if (!removed)
         return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "this connection has no object %u", handle);
+    account_return(self->account, HOLDING_HANDLE, 1);
     withdraw(removed);
     return 0;
 }

@@ -1,7 +1,7 @@
-/* What the daemon holds for one connection: objects by handle, an allowance, and jobs.
+/* What the daemon holds for one connection: objects by handle, an account, and jobs.
  *
- * Any thread may use a client. It lives until its connection has closed and its last job, object
- * and payload have gone. */
+ * Any thread may use a client. It lives until its connection has closed and its last job and
+ * object have gone. */
 #pragma once
 
 #include "server/outbox.h"
@@ -17,6 +17,7 @@ typedef enum object_kind {
     OBJECT_KINDS,
 } object_kind;
 
+typedef struct nnd_client nnd_client;
 typedef struct nnd_object nnd_object;
 
 typedef struct object_class {
@@ -37,14 +38,12 @@ struct nnd_client {
     nn_keeper keeper;
     nnd_service *service;
     uint64_t id;
-    pid_t pid; /* 0 over TCP. */
-    bool is_local;
-    bool admitted; /* It needs no token, or has shown it. The loop's thread owns this. */
-    nn_allowance allowance;
-    nnd_flow flows[NN_PRIORITY_COUNT];
+    nnd_account *account;
+    uint32_t highest_priority;
+    bool admitted; /* It needs no token, or has shown it. The loop's thread owns this, */
+    LIST_ENTRY(nnd_client) link; /* and this. */
     nnd_outbox outbox;
     atomic_uint object_counts[OBJECT_KINDS]; /* Of those alive, with a handle or not. */
-    atomic_uint queued;                      /* Jobs that count against its queue. */
     atomic_uint unanswered;                  /* Jobs whose reply is not yet on its way. */
     atomic_uint_least64_t executions;
 
@@ -56,7 +55,7 @@ struct nnd_client {
 };
 
 /* NULL when out of memory. */
-nnd_client *client_create(nnd_service *service, int socket);
+nnd_client *client_create(nnd_service *service, int socket, const nnd_peer *peer);
 nnd_client *client_retain(nnd_client *client);
 void client_release(nnd_client *client);
 /* Withdraws every handle and drops every reply. */

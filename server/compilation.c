@@ -26,7 +26,7 @@ static int read_options(const json_object *params, nn_compile_options *options, 
 static int compile(nnd_request *request, nn_error *error) {
     nnd_client *client = request->client;
     const nn_model *graph = ((nnd_model *)request->subject)->graph;
-    nn_compile_options options = {.allowance = &client->allowance};
+    nn_compile_options options = {.allowance = &client->account->allowance};
     NN_TRY(read_options(request->params, &options, error));
     nnd_compilation *self = NULL;
     NN_TRY(object_create(client, &compilation_class, sizeof *self, &self, error));
@@ -37,6 +37,7 @@ static int compile(nnd_request *request, nn_error *error) {
         code = nn_compile(client->service->engine, graph, &options, &request->job.control,
                           &self->compiled, error);
     if (!code) code = request_return_object(request, self, error);
+    if (!code) nn_json_put_text(request->result, "priority", nn_priority_words[self->priority]);
     if (!code)
         log_line(LEVEL_DEBUG, "client %" PRIu64 ": compiled %u operations in %.1f ms", client->id,
                  graph->operation_count, (double)(nn_now_ns() - request->arrival_ns) / 1e6);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/dispatch.h"
 #include "server/reply.h"
 
 enum {
@@ -22,10 +23,11 @@ static void close_connection(nnd_connection *self) {
     nnd_client *client = self->client;
     log_line(LEVEL_DEBUG, "client %" PRIu64 " left", client->id);
     LIST_REMOVE(self, link);
-    client->service->connection_count--;
+    LIST_REMOVE(client, link);
+    for (nnd_account *each = client->account; each; each = each->parent) each->connections--;
     service_trim_soon(client->service);
     client_close(client);
-    requests_cancel_all(client);
+    requests_cancel(client, NULL);
     if (self->incoming) request_destroy(self->incoming);
     nn_frame_reader_clear(&self->reader);
     json_tokener_free(self->parser);
@@ -46,7 +48,7 @@ static int begin_request(nnd_connection *self, nn_error *error) {
         request_create(self->client, self->parser, &reader->header, reader->message);
     if (!incoming) return nn_out_of_memory(error);
     if (incoming->error.code) {
-        request_handle(incoming); /* Refused at once; the reader skips its payload. */
+        dispatch_request(incoming); /* Refused at once; the reader skips its payload. */
         return 0;
     }
     self->incoming = incoming;
@@ -60,7 +62,7 @@ static void complete_request(nnd_connection *self) {
     self->incoming = NULL;
     if (incoming) {
         incoming->descriptor = descriptor;
-        request_handle(incoming);
+        dispatch_request(incoming);
     } else if (descriptor >= 0) {
         nn_close_received(descriptor);
     }
@@ -114,50 +116,59 @@ static void limit_strangers(nnd_service *service) {
         oldest = each;
         count++;
     }
-    bool full = service->connection_count >= service->options.max_connections;
+    bool full = service->account.connections >= service->options.max_connections;
     if (oldest && (full || count >= MOST_STRANGERS)) close_connection(oldest);
 }
 
-/* A process that holds most of the connections loses its latest to any other that wants one. */
-static void limit_hoarders(nnd_service *service, pid_t newcomer) {
-    nnd_connection *each, *latest = NULL;
-    pid_t candidate = 0;
-    uint32_t lead = 0, count = 0;
-    LIST_FOREACH(each, &service->connections, link) { /* Boyer and Moore's majority vote. */
-        if (!lead) candidate = each->client->pid;
-        lead = each->client->pid == candidate ? lead + 1 : lead - 1;
-    }
+/* Whoever holds most of the connections loses the latest to any other that wants one. */
+static bool limit_hoarder(const nnd_client *newcomer, account_level level) {
+    const nnd_service *service = newcomer->service;
+    nnd_connection *each;
     LIST_FOREACH(each, &service->connections, link) {
-        if (each->client->pid == candidate && count++ == 0) latest = each;
+        const nnd_account *holder = account_at(each->client->account, level);
+        if (holder == account_at(newcomer->account, level) ||
+            holder->connections < SMALLEST_HOARD ||
+            holder->connections <= service->account.connections / 2 ||
+            (!newcomer->admitted && !holder->peer.is_local))
+            continue;
+        nn_error reason;
+        nn_fail(&reason, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
+                "this %s holds %u connections, and another needs one",
+                level == ACCOUNT_USER ? "user" : "process", holder->connections);
+        expel(each, &reason);
+        return true;
     }
-    if (!candidate || candidate == newcomer || count < SMALLEST_HOARD ||
-        count <= service->connection_count / 2)
-        return;
-    nn_error reason;
-    nn_fail(&reason, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
-            "process %d holds %u connections, and another needs one", candidate, count);
-    expel(latest, &reason);
+    return false;
 }
 
-static void identify(nnd_client *client, int socket, bool is_local) {
-    client->is_local = is_local;
-    client->admitted = is_local || !client->service->token.text[0];
-    struct ucred peer = {0};
-    socklen_t length = sizeof peer;
-    if (is_local)
-        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &length);
-    else
-        nn_tune_tcp_socket(socket);
-    client->pid = peer.pid;
-    log_line(LEVEL_DEBUG, "client %" PRIu64 " connected (%s, pid %d)", client->id,
-             is_local ? "unix" : "tcp", peer.pid);
+static void admit(nnd_connection *self) {
+    nnd_client *client = self->client;
+    nnd_service *service = client->service;
+    uint32_t limit = service->options.max_connections;
+    if (service->account.connections >= limit && !limit_hoarder(client, ACCOUNT_PROCESS))
+        limit_hoarder(client, ACCOUNT_USER);
+    LIST_INSERT_HEAD(&service->connections, self, link);
+    LIST_INSERT_HEAD(&service->clients, client, link);
+    for (nnd_account *each = client->account; each; each = each->parent) each->connections++;
+    if (service->account.connections <= limit) {
+        on_ready(&self->poll, 0, 0);
+        return;
+    }
+    service->statistics.refused_connections++;
+    nn_error error;
+    nn_fail(&error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
+            "the daemon serves at most %u connections (--max-connections)", limit);
+    expel(self, &error);
 }
 
 void connection_open(nnd_service *service, int socket, bool is_local) {
-    if (service->token.text[0]) limit_strangers(service);
+    limit_strangers(service);
+    if (!is_local) nn_tune_tcp_socket(socket);
+    nnd_peer peer = is_local ? peer_of_unix_socket(socket)
+                             : peer_of_tcp_socket(socket, service->socket_directory);
     nnd_connection *self = calloc(1, sizeof *self);
     json_tokener *parser = nn_json_parser();
-    nnd_client *client = client_create(service, socket);
+    nnd_client *client = client_create(service, socket, &peer);
     if (!self || !parser || !client || uv_poll_init(&service->loop, &self->poll, socket) != 0) {
         log_line(LEVEL_ERROR, "refused a connection: out of memory");
         if (parser) json_tokener_free(parser);
@@ -169,20 +180,9 @@ void connection_open(nnd_service *service, int socket, bool is_local) {
     self->socket = socket;
     self->parser = parser;
     self->client = client;
-    identify(client, socket, is_local);
-    uint32_t limit = service->options.max_connections;
-    if (service->connection_count >= limit) limit_hoarders(service, client->pid);
-    LIST_INSERT_HEAD(&service->connections, self, link);
-
-    nn_error error;
-    if (++service->connection_count > limit) {
-        service->statistics.refused_connections++;
-        nn_fail(&error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
-                "the daemon serves at most %u connections (--max-connections)", limit);
-        expel(self, &error);
-    } else {
-        on_ready(&self->poll, 0, 0);
-    }
+    log_line(LEVEL_DEBUG, "client %" PRIu64 " connected (%s, uid %d, pid %d)", client->id,
+             is_local ? "unix" : "tcp", (int)peer.user.uid, peer.pid);
+    admit(self);
 }
 
 void connections_watch_output(nnd_service *service) {

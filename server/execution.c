@@ -125,7 +125,8 @@ static int allocate_reply(const nnd_execution *self, nnd_request *request, nn_er
         size = nn_align_tensor(size) + room_in_reply(&self->bindings[i]);
         needed = true;
     }
-    return needed ? payload_create(request->client, size, &request->reply_payload, error) : 0;
+    return needed ? payload_create(request->client->account, size, &request->reply_payload, error)
+                  : 0;
 }
 
 /* Reports each output's shape and size, and closes up those in the payload to their real sizes. */

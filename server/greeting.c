@@ -11,6 +11,8 @@ static bool tokens_equal(const nn_token *a, const nn_token *b) {
 int daemon_hello(nnd_request *self, nn_error *error) {
     nnd_client *client = self->client;
     if (!client->admitted) {
+        if (!client->service->token.text[0])
+            return nn_fail(error, ANEURALNETWORKS_UNAVAILABLE_DEVICE, OWN_USER_ONLY);
         json_object *field = NULL;
         nn_token offered = {0};
         NN_TRY(nn_json_get(self->params, "token", json_type_string, &field, error));
@@ -22,7 +24,7 @@ int daemon_hello(nnd_request *self, nn_error *error) {
         client->admitted = true;
     }
     nn_json_put_text(self->result, "version", NNAPID_VERSION);
-    nn_json_put_flag(self->result, "shared_memory", client->is_local);
+    nn_json_put_flag(self->result, "shared_memory", client->account->peer.is_local);
     json_object *methods = nn_json_put(self->result, "methods", json_object_new_array());
     for (nn_method method = 0; method < NN_METHOD_COUNT; method++)
         nn_json_append(methods, json_object_new_string(nn_method_name(method)));

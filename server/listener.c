@@ -111,11 +111,18 @@ static int bind_and_listen(const nnd_service *service, nnd_listener *self, nn_er
     return listen(self->socket, SOMAXCONN) ? cannot_listen(endpoint, strerror(errno), error) : 0;
 }
 
-static int check_exposure(const nnd_service *service, const nnd_listener *self, nn_error *error) {
-    if (self->serves_metrics || self->endpoint.any.sa_family == AF_UNIX ||
-        nn_endpoint_is_loopback(&self->endpoint) || service->token.text[0])
+/* With no token, the daemon must ask the kernel whose each TCP connection is. */
+static int check_exposure(nnd_service *service, const nnd_listener *self, nn_error *error) {
+    if (self->serves_metrics || self->endpoint.any.sa_family == AF_UNIX || service->token.text[0])
         return 0;
-    return cannot_listen(&self->endpoint, "an address beyond loopback needs --token-file", error);
+    if (!nn_endpoint_is_loopback(&self->endpoint))
+        return cannot_listen(&self->endpoint, "an address beyond loopback needs --token-file",
+                             error);
+    if (service->socket_directory < 0) service->socket_directory = peer_open_directory();
+    if (service->socket_directory < 0)
+        log_line(LEVEL_WARNING, "TCP will serve nobody without --token-file: netlink: %s",
+                 strerror(errno));
+    return 0;
 }
 
 static int read_own_endpoint(nnd_listener *self, nn_error *error) {
@@ -158,6 +165,9 @@ static int add_listener(nnd_service *service, nnd_listener wanted, nn_error *err
     }
     uv_poll_start(&self->poll, UV_READABLE, on_connection);
     LIST_INSERT_HEAD(&service->listeners, self, link);
+    if (!self->serves_metrics)
+        nn_json_append(service->addresses,
+                       json_object_new_string(nn_endpoint_text(&self->endpoint).text));
     log_line(LEVEL_INFO, "%s on %s", self->serves_metrics ? "metrics" : "listening",
              nn_endpoint_text(&self->endpoint).text);
     return 0;
@@ -187,6 +197,7 @@ static int listen_for_metrics(nnd_service *service, const char *text, nn_error *
 
 int listeners_open(nnd_service *service, nn_error *error) {
     const nnd_options *options = &service->options;
+    service->addresses = json_object_new_array();
     int inherited = systemd_socket_count();
     for (int i = 0; i < inherited; i++)
         NN_TRY(add_listener(service, (nnd_listener){.socket = SYSTEMD_FIRST_SOCKET + i}, error));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/lifecycle.h"
 #include "server/listener.h"
 #include "server/sandbox.h"
 #include "server/systemd.h"
@@ -16,7 +17,7 @@ static void on_stop_signal(uv_signal_t *handle, int number) {
     log_line(LEVEL_INFO, "%s: %s", number == SIGTERM ? "SIGTERM" : "SIGINT",
              again ? "cancelling what is left" : "finishing accepted work");
     systemd_notify(notifier, "STOPPING=1");
-    service_drain(service, again ? 0 : service->options.drain_seconds);
+    lifecycle_drain(service, again ? 0 : service->options.drain_seconds);
 }
 
 static void prepare_process(void) {
@@ -39,7 +40,7 @@ static int serve(nnd_service *service, nn_error *error) {
         uv_signal_start(&handles[i], on_stop_signal, stop_signals[i]);
     }
     NN_TRY(listeners_open(service, error));
-    NN_TRY(service_start(service, error));
+    NN_TRY(lifecycle_start(service, error));
     notifier = systemd_open_notifier();
     service->sandboxed = sandbox_enter(error) == 0;
     if (!service->sandboxed)
@@ -61,10 +62,10 @@ int main(int argument_count, char **arguments) {
     sandbox_prepare();
     log_configure(options.log_level);
     nn_error error;
-    int code = service_init(&service, &options, &error);
+    int code = lifecycle_init(&service, &options, &error);
     if (!code) {
         code = serve(&service, &error);
-        service_destroy(&service);
+        lifecycle_end(&service);
     }
     if (code) log_line(LEVEL_ERROR, "%s", error.message);
     return code ? EXIT_FAILURE : EXIT_SUCCESS;

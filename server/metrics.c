@@ -64,7 +64,7 @@ static void write_latencies(FILE *out, const nnd_statistics *counts) {
 
 static void write_metrics(FILE *out, nnd_service *service) {
     json_object *status = json_object_new_object();
-    status_write(service, status);
+    status_write(service, NULL, status);
     for (size_t i = 0; i < NN_COUNT(figures); i++) {
         json_object *section = nn_json_field(status, figures[i].section);
         write_figure(out, figures[i].name, figures[i].help,
@@ -72,7 +72,7 @@ static void write_metrics(FILE *out, nnd_service *service) {
     }
     json_object_put(status);
     const nnd_statistics *counts = &service->statistics;
-    write_figure(out, "clients", "Open connections.", service->connection_count);
+    write_figure(out, "clients", "Open connections.", service->account.connections);
     write_figure(out, "connections_total", "Connections accepted.", counts->connections);
     write_figure(out, "refused_connections_total", "Connections refused for the limit.",
                  counts->refused_connections);

@@ -1,11 +1,14 @@
 #include "server/options.h"
 
 #include <argp.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "runtime/executor/resources.h"
+#include "server/peer.h"
 #include "server/protocol/byte_size.h"
 
 const char *argp_program_version = "nnapid " NNAPID_VERSION;
@@ -14,12 +17,15 @@ enum {
     LISTEN = 256,
     SOCKET_GROUP,
     TOKEN_FILE,
+    HIGH_PRIORITY,
     THREADS,
     MEMORY_BUDGET,
     CACHE_DIR,
     CACHE_LIMIT,
     MAX_CONNECTIONS,
     CLIENT_MEMORY,
+    USER_MEMORY,
+    TOTAL_MEMORY,
     CLIENT_OBJECTS,
     CLIENT_QUEUE,
     METRICS,
@@ -34,7 +40,9 @@ static const struct argp_option flags[] = {
      "that systemd passes, or else nnapid.sock in the user's runtime folder)"},
     {"socket-group", SOCKET_GROUP, "GROUP", 0, "let this group use the Unix sockets too"},
     {"token-file", TOKEN_FILE, "FILE", 0,
-     "the secret that TCP clients must present; needed beyond loopback"},
+     "the secret that TCP clients must present; without one, TCP serves only the daemon's own user, on loopback"},
+    {"high-priority", HIGH_PRIORITY, "USER", 0,
+     "let this user take high priority, as the daemon's own may; \"tcp:\" names all who present the token; may be repeated"},
     {.doc = "Computing:"},
     {"threads", THREADS, "N", 0, "threads that compute (default: the cores available)"},
     {"memory-budget", MEMORY_BUDGET, "SIZE", 0,
@@ -42,12 +50,17 @@ static const struct argp_option flags[] = {
     {"cache-dir", CACHE_DIR, "FOLDER", 0, "keep packed weights here between starts"},
     {"cache-limit", CACHE_LIMIT, "SIZE", 0, "the most that the cache folder may hold"},
     {.doc = "Limits:"},
-    {"max-connections", MAX_CONNECTIONS, "N", 0, "clients at once (default: 1024)"},
+    {"max-connections", MAX_CONNECTIONS, "N", 0, "connections at once (default: 1024)"},
     {"client-memory", CLIENT_MEMORY, "SIZE", 0,
-     "memory that one client may hold (default: half of the machine's)"},
-    {"client-objects", CLIENT_OBJECTS, "N", 0, "handles that one client may hold (default: 16384)"},
+     "memory that one process may hold (default: half of the machine's)"},
+    {"user-memory", USER_MEMORY, "SIZE", 0,
+     "memory that one user's processes may hold (default: 65% of the machine's)"},
+    {"total-memory", TOTAL_MEMORY, "SIZE", 0,
+     "memory that all clients may hold (default: 80% of the machine's)"},
+    {"client-objects", CLIENT_OBJECTS, "N", 0,
+     "handles that one process may hold (default: 16384)"},
     {"client-queue", CLIENT_QUEUE, "N", 0,
-     "requests that one client may have unanswered (default: 256)"},
+     "requests that one process may have unanswered (default: 256)"},
     {.doc = "Operating:"},
     {"metrics", METRICS, "ADDRESS", 0, "serve Prometheus metrics over HTTP at /metrics"},
     {"log-level", LOG_LEVEL, "LEVEL", 0, "error, warning, info or debug (default: info)"},
@@ -79,6 +92,27 @@ static size_t read_size(struct argp_state *state, int key, const char *text) {
     return bytes;
 }
 
+static size_t read_memory_limit(struct argp_state *state, int key, const char *text) {
+    size_t bytes = read_size(state, key, text);
+    if (bytes < 1 << 20) argp_error(state, "--%s needs 1M or more", flag_name(key));
+    return bytes;
+}
+
+static uid_t read_user(struct argp_state *state, int key, const char *text) {
+    if (strcmp(text, "tcp:") == 0) return UNKNOWN_UID;
+    const struct passwd *user = getpwnam(text);
+    if (user) return user->pw_uid;
+    if (text[strspn(text, "0123456789")]) argp_error(state, "there is no user \"%s\"", text);
+    return read_count(state, key, text, 0, UNKNOWN_UID - 1);
+}
+
+/* A limit that is not given never undercuts a narrower one that is. */
+static void complete_memory_limits(nnd_options *options) {
+    size_t percent = nn_usable_memory() / 100;
+    if (!options->user_memory) options->user_memory = MAX(65 * percent, options->client_memory);
+    if (!options->total_memory) options->total_memory = MAX(80 * percent, options->user_memory);
+}
+
 static log_level read_level(struct argp_state *state, const char *text) {
     for (log_level level = 0; log_level_words[level]; level++)
         if (strcasecmp(text, log_level_words[level]) == 0) return level;
@@ -96,15 +130,19 @@ static error_t read_flag(int key, char *text, struct argp_state *state) {
         break;
     case SOCKET_GROUP: chosen->socket_group = text; break;
     case TOKEN_FILE: chosen->token_file = text; break;
+    case HIGH_PRIORITY:
+        if (chosen->urgent_user_count == MAX_URGENT_USERS)
+            argp_error(state, "--high-priority may be given at most %d times", MAX_URGENT_USERS);
+        chosen->urgent_users[chosen->urgent_user_count++] = read_user(state, key, text);
+        break;
     case THREADS: chosen->engine.threads = read_count(state, key, text, 0, 1024); break;
     case MEMORY_BUDGET: chosen->engine.memory_budget = read_size(state, key, text); break;
     case CACHE_DIR: chosen->engine.cache_directory = text; break;
     case CACHE_LIMIT: chosen->engine.cache_limit = read_size(state, key, text); break;
     case MAX_CONNECTIONS: chosen->max_connections = read_count(state, key, text, 1, 1 << 20); break;
-    case CLIENT_MEMORY:
-        chosen->client_memory = read_size(state, key, text);
-        if (chosen->client_memory < 1 << 20) argp_error(state, "--client-memory needs 1M or more");
-        break;
+    case CLIENT_MEMORY: chosen->client_memory = read_memory_limit(state, key, text); break;
+    case USER_MEMORY: chosen->user_memory = read_memory_limit(state, key, text); break;
+    case TOTAL_MEMORY: chosen->total_memory = read_memory_limit(state, key, text); break;
     case CLIENT_OBJECTS: chosen->client_objects = read_count(state, key, text, 1, 1 << 20); break;
     case CLIENT_QUEUE: chosen->client_queue = read_count(state, key, text, 1, 1 << 16); break;
     case METRICS: chosen->metrics = text; break;
@@ -116,7 +154,7 @@ static error_t read_flag(int key, char *text, struct argp_state *state) {
     return 0;
 }
 
-nnd_options options_default(void) {
+static nnd_options default_options(void) {
     return (nnd_options){.client_memory = nn_usable_memory() / 2,
                          .client_objects = 16384,
                          .client_queue = 256,
@@ -133,8 +171,9 @@ nnd_options options_parse(int argument_count, char **arguments) {
                "A SIZE is a number of bytes, or ends in K, M, G or T. NNAPID_ISA caps the "
                "instruction set. Clients find the daemon by NNAPID_ADDRESS, and their token by "
                "NNAPID_TOKEN_FILE."};
-    nnd_options chosen = options_default();
+    nnd_options chosen = default_options();
     argp_err_exit_status = 2;
     argp_parse(&parser, argument_count, arguments, 0, NULL, &chosen);
+    complete_memory_limits(&chosen);
     return chosen;
 }

@@ -1,11 +1,10 @@
 #include "server/payload.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <xxhash.h>
-
-#include "server/client.h"
 
 /* Below this, a copy each costs less than the search for an equal. */
 enum { SMALLEST_SHARED_BYTES = 64 << 10 };
@@ -79,8 +78,8 @@ static void destroy(nn_keeper *keeper) {
         leave(self->shared);
     else
         free(self->data);
-    nn_allowance_return(&self->client->allowance, self->size);
-    client_release(self->client);
+    nn_allowance_return(&self->account->allowance, self->size);
+    account_release(self->account);
     free(self);
 }
 
@@ -91,19 +90,19 @@ static void prefer_huge_pages(unsigned char *data, size_t size) {
         madvise(data + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
-int payload_create(nnd_client *client, uint64_t size, nnd_payload **created, nn_error *error) {
-    NN_TRY(nn_allowance_take(&client->allowance, size, error));
+int payload_create(nnd_account *account, uint64_t size, nnd_payload **created, nn_error *error) {
+    NN_TRY(nn_allowance_take(&account->allowance, size, error));
     nnd_payload *self = malloc(sizeof *self);
     unsigned char *data = calloc(size ? size : 1, 1);
     if (!self || !data) {
         free(self);
         free(data);
-        nn_allowance_return(&client->allowance, size);
+        nn_allowance_return(&account->allowance, size);
         return nn_out_of_memory(error);
     }
     prefer_huge_pages(data, size);
     *self = (nnd_payload){
-        .keeper = {1, destroy}, .client = client_retain(client), .data = data, .size = size};
+        .keeper = {1, destroy}, .account = account_retain(account), .data = data, .size = size};
     *created = self;
     return 0;
 }

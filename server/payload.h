@@ -1,20 +1,18 @@
-/* Bytes that the daemon holds privately for a client, charged to that client's allowance. */
+/* Bytes that the daemon holds privately for a client, charged to that client's account. */
 #pragma once
 
-#include "runtime/model/model.h"
-
-typedef struct nnd_client nnd_client;
+#include "server/account.h"
 
 typedef struct nnd_payload {
     nn_keeper keeper;
-    nnd_client *client;
+    nnd_account *account;
     unsigned char *data;
     size_t size;
     struct shared_bytes *shared;
 } nnd_payload;
 
 /* The bytes are zeroed, so that none of another client's can show through. */
-int payload_create(nnd_client *client, uint64_t size, nnd_payload **payload, nn_error *error);
+int payload_create(nnd_account *account, uint64_t size, nnd_payload **payload, nn_error *error);
 /* Accepts NULL. */
 void payload_release(nnd_payload *payload);
 

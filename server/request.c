@@ -2,20 +2,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "server/burst.h"
-#include "server/compilation.h"
-#include "server/execution.h"
-#include "server/greeting.h"
-#include "server/memory.h"
-#include "server/model.h"
 #include "server/reply.h"
-#include "server/status.h"
 
 /* What json-c's tree can take for each byte of text, at worst. */
 enum { PARSED_BYTES_PER_BYTE = 256 };
 
-static void cancel_requests(nnd_client *client, json_object *id_or_null) {
+void requests_cancel(nnd_client *client, json_object *id_or_null) {
     nnd_request *each;
     pthread_mutex_lock(&client->lock);
     LIST_FOREACH(each, &client->requests, link) {
@@ -24,41 +18,6 @@ static void cancel_requests(nnd_client *client, json_object *id_or_null) {
     }
     pthread_mutex_unlock(&client->lock);
 }
-
-void requests_cancel_all(nnd_client *client) {
-    cancel_requests(client, NULL);
-}
-
-static int request_cancel(nnd_request *self, nn_error *error) {
-    NN_TRY(nn_json_require(self->params, "id", error));
-    cancel_requests(self->client, nn_json_field(self->params, "id"));
-    return 0;
-}
-
-static int object_release_handle(nnd_request *self, nn_error *error) {
-    uint32_t handle = 0;
-    NN_TRY(nn_json_require(self->params, "handle", error));
-    NN_TRY(nn_json_get_index(self->params, "handle", &handle, error));
-    service_trim_soon(self->client->service);
-    return client_remove_handle(self->client, handle, error);
-}
-
-static request_handler *const handlers[NN_METHOD_COUNT] = {
-    [NN_DAEMON_HELLO] = daemon_hello,
-    [NN_DAEMON_PING] = daemon_ping,
-    [NN_DAEMON_STATUS] = daemon_status,
-    [NN_MEMORY_CREATE] = memory_create,
-    [NN_MODEL_CREATE] = model_create,
-    [NN_COMPILATION_CREATE] = compilation_create,
-    [NN_COMPILATION_DESCRIBE] = compilation_describe,
-    [NN_COMPILATION_EXECUTE] = compilation_execute,
-    [NN_EXECUTION_CREATE] = execution_create,
-    [NN_EXECUTION_COMPUTE] = execution_compute,
-    [NN_BURST_CREATE] = burst_create,
-    [NN_BURST_CANCEL] = burst_cancel,
-    [NN_REQUEST_CANCEL] = request_cancel,
-    [NN_OBJECT_RELEASE] = object_release_handle,
-};
 
 static void answer(nnd_request *self, int code) {
     if (code)
@@ -106,8 +65,10 @@ static int read_message(nnd_request *self, json_tokener *parser, const char *tex
 static int check_access(const nnd_request *self, const nn_frame_header *header, nn_error *error) {
     bool greeting = self->method == NN_DAEMON_HELLO || self->method == NN_DAEMON_PING;
     if (!self->client->admitted && (!greeting || header->payload_length))
-        return nn_fail(error, ANEURALNETWORKS_UNAVAILABLE_DEVICE,
-                       "this daemon needs a token: call daemon.hello first");
+        return nn_fail(error, ANEURALNETWORKS_UNAVAILABLE_DEVICE, "%s",
+                       self->client->service->token.text[0]
+                           ? "this daemon needs a token: call daemon.hello first"
+                           : OWN_USER_ONLY);
     bool ends_work = self->method == NN_REQUEST_CANCEL || self->method == NN_BURST_CANCEL ||
                      self->method == NN_OBJECT_RELEASE;
     if (self->client->service->draining && !ends_work)
@@ -130,7 +91,7 @@ nnd_request *request_create(nnd_client *client, json_tokener *parser, const nn_f
     nn_error *error = &self->error;
     if (!read_message(self, parser, message, header->message_length, error) &&
         !check_access(self, header, error) && header->payload_length &&
-        payload_create(client, header->payload_length, &self->payload, error))
+        payload_create(client->account, header->payload_length, &self->payload, error))
         nn_add_context(error, "the payload");
     return self;
 }
@@ -162,8 +123,8 @@ static void run_work(nnd_job *job) {
     LIST_REMOVE(self, link);
     pthread_mutex_unlock(&client->lock);
     release_inputs(self);
-    nn_allowance_return(&client->allowance, self->charged_bytes);
-    client->queued--;
+    nn_allowance_return(&client->account->allowance, self->charged_bytes);
+    account_return(client->account, HOLDING_REQUEST, 1);
     answer(self, code);
     client->unanswered--;
 }
@@ -176,31 +137,31 @@ int request_defer(nnd_request *self, uint32_t priority, request_handler *work, n
     nnd_client *client = self->client;
     uint64_t timeout_ns = 0;
     NN_TRY(nn_json_get_size(self->params, "timeout_ns", &timeout_ns, error));
-    uint32_t limit = client->service->options.client_queue;
-    if (client->queued >= limit) {
+    if (account_take(client->account, HOLDING_REQUEST, error)) {
         client->service->statistics.refused_requests++;
-        return nn_fail(error, ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
-                       "a client may have at most %u requests unanswered (--client-queue)", limit);
+        return error->code;
     }
-    NN_TRY(nn_allowance_take(&client->allowance, self->charged_bytes, error));
+    if (nn_allowance_take(&client->account->allowance, self->charged_bytes, error)) {
+        account_return(client->account, HOLDING_REQUEST, 1);
+        return error->code;
+    }
     self->work = work;
     self->job.control.deadline_ns = nn_deadline_after(timeout_ns);
-    self->job.flow = &client->flows[priority];
+    self->job.flow = &client->account->flows[MIN(priority, client->highest_priority)];
     self->job.run = run_work;
     self->job.dispose = dispose_work;
     return 0;
 }
 
-void request_handle(nnd_request *self) {
+void request_handle(nnd_request *self, request_handler *handler) {
     nnd_client *client = self->client;
     self->arrival_ns = nn_now_ns();
-    int code = self->error.code ? self->error.code : handlers[self->method](self, &self->error);
+    int code = self->error.code ? self->error.code : handler(self, &self->error);
     if (code || !self->work) {
         answer(self, code);
         request_destroy(self);
         return;
     }
-    client->queued++;
     client->unanswered++;
     pthread_mutex_lock(&client->lock);
     LIST_INSERT_HEAD(&client->requests, self, link);

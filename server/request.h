@@ -8,6 +8,8 @@
 #include "server/protocol/frame.h"
 #include "server/protocol/methods.h"
 
+#define OWN_USER_ONLY "over TCP, a daemon with no --token-file serves only its own user"
+
 typedef struct nnd_request nnd_request;
 typedef int request_handler(nnd_request *request, nn_error *error);
 
@@ -37,13 +39,15 @@ struct nnd_request {
  * when out of memory. */
 nnd_request *request_create(nnd_client *client, json_tokener *parser, const nn_frame_header *header,
                             const char *message);
-/* Takes over the request, whose payload is in. */
-void request_handle(nnd_request *request);
+/* Takes over the request, whose payload is in. One that has failed needs no handler. */
+void request_handle(nnd_request *request, request_handler *handler);
 void request_destroy(nnd_request *request);
 
-/* For a handler to return: `work` runs later, within the request's "timeout_ns". */
+/* For a handler to return: `work` runs later, within the request's "timeout_ns", and at no higher a
+ * priority than the client may take. */
 int request_defer(nnd_request *request, uint32_t priority, request_handler *work, nn_error *error);
 /* Gives the object a handle and makes that the result. */
 int request_return_object(nnd_request *request, void *object, nn_error *error);
 
-void requests_cancel_all(nnd_client *client);
+/* The client's request with that id, or with NULL all of them. */
+void requests_cancel(nnd_client *client, json_object *id_or_null);

@@ -13,8 +13,8 @@ $(eval $(call c_tests,server/tests,$(DAEMON_OBJECTS),$(DAEMON_LIBRARIES)))
 
 # These start a daemon themselves, so they need one that this machine runs.
 ifeq ($(EMULATOR),)
-STRESS_CLIENT := $(BUILD)/bindings/c/tests/stress/client
-DAEMON_CLIENTS := $(STRESS_CLIENT) $(BUILD)/bench/overhead $(BUILD)/bench/service
+STRESS_CLIENTS := $(addprefix $(BUILD)/bindings/c/tests/stress/,client survivor)
+DAEMON_CLIENTS := $(STRESS_CLIENTS) $(BUILD)/bench/overhead $(BUILD)/bench/service
 $(DAEMON_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libneuralnetworks.so \
 		$(call objects,bench/trial.c bindings/c/tests/dense.c bindings/c/tests/daemon_process.c)
 	$(call announce,LD)
@@ -24,9 +24,9 @@ $(DAEMON_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libneuralnetworks.s
 STRESS_SECONDS := 300
 STRESS = $(DAEMON_TEST_ENVIRONMENT) python3 server/tests/stress.py
 .PHONY: stress stress-short bench-overhead bench-service
-stress: $(DAEMON) $(STRESS_CLIENT)
+stress: $(DAEMON) $(STRESS_CLIENTS)
 	$(STRESS) --seconds $(STRESS_SECONDS)
-stress-short: $(DAEMON) $(STRESS_CLIENT)
+stress-short: $(DAEMON) $(STRESS_CLIENTS)
 	$(STRESS) --seconds 5 --clients 16
 TEST_TARGETS += stress-short
 
@@ -43,5 +43,5 @@ DAEMON_TEST_ENVIRONMENT = NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_EMULATOR='$(EM
 	PYTHONDONTWRITEBYTECODE=1
 TEST_TARGETS += test-daemon
 .PHONY: test-daemon
-test-daemon: $(DAEMON) | $(PYTHON)
+test-daemon: $(DAEMON) $(BUILD)/bin/nnapi | $(PYTHON)
 	$(DAEMON_TEST_ENVIRONMENT) $(PYTHON) -m pytest --quiet server/tests

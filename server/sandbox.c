@@ -29,7 +29,8 @@ static const char ALLOWED_CALLS[] =
     "restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn getrandom getrusage sysinfo "
     "sched_getattr "
     /* Sockets that are already open, and the loop */
-    "accept4 recvmsg recvfrom sendmsg sendto shutdown getsockopt setsockopt epoll_ctl epoll_wait "
+    "accept4 recvmsg recvfrom sendmsg sendto shutdown getsockname getpeername "
+    "getsockopt setsockopt epoll_ctl epoll_wait "
     "epoll_pwait poll ppoll read write writev close fcntl "
     /* The cache */
     "openat lseek pread64 pwrite64 fstat newfstatat statx fstatfs getdents64 ftruncate fallocate "

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "server/protocol/message.h"
 #include "server/time_slice.h"
 
 enum {
@@ -13,10 +15,10 @@ enum {
     TICK_NS = 5 * MILLISECOND,
     USAGE_MEMORY_NS = 250 * MILLISECOND,
     USAGE_MARGIN_NS = 2 * MILLISECOND, /* Keeps near-equals from displacing each other. */
-    /* So that a flood of urgent work cannot stop all else, a flow left waiting this long is */
+    /* So that a flood of urgent work cannot stop all else, a flow left waiting this long has */
     STARVED_NS = 250 * MILLISECOND,
-    FAVOUR_NS = 10 * MILLISECOND,          /* put first for this long, */
-    FAVOUR_INTERVAL_NS = 50 * MILLISECOND, /* one flow in each such interval. */
+    FAVOUR_NS = 10 * MILLISECOND,          /* its priority put first for this long, */
+    FAVOUR_INTERVAL_NS = 50 * MILLISECOND, /* once in each such interval. */
     SPARE_WORKER_SECONDS = 2,
 };
 
@@ -36,36 +38,52 @@ struct nnd_scheduler {
     TAILQ_HEAD(, nnd_job) running;
     LIST_HEAD(, worker) idle; /* The latest first: its cache is warm. */
     nnd_job *to_wake;
-    uint64_t next_favour;
+    uint64_t favoured_until[NN_PRIORITY_COUNT], next_favour;
     bool ticking, stopping;
 };
 
-void flow_init(nnd_flow *flow, uint32_t priority) {
-    *flow = (struct nnd_flow){.priority = priority};
+void flow_init(nnd_flow *flow, uint32_t priority, nnd_flow *group) {
+    *flow = (struct nnd_flow){.priority = priority, .group = group};
     TAILQ_INIT(&flow->waiting);
 }
 
 static void fade_usage(nnd_flow *flow, uint64_t now) {
-    flow->usage_ns /= 1 + (double)(now - flow->usage_at) / USAGE_MEMORY_NS;
-    flow->usage_at = now;
+    for (; flow && flow->usage_at != now; flow = flow->group) {
+        flow->usage_ns /= 1 + (double)(now - flow->usage_at) / USAGE_MEMORY_NS;
+        flow->usage_at = now;
+    }
 }
 
 static void charge(nnd_job *job, uint64_t now) {
-    job->flow->usage_ns += (double)(now - job->charged_at);
+    for (nnd_flow *flow = job->flow; flow; flow = flow->group)
+        flow->usage_ns += (double)(now - job->charged_at);
     job->charged_at = now;
     fade_usage(job->flow, now);
 }
 
-static uint32_t rank(const nnd_flow *flow, uint64_t now) {
-    return now < flow->favoured_until ? UINT32_MAX : flow->priority;
+static uint32_t rank(const nnd_scheduler *self, const nnd_flow *flow, uint64_t now) {
+    return now < self->favoured_until[flow->priority] ? UINT32_MAX : flow->priority;
 }
 
-static bool precedes(const nnd_flow *a, const nnd_flow *b, uint64_t now) {
-    return rank(a, now) != rank(b, now) ? rank(a, now) > rank(b, now) : a->usage_ns < b->usage_ns;
+/* Two flows compete as the widest groups that they do not have in common. */
+static void find_rivals(const nnd_flow **a, const nnd_flow **b) {
+    while ((*a)->group != (*b)->group) {
+        *a = (*a)->group;
+        *b = (*b)->group;
+    }
 }
 
-static bool displaces(const nnd_flow *a, const nnd_flow *b, uint64_t now) {
-    if (rank(a, now) != rank(b, now)) return precedes(a, b, now);
+static bool precedes(const nnd_scheduler *self, const nnd_flow *a, const nnd_flow *b,
+                     uint64_t now) {
+    if (a->priority != b->priority) return rank(self, a, now) > rank(self, b, now);
+    find_rivals(&a, &b);
+    return a->usage_ns < b->usage_ns;
+}
+
+static bool displaces(const nnd_scheduler *self, const nnd_flow *a, const nnd_flow *b,
+                      uint64_t now) {
+    if (a->priority != b->priority) return precedes(self, a, b, now);
+    find_rivals(&a, &b);
     return 1.5 * a->usage_ns + USAGE_MARGIN_NS < b->usage_ns;
 }
 
@@ -140,30 +158,37 @@ static bool assign_worker(nnd_scheduler *self, nnd_job *job) {
     return true;
 }
 
+/* The least deserving of the running jobs that `flow` may displace, or NULL. */
+static nnd_job *job_to_displace(nnd_scheduler *self, const nnd_flow *flow, uint64_t now) {
+    nnd_job *worst = NULL, *each;
+    TAILQ_FOREACH(each, &self->running, link) {
+        if (displaces(self, flow, each->flow, now) &&
+            (!worst || !precedes(self, each->flow, worst->flow, now)))
+            worst = each;
+    }
+    return worst;
+}
+
+/* Of the flows that can have a slot now. */
 static nnd_flow *most_deserving(nnd_scheduler *self, uint64_t now) {
+    bool is_full = self->running_count >= self->slots;
     nnd_flow *best = NULL, *each;
     LIST_FOREACH(each, &self->waiting_flows, link) {
         fade_usage(each, now);
         /* This bounds the threads and arenas that one flow can hold. */
         if (!TAILQ_FIRST(&each->waiting)->started && each->started >= self->slots) continue;
-        if (!best || !precedes(best, each, now)) best = each;
+        if (best && precedes(self, best, each, now)) continue;
+        if (!is_full || job_to_displace(self, each, now)) best = each;
     }
     return best;
 }
 
-static nnd_job *least_deserving(nnd_scheduler *self, uint64_t now) {
-    nnd_job *worst = NULL, *each;
-    TAILQ_FOREACH(each, &self->running, link) charge(each, now);
-    TAILQ_FOREACH(each, &self->running, link) {
-        if (!worst || !precedes(each->flow, worst->flow, now)) worst = each;
-    }
-    return worst;
-}
-
 static void dispatch(nnd_scheduler *self, uint64_t now) {
+    nnd_job *running;
+    if (self->waiting_count) TAILQ_FOREACH(running, &self->running, link) charge(running, now);
     for (nnd_flow *best; (best = most_deserving(self, now));) {
-        nnd_job *displaced = self->running_count < self->slots ? NULL : least_deserving(self, now);
-        if (displaced && !displaces(best, displaced->flow, now)) break;
+        nnd_job *displaced =
+            self->running_count < self->slots ? NULL : job_to_displace(self, best, now);
         nnd_job *chosen = TAILQ_FIRST(&best->waiting);
         if (!chosen->thread && !assign_worker(self, chosen)) break;
         if (displaced) {
@@ -246,14 +271,22 @@ static void *work(void *argument) {
     return NULL;
 }
 
-static void favour_starved_flow(nnd_scheduler *self, uint64_t now) {
-    nnd_flow *oldest = NULL, *each;
+/* The favour goes to a priority, within which the usual order holds, so more flows earn no more. */
+static void favour_starved_priority(nnd_scheduler *self, uint64_t now) {
+    if (now < self->next_favour) return;
+    uint32_t highest_running = 0;
+    const nnd_job *job;
+    TAILQ_FOREACH(job, &self->running, link)
+    highest_running = MAX(highest_running, job->flow->priority);
+    nnd_flow *starved = NULL, *each;
     LIST_FOREACH(each, &self->waiting_flows, link) {
-        if (!oldest || each->waiting_since < oldest->waiting_since) oldest = each;
+        if (each->priority >= highest_running || now - each->waiting_since < STARVED_NS) continue;
+        if (!starved ||
+            self->favoured_until[each->priority] < self->favoured_until[starved->priority])
+            starved = each;
     }
-    if (!oldest || now - oldest->waiting_since < STARVED_NS || now < self->next_favour) return;
-    oldest->favoured_until = now + FAVOUR_NS;
-    oldest->waiting_since = now;
+    if (!starved) return;
+    self->favoured_until[starved->priority] = now + FAVOUR_NS;
     self->next_favour = now + FAVOUR_INTERVAL_NS;
 }
 
@@ -289,7 +322,7 @@ static void *tick(void *argument) {
         }
         uint64_t now = nn_now_ns();
         nnd_job *stopped = release_stopped_jobs(self, now);
-        favour_starved_flow(self, now);
+        favour_starved_priority(self, now);
         dispatch(self, now);
         unlock_and_wake(self);
         for (nnd_job *next; stopped; stopped = next) {

@@ -1,4 +1,5 @@
-/* Decides whose work runs: by priority, and within one by who has had least lately.
+/* Decides whose work runs: by priority, and within one by who has had least lately:
+ * first among users, then among a user's processes, then among a process's connections.
  *
  * There are as many slots as computing threads. A job that deserves a slot more than one that holds
  * it starts at once on a thread of its own; the other parks after its current operation. So nobody
@@ -13,14 +14,16 @@
 typedef struct nnd_scheduler nnd_scheduler;
 typedef struct nnd_job nnd_job;
 
-/* One client's jobs of one priority. It must outlive them. */
+/* One connection's jobs of one priority, or a group of such flows. It must outlive its jobs. Every
+ * flow that has jobs lies equally deep among the groups. */
 typedef struct nnd_flow {
     uint32_t priority;
+    struct nnd_flow *group; /* May be NULL. */
     TAILQ_HEAD(, nnd_job) waiting;
     LIST_ENTRY(nnd_flow) link;
     uint32_t started;
     double usage_ns; /* Recent running time, fading. */
-    uint64_t usage_at, waiting_since, favoured_until;
+    uint64_t usage_at, waiting_since;
 } nnd_flow;
 
 struct nnd_job {
@@ -43,7 +46,7 @@ typedef struct scheduler_load {
     uint32_t running, waiting;
 } scheduler_load;
 
-void flow_init(nnd_flow *flow, uint32_t priority);
+void flow_init(nnd_flow *flow, uint32_t priority, nnd_flow *group);
 
 /* NULL if it cannot start. */
 nnd_scheduler *scheduler_create(uint32_t slots);

@@ -1,59 +1,8 @@
 #include "server/service.h"
 
 #include <malloc.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 
-#include "runtime/executor/resources.h"
-#include "server/connection.h"
-#include "server/listener.h"
-#include "server/metrics.h"
-
-enum {
-    DRAIN_POLL_MS = 5,
-    TRIM_DELAY_MS = 500,
-    DESCRIPTORS_PER_CONNECTION = 4, /* Its socket, two received ones and a cache file. */
-    OWN_DESCRIPTORS = 128,
-};
-
-/* With room for every connection, accepting one never fails for want of a descriptor. */
-static void fit_descriptor_limit(nnd_options *options) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    rlim_t spare = limit.rlim_max - MIN(limit.rlim_max / 2, OWN_DESCRIPTORS);
-    if (options->max_connections <= spare / DESCRIPTORS_PER_CONNECTION) return;
-    options->max_connections = (uint32_t)(spare / DESCRIPTORS_PER_CONNECTION);
-    log_line(LEVEL_WARNING, "the limit on open files leaves room for only %u connections",
-             options->max_connections);
-}
-
-static void on_output_waiting(uv_async_t *handle) {
-    connections_watch_output(handle->loop->data);
-}
-
-int service_init(nnd_service *self, const nnd_options *options, nn_error *error) {
-    *self = (nnd_service){.options = *options, .started_ns = nn_now_ns()};
-    fit_descriptor_limit(&self->options);
-    if (options->token_file) NN_TRY(nn_token_read(options->token_file, &self->token, error));
-    int failure = uv_loop_init(&self->loop);
-    if (!failure) failure = uv_async_init(&self->loop, &self->output_waiting, on_output_waiting);
-    if (!failure) failure = uv_timer_init(&self->loop, &self->drain_timer);
-    if (!failure) failure = uv_timer_init(&self->loop, &self->trim_timer);
-    if (failure)
-        return nn_fail(error, ANEURALNETWORKS_OP_FAILED, "cannot start the event loop: %s",
-                       uv_strerror(failure));
-    self->loop.data = self;
-    return 0;
-}
-
-int service_start(nnd_service *self, nn_error *error) {
-    self->cores = nn_usable_cores();
-    NN_TRY(nn_engine_create(&self->options.engine, &self->engine, error));
-    self->scheduler = scheduler_create(nn_engine_describe(self->engine).threads);
-    return self->scheduler ? 0 : nn_out_of_memory(error);
-}
+enum { TRIM_DELAY_MS = 500 };
 
 static void trim(uv_timer_t *timer) {
     (void)timer;
@@ -63,32 +12,4 @@ static void trim(uv_timer_t *timer) {
 void service_trim_soon(nnd_service *self) {
     if (!uv_is_active((uv_handle_t *)&self->trim_timer))
         uv_timer_start(&self->trim_timer, trim, TRIM_DELAY_MS, 0);
-}
-
-static void continue_draining(uv_timer_t *timer) {
-    nnd_service *self = timer->loop->data;
-    connections_close(self, nn_now_ns() >= self->drain_deadline_ns);
-    if (self->live_clients == 0) uv_stop(&self->loop);
-}
-
-void service_drain(nnd_service *self, uint32_t seconds) {
-    self->draining = true;
-    self->drain_deadline_ns = nn_now_ns() + seconds * UINT64_C(1000000000);
-    listeners_close(self);
-    uv_timer_start(&self->drain_timer, continue_draining, 0, DRAIN_POLL_MS);
-}
-
-static void close_handle(uv_handle_t *handle, void *unused) {
-    (void)unused;
-    if (!uv_is_closing(handle)) uv_close(handle, NULL);
-}
-
-void service_destroy(nnd_service *self) {
-    listeners_close(self);
-    metrics_close(self);
-    if (self->scheduler) scheduler_destroy(self->scheduler);
-    if (self->engine) nn_engine_destroy(self->engine);
-    uv_walk(&self->loop, close_handle, NULL);
-    uv_run(&self->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&self->loop);
 }

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "server/connection.h"
-#include "server/listener.h"
 #include "server/protocol/report.h"
 
 static json_object *add_section(json_object *status, const char *key) {
@@ -22,37 +20,39 @@ static void write_daemon(const nnd_service *service, json_object *daemon) {
     nn_json_put_number(daemon, "pid", (uint64_t)getpid());
     nn_json_put_number(daemon, "uptime_seconds", (nn_now_ns() - service->started_ns) / 1000000000);
     nn_json_put_flag(daemon, "seccomp", service->sandboxed);
-    json_object *addresses = nn_json_put(daemon, "addresses", json_object_new_array());
-    const nnd_listener *each;
-    LIST_FOREACH(each, &service->listeners, link) {
-        if (!each->serves_metrics)
-            nn_json_append(addresses,
-                           json_object_new_string(nn_endpoint_text(&each->endpoint).text));
-    }
+    nn_json_put_number(daemon, "connections", service->account.connections);
+    nn_json_put(daemon, "addresses", json_object_get(service->addresses));
 }
 
 static void write_client(const nnd_client *client, json_object *entry) {
     uint64_t objects = 0;
     for (object_kind kind = 0; kind < OBJECT_KINDS; kind++) objects += client->object_counts[kind];
     nn_json_put_number(entry, "id", client->id);
-    nn_json_put_number(entry, "pid", (uint64_t)client->pid);
-    nn_json_put_text(entry, "transport", client->is_local ? "unix" : "tcp");
+    nn_json_put_number(entry, "pid", (uint64_t)client->account->peer.pid);
+    nn_json_put_text(entry, "transport", client->account->peer.is_local ? "unix" : "tcp");
     nn_json_put_number(entry, "objects", objects);
     nn_json_put_number(entry, "compilations", client->object_counts[OBJECT_COMPILATION]);
-    nn_json_put_number(entry, "memory_bytes", client->allowance.used);
+    nn_json_put_number(entry, "memory_bytes", client->account->allowance.used);
     nn_json_put_number(entry, "pending", client->unanswered);
     nn_json_put_number(entry, "executions", client->executions);
 }
 
-static void write_holdings(const nnd_service *service, json_object *status) {
+static bool may_see(const nnd_client *viewer, const nnd_client *client) {
+    return viewer &&
+           (viewer->account->peer.user.uid == 0 ||
+            account_at(viewer->account, ACCOUNT_USER) == account_at(client->account, ACCOUNT_USER));
+}
+
+static void write_holdings(const nnd_service *service, const nnd_client *viewer,
+                           json_object *status) {
     json_object *clients = nn_json_put(status, "clients", json_object_new_array());
-    uint64_t model_count = 0, compilation_count = 0, client_bytes = 0;
-    const nnd_connection *each;
-    LIST_FOREACH(each, &service->connections, link) {
-        write_client(each->client, nn_json_append(clients, json_object_new_object()));
-        model_count += each->client->object_counts[OBJECT_MODEL];
-        compilation_count += each->client->object_counts[OBJECT_COMPILATION];
-        client_bytes += each->client->allowance.used;
+    uint64_t model_count = 0, compilation_count = 0;
+    const nnd_client *each;
+    LIST_FOREACH(each, &service->clients, link) {
+        if (may_see(viewer, each))
+            write_client(each, nn_json_append(clients, json_object_new_object()));
+        model_count += each->object_counts[OBJECT_MODEL];
+        compilation_count += each->object_counts[OBJECT_COMPILATION];
     }
     json_object *models = add_section(status, "models");
     nn_json_put_number(models, "models", model_count);
@@ -63,7 +63,8 @@ static void write_holdings(const nnd_service *service, json_object *status) {
     uv_resident_set_memory(&resident_bytes);
     json_object *memory = add_section(status, "memory");
     nn_json_put_number(memory, "resident_bytes", resident_bytes);
-    nn_json_put_number(memory, "client_bytes", client_bytes);
+    nn_json_put_number(memory, "client_bytes", service->account.allowance.used);
+    nn_json_put_number(memory, "limit_bytes", service->account.allowance.limit);
     nn_json_put_number(memory, "budget_bytes", service->options.engine.memory_budget);
 }
 
@@ -77,12 +78,12 @@ static void write_latency(const nnd_statistics *counts, json_object *latency) {
     put_milliseconds(latency, "p99_ms", statistics_quantile_seconds(counts, 0.99));
 }
 
-void status_write(nnd_service *service, json_object *status) {
+void status_write(nnd_service *service, const nnd_client *viewer, json_object *status) {
     nn_json_put_text(status, "mode", "daemon");
     nn_json_put_text(status, "version", NNAPID_VERSION);
     nn_json_put(status, "engine", nn_report_engine(service->engine));
     write_daemon(service, add_section(status, "daemon"));
-    write_holdings(service, status);
+    write_holdings(service, viewer, status);
 
     scheduler_load load = scheduler_describe(service->scheduler);
     json_object *queue = add_section(status, "queue");
@@ -94,6 +95,6 @@ void status_write(nnd_service *service, json_object *status) {
 
 int daemon_status(nnd_request *self, nn_error *error) {
     (void)error;
-    status_write(self->client->service, self->result);
+    status_write(self->client->service, self->client, self->result);
     return 0;
 }

@@ -3,6 +3,8 @@
 
 #include "server/request.h"
 
-/* Adds the fields of daemon.status to `status`. */
-void status_write(nnd_service *service, json_object *status);
+/* Adds the fields of daemon.status to `status`: the totals, and the clients of the viewer's own
+ * user. Root sees every client, and NULL none.
+ */
+void status_write(nnd_service *service, const nnd_client *viewer, json_object *status);
 request_handler daemon_status;

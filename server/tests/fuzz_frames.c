@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "server/connection.h"
+#include "server/lifecycle.h"
 
 enum { MEMORY_BYTES = 36864, WORK_LIMIT_NS = 20000000, PIECE_BYTES = 61 };
 
@@ -19,13 +20,13 @@ static nnd_service service;
 
 int LLVMFuzzerInitialize(int *argument_count, char ***arguments) {
     (void)argument_count, (void)arguments;
-    nnd_options options = options_default();
+    nnd_options options = options_parse(1, (char *[]){"nnapid", NULL});
     options.engine.threads = 1;
     options.client_memory = 32 << 20;
     options.client_objects = 16;
     log_configure(LEVEL_ERROR);
     nn_error error;
-    if (service_init(&service, &options, &error) || service_start(&service, &error)) abort();
+    if (lifecycle_init(&service, &options, &error) || lifecycle_start(&service, &error)) abort();
     return 0;
 }
 
@@ -36,8 +37,8 @@ static void settle(int socket) {
         uv_run(&service.loop, UV_RUN_NOWAIT);
         while (read(socket, replies, sizeof replies) > 0) continue;
         nnd_connection *connection = LIST_FIRST(&service.connections);
-        if (!connection || !connection->client->queued) return;
-        if (nn_now_ns() > deadline) requests_cancel_all(connection->client);
+        if (!connection || !connection->client->unanswered) return;
+        if (nn_now_ns() > deadline) requests_cancel(connection->client, NULL);
     }
 }
 

@@ -8,6 +8,7 @@ import os
 import re
 import resource
 import shlex
+import signal
 import socket
 import struct
 import subprocess
@@ -70,6 +71,21 @@ class Daemon:
     def connect(self):
         return Client(self.path)
 
+    def connect_apart(self, user=None):
+        """As another process would, and with `user`, which needs root, as another user's."""
+        if user is not None:
+            os.chmod(self.folder.name, 0o755)
+            os.chmod(self.path, 0o666)
+        return Client(self.path, apart=True, user=user)
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
     def status(self):
         with self.connect() as client:
             return client.call("daemon.status")
@@ -104,13 +120,36 @@ def frame(message, payload=b"", descriptors=0):
     return HEADER.pack(b"NNAP", 1, descriptors, len(text), len(payload)) + text + payload
 
 
+def connect_to(where):
+    local = isinstance(where, str)
+    connection = socket.socket(socket.AF_UNIX if local else socket.AF_INET)
+    connection.connect(where if local else ("127.0.0.1", where))
+    return connection
+
+
+def connect_in_a_child(where, user):
+    """The kernel names a socket's peer when it connects, wherever the socket goes afterwards."""
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        child = os.fork()
+        if not child:
+            try:
+                if user is not None:
+                    os.setuid(user)
+                connection = connect_to(where)
+                socket.send_fds(theirs, [b"."], [connection.fileno()])
+                os._exit(0)
+            finally:
+                os._exit(1)
+        assert os.waitpid(child, 0)[1] == 0, "the child could not connect"
+        return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+
+
 class Client:
     """Connects to a socket's path, or to a port on loopback."""
 
-    def __init__(self, where):
-        local = isinstance(where, str)
-        self.socket = socket.socket(socket.AF_UNIX if local else socket.AF_INET)
-        self.socket.connect(where if local else ("127.0.0.1", where))
+    def __init__(self, where, apart=False, user=None):
+        self.socket = connect_in_a_child(where, user) if apart else connect_to(where)
         self.socket.settimeout(PATIENCE)
         self.replies = self.socket.makefile("rb")
         self.last_id = 0

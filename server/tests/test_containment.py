@@ -21,7 +21,7 @@ def is_idle(client):
 def test_others_are_served_and_nothing_is_left(daemon, client, abuse):
     wait_until(lambda: is_idle(client))
     descriptors = daemon.descriptor_count()
-    with daemon.connect() as abuser:
+    with daemon.connect_apart() as abuser:
         abuse(abuser, Random(1))
         client.check_service()
         assert daemon.descriptor_count() <= descriptors + 3

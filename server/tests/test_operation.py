@@ -45,6 +45,8 @@ def test_version_and_help():
         (["--listen", "tcp:127.0.0.1:65536"], "a port from 0 to 65535"),
         (["--listen", "unix:/" + "x" * 107], "needs 1 to 107"),
         (["--listen", "tcp:0.0.0.0:0"], "beyond loopback needs --token-file"),
+        (["--high-priority", "no such user"], "there is no user"),
+        (["--user-memory", "1K"], "--user-memory needs 1M or more"),
         (["--token-file", "/dev/null"], "one line of 16 to 255"),
         (["--socket-group", "no such group"], "there is no group"),
     ],

@@ -10,6 +10,7 @@ import pytest
 from harness import (
     ROOT,
     Client,
+    Daemon,
     RefusalError,
     addition,
     floats,
@@ -33,9 +34,11 @@ def test_the_page_describes_exactly_the_daemons_methods(client):
     assert sorted(described) == sorted(client.call("daemon.hello")["methods"])
 
 
-def test_tcp_carries_tensors_in_the_payloads(daemon):
-    with Client(daemon.port()) as client:
-        assert not client.call("daemon.hello")["shared_memory"]
+def test_tcp_carries_tensors_in_the_payloads(tmp_path):
+    (tmp_path / "token").write_text("sixteen characters")
+    flags = ("--listen", "tcp:0", "--token-file", tmp_path / "token")
+    with Daemon(*flags) as daemon, Client(daemon.port()) as client:
+        assert not client.call("daemon.hello", token="sixteen characters")["shared_memory"]
         values = range(600_000)
         compilation = client.compile(addition([1], len(values)))
         assert client.run(compilation, floats(values)) == floats(range(1, 600_001))
@@ -148,7 +151,7 @@ def test_another_protocol_is_told_so(client, start, words):
 @pytest.mark.parametrize(
     ("operand", "words"),
     [
-        ({"type": "TENSOR_FLOAT64"}, r"operands\[1\]: there is no type TENSOR_FLOAT64"),
+        ({"type": "TENSOR_FLOAT128"}, r"operands\[1\]: there is no type TENSOR_FLOAT128"),
         (tensor(-2), '"dimensions" takes integers from 0'),
         (tensor(2, value={"offset": 8, "length": 8}), "outside the payload's 12 bytes"),
         (tensor(2, value={"offset": 2**63 - 1, "length": 2**63 - 1}), "outside the payload"),

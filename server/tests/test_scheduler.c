@@ -19,7 +19,7 @@ typedef struct test_job {
 
 static nnd_scheduler *scheduler;
 static nnd_flow flows[3];
-static atomic_uint turns;
+static atomic_uint turns, all_operations;
 
 #define AWAIT(condition)                                                                           \
     for (int polls = 0; !(condition); usleep(200))                                                 \
@@ -29,6 +29,7 @@ static void run(nnd_job *job) {
     test_job *self = (test_job *)job;
     self->turn = ++turns;
     while (!nn_control_stopped(&job->control) && (!self->operations++ || !self->may_end)) {
+        all_operations++;
         usleep(200);
         if (!self->is_one_long_operation) job->control.between_operations(&job->control);
     }
@@ -51,9 +52,9 @@ static void end(test_job *self) {
 }
 
 static void begin(uint32_t first, uint32_t second, uint32_t third) {
-    flow_init(&flows[0], first);
-    flow_init(&flows[1], second);
-    flow_init(&flows[2], third);
+    flow_init(&flows[0], first, NULL);
+    flow_init(&flows[1], second, NULL);
+    flow_init(&flows[2], third, NULL);
     turns = 0;
     scheduler = scheduler_create(1);
 }
@@ -120,12 +121,33 @@ static void a_long_queue_earns_no_more_turns(void **state) {
     scheduler_destroy(scheduler);
 }
 
+/* Work that goes on for ever, in one group of 16 flows and one of a single flow. */
+static void more_flows_earn_a_group_no_more_time(void **state) {
+    (void)state;
+    enum { CROWD = 16, OPERATIONS = 2000 };
+    begin(NN_PRIORITY_MEDIUM, NN_PRIORITY_MEDIUM, 0);
+    nnd_flow members[CROWD + 1];
+    test_job jobs[CROWD + 1] = {0};
+    for (int i = 0; i <= CROWD; i++) {
+        flow_init(&members[i], NN_PRIORITY_MEDIUM, &flows[i == CROWD]);
+        submit(&jobs[i], &members[i]);
+    }
+    for (int i = 0; i <= CROWD; i++) AWAIT(jobs[i].operations);
+    unsigned start = all_operations, alone = jobs[CROWD].operations;
+    AWAIT(all_operations - start > OPERATIONS);
+    assert_true(4 * (jobs[CROWD].operations - alone) > OPERATIONS);
+    for (int i = 0; i <= CROWD; i++) jobs[i].job.control.cancelled = true;
+    for (int i = 0; i <= CROWD; i++) AWAIT(jobs[i].ended);
+    scheduler_destroy(scheduler);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(urgent_work_displaces_other_work_between_operations),
         cmocka_unit_test(nobody_waits_for_anothers_long_operation),
         cmocka_unit_test(waiting_work_starts_by_priority),
         cmocka_unit_test(a_long_queue_earns_no_more_turns),
+        cmocka_unit_test(more_flows_earn_a_group_no_more_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
