@@ -1,10 +1,12 @@
-"""Many clients at once on a private daemon, some killed at random and some hostile.
+"""Many clients at once on a private daemon, some killed at random and some hostile. The daemon is
+then frozen, and restarted.
 
-Fails unless every answer to a well-behaved client is right, and the daemon's memory, descriptors
-and threads return to where they started.
+Fails unless every answer to a well-behaved client is right, every client ends in time with nothing
+leaked, and the daemon's memory, descriptors and threads return to where they started.
 """
 
 import argparse
+import contextlib
 import os
 import signal
 import subprocess
@@ -17,8 +19,12 @@ from typing import IO
 
 from abuses import ABUSES
 from harness import BUILD, PATIENCE, SANITIZED, Daemon, wait_until
+from outages import freeze_until, restart_until
 
 KILL_INTERVAL_SECONDS = 0.25
+KILLS_PER_BRIEF_FREEZE = 8
+# Of the whole time, for each of the two kinds of outage.
+OUTAGE_SHARE = 0.15
 # On a busy machine, a short run goes on until it has this many.
 FEWEST_ANSWERS = 500
 # What the C library may keep for reuse: thread stacks and the tops of its heaps.
@@ -29,7 +35,7 @@ def abuse_until(daemon: Daemon, seed: int, done: Event) -> int:
     """Goes through every abuse in turn, and returns how many it committed."""
     random, count = Random(seed), 0
     while not done.is_set():
-        with daemon.connect() as client:
+        with daemon.connect_apart() as client:
             ABUSES[(seed + count) % len(ABUSES)](client, random)
             time.sleep(random.uniform(0, 0.3))
         count += 1
@@ -51,7 +57,9 @@ def churn_until(daemon: Daemon, count: int, random: Random, end: float) -> tuple
         try:
             while time.monotonic() < end or os.fstat(tally.fileno()).st_size < FEWEST_ANSWERS:
                 assert time.monotonic() < end + PATIENCE, "the clients get too few answers"
-                time.sleep(KILL_INTERVAL_SECONDS)
+                freezes = kills % KILLS_PER_BRIEF_FREEZE == 1
+                with daemon.frozen() if freezes else contextlib.nullcontext():
+                    time.sleep(KILL_INTERVAL_SECONDS)
                 assert all(client.poll() is None for client in clients), "a client failed"
                 victim = clients.pop(random.randrange(count))
                 victim.kill()
@@ -89,21 +97,26 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=64)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    random, outage_seconds = Random(options.seed), OUTAGE_SHARE * options.seconds
+    survivors = max(4, options.clients // 4)
     with Daemon("--listen", "tcp:0", "--threads", 2, address_space=16 << 30) as daemon:
         # The engine's helper and the two standing workers start on demand.
         most_threads = daemon.process_figure("Threads") + 3
         before = resting_levels(daemon, most_threads)
-        end = time.monotonic() + options.seconds
+        end = time.monotonic() + options.seconds - 2 * outage_seconds
         done = Event()
         with ThreadPoolExecutor(len(ABUSES)) as pool:
             abusers = [pool.submit(abuse_until, daemon, i, done) for i in range(len(ABUSES))]
             try:
-                answers, kills = churn_until(daemon, options.clients, Random(options.seed), end)
+                answers, kills = churn_until(daemon, options.clients, random, end)
             finally:
                 done.set()
             abuses = sum(abuser.result() for abuser in abusers)
+        freezes = freeze_until(daemon, survivors, random, time.monotonic() + outage_seconds)
         executions = daemon.status()["latency"]["executions"]
         after = resting_levels(daemon, most_threads)
+    restarts = restart_until(survivors, random, time.monotonic() + outage_seconds)
+    print(f"{survivors} clients lived through {freezes} long freezes and {restarts} restarts")
     print(f"{executions} executions; {answers} answers checked, and all right")
     print(f"{kills} clients killed, {abuses} abuses; before {before}, after {after}")
     assert after["descriptors"] == before["descriptors"]

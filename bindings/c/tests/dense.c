@@ -10,15 +10,14 @@ static void add_operand(ANeuralNetworksModel *model, int32_t code, uint32_t rank
     MUST(ANeuralNetworksModel_addOperand(model, &type));
 }
 
-/* Frees the model. */
-static ANeuralNetworksCompilation *compile(ANeuralNetworksModel *model, int priority) {
+/* Frees the model. The compilation is not yet finished. */
+static ANeuralNetworksCompilation *prepare(ANeuralNetworksModel *model, int priority) {
     const ANeuralNetworksDevice *device;
     ANeuralNetworksCompilation *compilation;
     MUST(ANeuralNetworksModel_finish(model));
     MUST(ANeuralNetworks_getDevice(0, (ANeuralNetworksDevice **)&device));
     MUST(ANeuralNetworksCompilation_createForDevices(model, &device, 1, &compilation));
     MUST(ANeuralNetworksCompilation_setPriority(compilation, priority));
-    MUST(ANeuralNetworksCompilation_finish(compilation));
     ANeuralNetworksModel_free(model);
     return compilation;
 }
@@ -27,7 +26,7 @@ static void fill(float *values, size_t count, uint32_t seed) {
     for (size_t i = 0; i < count; i++) values[i] = (float)(rand_r(&seed) % 15 - 7);
 }
 
-dense dense_compile(uint32_t size, uint32_t seed, int priority) {
+int dense_try_compile(uint32_t size, uint32_t seed, int priority, dense *made) {
     size_t weight_count = (size_t)size * size;
     float *weights = malloc((weight_count + size) * sizeof *weights);
     if (!weights) err(1, "malloc");
@@ -46,7 +45,14 @@ dense dense_compile(uint32_t size, uint32_t seed, int priority) {
     MUST(ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_FULLY_CONNECTED, LIST(0, 1, 2, 3),
                                            LIST(4)));
     MUST(ANeuralNetworksModel_identifyInputsAndOutputs(model, LIST(0), LIST(4)));
-    return (dense){size, weights, compile(model, priority)};
+    *made = (dense){size, weights, prepare(model, priority)};
+    return ANeuralNetworksCompilation_finish(made->compilation);
+}
+
+dense dense_compile(uint32_t size, uint32_t seed, int priority) {
+    dense made;
+    MUST(dense_try_compile(size, seed, priority, &made));
+    return made;
 }
 
 void dense_free(dense *model) {
@@ -76,6 +82,7 @@ int dense_run(const dense *model, uint32_t seed, ANeuralNetworksBurst *burst) {
     MUST(ANeuralNetworksExecution_setInput(execution, 0, NULL, input, model->size * sizeof(float)));
     MUST(ANeuralNetworksExecution_setOutput(execution, 0, NULL, output,
                                             model->size * sizeof(float)));
+    MUST(ANeuralNetworksExecution_setTimeout(execution, model->timeout_ns));
     int code = burst ? ANeuralNetworksExecution_burstCompute(execution, burst)
                      : ANeuralNetworksExecution_compute(execution);
     ANeuralNetworksExecution_free(execution);

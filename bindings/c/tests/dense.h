@@ -13,10 +13,13 @@ typedef struct dense {
     uint32_t size;
     float *weights;
     ANeuralNetworksCompilation *compilation;
+    uint64_t timeout_ns; /* Of each run; 0 for none. */
 } dense;
 
 /* Equal sizes and seeds give equal weights. */
 dense dense_compile(uint32_t size, uint32_t seed, int priority);
+/* Returns the code of finishing the compilation. Free the model whatever that is. */
+int dense_try_compile(uint32_t size, uint32_t seed, int priority, dense *model);
 void dense_free(dense *model);
 void dense_fill_input(const dense *model, uint32_t seed, float *input);
 bool dense_is_right(const dense *model, const float *input, const float *output);
