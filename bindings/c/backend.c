@@ -16,5 +16,5 @@ int nn_choose_backend(const nn_control *control, const nn_backend **backend, nn_
         return nn_remote_backend(address, control, backend, error);
     }
     *backend = &nn_embedded_backend;
-    return 0;
+    return nn_start_embedded(error);
 }

@@ -13,7 +13,8 @@ typedef struct nn_region {
     unsigned char *data;
     size_t size;
     bool writable;
-    int sealed_descriptor; /* One that cannot shrink, which a daemon may map; otherwise -1. */
+    int sealed_descriptor;     /* One that cannot shrink, which a daemon may map; otherwise -1. */
+    int shrinkable_descriptor; /* Of a file that can; otherwise -1. */
     size_t descriptor_offset;
     bool replaceable; /* Only the library knows its address, and can use another in its place. */
     bool forsaken;    /* A daemon may yet write to it, so it must be replaced before it is used. */
@@ -57,6 +58,8 @@ struct nn_backend {
 };
 
 extern const nn_backend nn_embedded_backend;
+/* Starts its engine, if need be. Fails on a wrong setting in the environment. */
+int nn_start_embedded(nn_error *error);
 
 /* Connects to `address`, or with NULL to a default socket. UNAVAILABLE_DEVICE if nobody listens. */
 int nn_remote_backend(const char *address, const nn_control *control, const nn_backend **backend,

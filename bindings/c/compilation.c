@@ -6,6 +6,7 @@
 
 #include "bindings/c/device.h"
 #include "bindings/c/last_error.h"
+#include "bindings/c/nnapi_rules.h"
 
 /* A cache line, and the widest vector. Kernels never touch a byte past a tensor's end. */
 enum { PREFERRED_ALIGNMENT = 64, PREFERRED_PADDING = 1 };
@@ -18,10 +19,26 @@ static void destroy(nn_keeper *keeper) {
     free(compilation);
 }
 
-static void copy_ports(nn_tensor *ports, const nn_model *model, nn_index_list operands) {
-    for (uint32_t i = 0; i < operands.count; i++) {
-        ports[i] = model->operands[operands.items[i]].tensor;
-        ports[i].channels = NULL;
+static const nn_tensor *port_of(const nn_model *model, uint32_t port) {
+    uint32_t inputs = model->inputs.count;
+    uint32_t operand =
+        port < inputs ? model->inputs.items[port] : model->outputs.items[port - inputs];
+    return &model->operands[operand].tensor;
+}
+
+/* A port's per-channel quantization follows the ports. */
+static size_t port_bytes(const nn_model *model, uint32_t port) {
+    const nn_channel_quantization *channels = port_of(model, port)->channels;
+    return sizeof(nn_tensor) + (channels ? nn_channels_size(channels) : 0);
+}
+
+static void copy_ports(nn_tensor *ports, const nn_model *model, uint32_t count) {
+    char *room = (char *)(ports + count);
+    for (uint32_t port = 0; port < count; port++) {
+        const nn_channel_quantization *channels = (ports[port] = *port_of(model, port)).channels;
+        if (!channels) continue;
+        ports[port].channels = nn_channels_copy(channels, room);
+        room += nn_channels_size(channels);
     }
 }
 
@@ -29,9 +46,10 @@ static int create(const nn_model *model, nn_device device, bool for_one_device,
                   ANeuralNetworksCompilation **created) {
     static atomic_uint_fast64_t last_identity;
     if (!model->finished) return NN_REFUSE(BAD_STATE, "the model is not finished");
-    size_t port_count = (size_t)model->inputs.count + model->outputs.count;
-    ANeuralNetworksCompilation *compilation =
-        malloc(sizeof *compilation + port_count * sizeof(nn_tensor));
+    uint32_t port_count = model->inputs.count + model->outputs.count;
+    size_t bytes = sizeof(ANeuralNetworksCompilation);
+    for (uint32_t port = 0; port < port_count; port++) bytes += port_bytes(model, port);
+    ANeuralNetworksCompilation *compilation = malloc(bytes);
     if (!compilation) return nn_out_of_memory(nn_last_error());
     *compilation = (ANeuralNetworksCompilation){
         .keeper = {1, destroy},
@@ -41,11 +59,11 @@ static int create(const nn_model *model, nn_device device, bool for_one_device,
         .priority = ANEURALNETWORKS_PRIORITY_DEFAULT,
         .for_one_device = for_one_device,
         .extended = model->extended,
+        .follows_nnapi = nn_follows_nnapi(model),
         .input_count = model->inputs.count,
         .output_count = model->outputs.count,
     };
-    copy_ports(compilation->ports, model, model->inputs);
-    copy_ports(compilation->ports + model->inputs.count, model, model->outputs);
+    copy_ports(compilation->ports, model, port_count);
     *created = compilation;
     return 0;
 }
@@ -166,8 +184,11 @@ static int compile(ANeuralNetworksCompilation *compilation, nn_error *error) {
     const nn_backend *backend;
     NN_TRY(nn_choose_backend(&control, &backend, error));
     nn_backend_compilation *compiled;
-    NN_TRY(backend->compile(compilation->model, &compilation->options, compilation->priority,
-                            &control, &compiled, error));
+    int result = backend->compile(compilation->model, &compilation->options, compilation->priority,
+                                  &control, &compiled, error);
+    if (result == ANEURALNETWORKS_BAD_DATA && compilation->follows_nnapi)
+        result = nn_defer_misfit(error, &compiled, error);
+    if (result) return result;
     compilation->compiled = compiled;
     return 0;
 }

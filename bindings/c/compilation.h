@@ -15,10 +15,11 @@ struct ANeuralNetworksCompilation {
     int32_t priority;
     uint64_t timeout_ns;
     bool for_one_device;
+    bool follows_nnapi;               /* As nnapi_rules.h has it. */
     bool extended;                    /* Its inputs may be empty. */
     nn_backend_compilation *compiled; /* NULL until finished, and if that failed. */
     uint32_t input_count, output_count;
-    nn_tensor ports[]; /* The declared inputs, then outputs, without channels. */
+    nn_tensor ports[]; /* The declared inputs, then outputs. */
 };
 
 static inline const char *nn_direction_name(nn_direction direction) {

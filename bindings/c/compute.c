@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "bindings/c/last_error.h"
+#include "bindings/c/region.h"
 
 static int check_all_set(const ANeuralNetworksExecution *execution) {
     if (execution->set_count == nn_port_count(execution)) return 0;
@@ -48,7 +49,10 @@ static int prepare_argument(ANeuralNetworksExecution *execution, uint32_t port) 
     nn_shape shape = execution->bindings[port].shape;
     argument->shape = nn_shape_to_nnapi(&shape);
     ANeuralNetworksMemory *memory = role_memory(execution, port);
-    if (!memory) return 0;
+    if (!memory) {
+        const nn_region *region = execution->regions[port];
+        return region ? nn_region_check_file(region, nn_last_error()) : 0;
+    }
     if (port < execution->compilation->input_count)
         NN_TRY(take_input_shape(memory, &shape));
     else
@@ -94,7 +98,7 @@ static int grow_role_outputs(ANeuralNetworksExecution *execution, bool *grew) {
     return 0;
 }
 
-int nn_computation_run(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
+static int submit_until_it_fits(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
     for (;;) {
         int result = submit(execution, burst);
         if (result != ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE) return result;
@@ -102,6 +106,13 @@ int nn_computation_run(ANeuralNetworksExecution *execution, nn_backend_burst *bu
         NN_TRY(grow_role_outputs(execution, &grew));
         if (!grew) return result;
     }
+}
+
+int nn_computation_run(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
+    int result = submit_until_it_fits(execution, burst);
+    /* To NNAPI, BAD_DATA is a wrong argument of the call itself. */
+    if (result != ANEURALNETWORKS_BAD_DATA || !execution->compilation->follows_nnapi) return result;
+    return nn_last_error()->code = ANEURALNETWORKS_OP_FAILED;
 }
 
 void nn_computation_record(ANeuralNetworksExecution *execution, int result) {

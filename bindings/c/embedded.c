@@ -37,6 +37,11 @@ static int get_engine(nn_engine **engine, nn_error *error) {
     return 0;
 }
 
+int nn_start_embedded(nn_error *error) {
+    nn_engine *engine;
+    return get_engine(&engine, error);
+}
+
 static nn_compilation *unwrap(nn_backend_compilation *compilation) {
     return ((embedded_compilation *)compilation)->compilation;
 }

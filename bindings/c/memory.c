@@ -35,7 +35,7 @@ int nn_memory_check_span(const ANeuralNetworksMemory *memory, size_t offset, siz
     if (writing ? !memory->region->writable : !memory->readable)
         return NN_REFUSE(BAD_DATA, "the memory was made without %s",
                          writing ? "PROT_WRITE" : "PROT_READ");
-    return 0;
+    return nn_region_check_file(memory->region, nn_last_error());
 }
 
 int nn_memory_reserve(ANeuralNetworksMemory *memory, const nn_shape *shape) {
@@ -101,7 +101,8 @@ static int take_shape(ANeuralNetworksMemory *destination, const ANeuralNetworksM
         destination->shape = declared->shape;
         return nn_memory_reserve(destination, &destination->shape);
     }
-    if (!nn_same_element_type(&source->description->declared, declared))
+    if (!nn_same_element_type(&source->description->declared, declared) ||
+        !nn_same_channels(&source->description->declared, declared))
         return NN_REFUSE(BAD_DATA, "the two memories differ in type or quantization");
     if (!nn_shape_satisfies(&source->shape, &declared->shape))
         return NN_REFUSE(BAD_DATA, "the source is %s, but the destination must be %s",

@@ -17,9 +17,19 @@ bool nn_same_element_type(const nn_tensor *a, const nn_tensor *b) {
     return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point;
 }
 
+bool nn_same_channels(const nn_tensor *a, const nn_tensor *b) {
+    const nn_channel_quantization *x = a->channels, *y = b->channels;
+    if (!x || !y) return x == y;
+    if (x->axis != y->axis || x->count != y->count) return false;
+    for (uint32_t i = 0; i < x->count; i++)
+        if (x->scales[i] != y->scales[i] || x->zero_points[i] != y->zero_points[i]) return false;
+    return true;
+}
+
 static void destroy(nn_keeper *keeper) {
     ANeuralNetworksMemoryDesc *description = (ANeuralNetworksMemoryDesc *)keeper;
     free(description->roles);
+    free((void *)description->declared.channels);
     free(description);
 }
 
@@ -42,6 +52,8 @@ static int add_role(ANeuralNetworksMemoryDesc *desc, const ANeuralNetworksCompil
                     nn_direction direction, uint32_t index, float frequency) {
     NN_NOT_NULL(compilation);
     NN_TRY(check_changeable(desc));
+    if (!compilation->compiled)
+        return NN_REFUSE(BAD_DATA, "the compilation is not finished, or has failed");
     nn_role role = {.compilation = compilation->identity};
     NN_TRY(nn_compilation_find_port(compilation, direction, index, &role.port));
     const char *side = nn_direction_name(direction);
@@ -51,15 +63,23 @@ static int add_role(ANeuralNetworksMemoryDesc *desc, const ANeuralNetworksCompil
     if (nn_description_has_role(desc, role))
         return NN_REFUSE(BAD_DATA, "%s %u is already one of the roles", side, index);
     nn_tensor declared = compilation->ports[role.port];
-    if (desc->role_count && !nn_same_element_type(&declared, &desc->declared))
+    if (desc->role_count && !(nn_same_element_type(&declared, &desc->declared) &&
+                              nn_same_channels(&declared, &desc->declared)))
         return NN_REFUSE(BAD_DATA, "%s %u differs from the other roles in type or quantization",
                          side, index);
     NN_TRY(narrow_shape(&declared, &desc->declared.shape, !nn_type(declared.type)->is_tensor));
 
     nn_role *roles = reallocarray(desc->roles, desc->role_count + 1, sizeof *roles);
     if (!roles) return nn_out_of_memory(nn_last_error());
-    roles[desc->role_count++] = role;
     desc->roles = roles;
+    if (desc->role_count) {
+        declared.channels = desc->declared.channels;
+    } else if (declared.channels) {
+        void *room = malloc(nn_channels_size(declared.channels));
+        if (!room) return nn_out_of_memory(nn_last_error());
+        declared.channels = nn_channels_copy(declared.channels, room);
+    }
+    roles[desc->role_count++] = role;
     desc->declared = declared;
     return 0;
 }

@@ -2,6 +2,8 @@
 #include "bindings/c/device.h"
 #include "bindings/c/last_error.h"
 #include "bindings/c/memory.h"
+#include "bindings/c/nnapi_rules.h"
+#include "bindings/c/region.h"
 #include "runtime/ops/table.h"
 
 static nn_model *unwrap(const ANeuralNetworksModel *model) {
@@ -10,8 +12,7 @@ static nn_model *unwrap(const ANeuralNetworksModel *model) {
 
 static int check_changeable(const ANeuralNetworksModel *model) {
     NN_NOT_NULL(model);
-    if (!unwrap(model)->finished) return 0;
-    return NN_REFUSE(BAD_STATE, "the model is finished and can no longer change");
+    return nn_model_check_open(unwrap(model), nn_last_error());
 }
 
 static int check_operand_changeable(const ANeuralNetworksModel *model, int32_t index) {
@@ -22,7 +23,9 @@ static int check_operand_changeable(const ANeuralNetworksModel *model, int32_t i
 int ANeuralNetworksModel_create(ANeuralNetworksModel **model) {
     NN_NOT_NULL(model);
     *model = (ANeuralNetworksModel *)nn_model_create();
-    return *model ? 0 : nn_out_of_memory(nn_last_error());
+    if (!*model) return nn_out_of_memory(nn_last_error());
+    unwrap(*model)->admit = nn_admit_as_nnapi;
+    return 0;
 }
 
 void ANeuralNetworksModel_free(ANeuralNetworksModel *model) {
@@ -31,8 +34,13 @@ void ANeuralNetworksModel_free(ANeuralNetworksModel *model) {
 
 int ANeuralNetworksModel_addOperand(ANeuralNetworksModel *model,
                                     const ANeuralNetworksOperandType *type) {
-    NN_NOT_NULL(model);
     NN_NOT_NULL(type);
+    NN_TRY(check_changeable(model));
+    const nn_type_traits *traits = nn_type(type->type);
+    if (nn_follows_nnapi(unwrap(model)) && traits && traits->is_tensor && !type->dimensionCount &&
+        type->dimensions)
+        return NN_REFUSE(BAD_DATA, "operand %u: the rank is 0, but dimensions is not NULL",
+                         unwrap(model)->operand_count);
     return nn_model_add_operand(unwrap(model), type, nn_last_error());
 }
 
@@ -72,7 +80,6 @@ int nnapid_model_set_channel_quantization(ANeuralNetworksModel *model, int32_t i
                                           const int32_t *zero_points) {
     NN_NOT_NULL(channels);
     NN_TRY(check_operand_changeable(model, index));
-    if (channels->scaleCount) NN_NOT_NULL(channels->scales);
     nn_channel_quantization quantization = {.axis = channels->channelDim,
                                             .count = channels->scaleCount,
                                             .scales = channels->scales,
@@ -104,8 +111,8 @@ int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel *model, u
                                                   const uint32_t *inputs, uint32_t outputCount,
                                                   const uint32_t *outputs) {
     NN_NOT_NULL(model);
-    if (inputCount) NN_NOT_NULL(inputs);
-    if (outputCount) NN_NOT_NULL(outputs);
+    if (inputCount || nn_follows_nnapi(unwrap(model))) NN_NOT_NULL(inputs);
+    if (outputCount || nn_follows_nnapi(unwrap(model))) NN_NOT_NULL(outputs);
     return nn_model_identify(unwrap(model), inputCount, inputs, outputCount, outputs,
                              nn_last_error());
 }
@@ -116,15 +123,38 @@ int ANeuralNetworksModel_relaxComputationFloat32toFloat16(ANeuralNetworksModel *
     return 0;
 }
 
-int nnapid_model_allow_extensions(ANeuralNetworksModel *model) {
+int nnapid_model_fail_early(ANeuralNetworksModel *model) {
     NN_TRY(check_changeable(model));
+    unwrap(model)->admit = NULL;
+    return 0;
+}
+
+int nnapid_model_allow_extensions(ANeuralNetworksModel *model) {
+    NN_TRY(nnapid_model_fail_early(model));
     unwrap(model)->extended = true;
     return 0;
 }
 
+/* A finished model stays what it is, whatever becomes of the files that its constants came from. */
+static int copy_constants_from_files(nn_model *model, nn_error *error) {
+    for (uint32_t i = 0; i < model->operand_count; i++) {
+        const nn_operand *operand = &model->operands[i];
+        const nn_region *region = nn_region_of(operand->keeper);
+        if (!region || region->shrinkable_descriptor < 0) continue;
+        if (nn_region_check_file(region, error)) return nn_add_context(error, "operand %u", i);
+        NN_TRY(nn_model_copy_value(model, i, operand->tensor.data,
+                                   nn_tensor_bytes(&operand->tensor), error));
+    }
+    return 0;
+}
+
 int ANeuralNetworksModel_finish(ANeuralNetworksModel *model) {
-    NN_NOT_NULL(model);
-    return nn_model_finish(unwrap(model), nn_last_error());
+    NN_TRY(check_changeable(model));
+    nn_model *graph = unwrap(model);
+    int result = copy_constants_from_files(graph, nn_last_error());
+    if (!result) result = nn_model_finish(graph, nn_last_error());
+    graph->abandoned = result && nn_follows_nnapi(graph);
+    return result;
 }
 
 int ANeuralNetworksModel_getSupportedOperationsForDevices(

@@ -13,7 +13,12 @@ static void destroy(nn_keeper *keeper) {
     nn_keeper_release(atomic_load(&region->attachment));
     munmap(region->data, region->size);
     if (region->sealed_descriptor >= 0) close(region->sealed_descriptor);
+    if (region->shrinkable_descriptor >= 0) close(region->shrinkable_descriptor);
     free(region);
+}
+
+const nn_region *nn_region_of(const nn_keeper *keeper) {
+    return keeper && keeper->destroy == destroy ? (const nn_region *)keeper : NULL;
 }
 
 /* A mapping past the end of its file would raise SIGBUS when used. */
@@ -35,9 +40,24 @@ static int check_extent(int descriptor, size_t offset, size_t size, nn_error *er
     return 0;
 }
 
-static int duplicate_if_sealed(int descriptor) {
-    int seals = fcntl(descriptor, F_GET_SEALS);
-    return seals > 0 && (seals & F_SEAL_SHRINK) ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+int nn_region_check_file(const nn_region *region, nn_error *error) {
+    if (region->shrinkable_descriptor < 0 ||
+        !check_extent(region->shrinkable_descriptor, region->descriptor_offset, region->size,
+                      error))
+        return 0;
+    return nn_add_context(error, "the memory's file has shrunk");
+}
+
+static int keep_descriptor(nn_region *region, int descriptor, nn_error *error) {
+    int seals = fcntl(descriptor, F_GET_SEALS), copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (seals > 0 && (seals & F_SEAL_SHRINK)) {
+        region->sealed_descriptor = copy; /* Without one, it only cannot be shared. */
+        return 0;
+    }
+    region->shrinkable_descriptor = copy;
+    if (copy >= 0) return 0;
+    return nn_fail(error, ANEURALNETWORKS_OUT_OF_MEMORY, "cannot duplicate descriptor %d: %s",
+                   descriptor, strerror(errno));
 }
 
 int nn_region_map(int descriptor, size_t offset, size_t size, bool writable, nn_region **region,
@@ -57,9 +77,12 @@ int nn_region_map(int descriptor, size_t offset, size_t size, bool writable, nn_
                            .data = data,
                            .size = size,
                            .writable = writable,
-                           .sealed_descriptor = duplicate_if_sealed(descriptor),
+                           .sealed_descriptor = -1,
+                           .shrinkable_descriptor = -1,
                            .descriptor_offset = offset};
-    return 0;
+    int result = keep_descriptor(*region, descriptor, error);
+    if (result) destroy(&(*region)->keeper);
+    return result;
 }
 
 int nn_region_allocate(size_t size, nn_region **region, nn_error *error) {

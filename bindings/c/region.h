@@ -9,3 +9,8 @@ int nn_region_map(int descriptor, size_t offset, size_t size, bool writable, nn_
 
 /* Zeroed, writable and sealed, so that a daemon can use it in place. */
 int nn_region_allocate(size_t size, nn_region **region, nn_error *error);
+
+/* NULL if the keeper, which may be NULL, is not a region's. */
+const nn_region *nn_region_of(const nn_keeper *keeper);
+/* Fails if its file has shrunk, so that using its bytes would raise SIGBUS. */
+int nn_region_check_file(const nn_region *region, nn_error *error);

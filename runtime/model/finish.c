@@ -62,7 +62,7 @@ static int check_operation(const nn_model *model, const nn_operation *operation,
         has_subgraph |= lifetime == NN_SUBGRAPH;
     }
     /* Referenced models may have been set since the operation was added. */
-    return has_subgraph ? nn_match_signature(&call) : 0;
+    return has_subgraph || model->has_admitted ? nn_match_signature(&call) : 0;
 }
 
 /* Keeps the order of addition wherever that already puts writers before readers. */

@@ -59,6 +59,9 @@ void nn_model_release(const nn_model *model) {
 }
 
 int nn_model_check_open(const nn_model *model, nn_error *error) {
+    if (model->abandoned)
+        return nn_fail(error, ANEURALNETWORKS_BAD_STATE,
+                       "the model could not be finished, and can only be freed");
     if (!model->finished) return 0;
     return nn_fail(error, ANEURALNETWORKS_BAD_STATE, "the model is already finished");
 }
@@ -268,7 +271,7 @@ static int match_operation(const nn_model *model, nn_operation *operation, nn_er
     nn_tensor *room = calloc(operation->inputs.count + operation->outputs.count + 1, sizeof *room);
     if (!room) return nn_out_of_memory(error);
     nn_call call = nn_model_call(model, operation, room, error);
-    int result = nn_match_signature(&call);
+    int result = model->admit ? model->admit(&call) : nn_match_signature(&call);
     operation->form = call.form;
     free(room);
     return result;
@@ -293,6 +296,7 @@ int nn_model_add_operation(nn_model *model, const nn_definition *definition, uin
         return error->code;
     }
     operations[model->operation_count++] = operation;
+    model->has_admitted |= model->admit != NULL;
     return 0;
 }
 

@@ -62,6 +62,11 @@ typedef struct nn_model {
     uint32_t nesting; /* 0 if it refers to no other model. */
     bool relaxed;     /* FP32 may be computed in FP16. */
     bool extended;    /* Allows the type rows and ranks that go beyond NNAPI. */
+    /* If set, takes the place of nn_match_signature as operations are added, and must set the
+     * call's form. Finishing then holds each operation to its whole signature. */
+    int (*admit)(nn_call *call);
+    bool has_admitted;
+    bool abandoned; /* For its owner to set: it can neither change nor be finished. */
     bool identified;
     bool finished;
 } nn_model;

@@ -145,6 +145,17 @@ bool nn_input_may_be_omitted(const nn_call *call, uint32_t index) {
            (NN_OMITTABLE | (call->extended ? NN_OMITTABLE_IF_EXTENDED : 0));
 }
 
+int nn_match_types(nn_call *call, uint32_t ranked) {
+    NN_TRY(choose_form(call));
+    for (uint32_t i = 0; i < ranked; i++) {
+        const nn_tensor *input = &call->inputs[i];
+        if (!input->omitted && !input->shape.unranked && !nn_input_steers(call, i) &&
+            !nn_input_may_be_omitted(call, i))
+            NN_TRY(check_rank(call, input, nn_input_rule(call, i)->rank));
+    }
+    return 0;
+}
+
 int nn_match_signature(nn_call *call) {
     NN_TRY(choose_form(call));
     const nn_tensor *first = NULL;

@@ -7,6 +7,10 @@
  * the operation's own `validate`. */
 int nn_match_signature(nn_call *call);
 
+/* The part of that which sets call->form and checks counts, types, and the known ranks of those
+ * of the first `ranked` inputs that are required and do not steer. */
+int nn_match_types(nn_call *call, uint32_t ranked);
+
 bool nn_input_may_be_omitted(const nn_call *call, uint32_t index);
 
 /* Checks what only resolved inputs tell: their ranks, and which are omitted. */

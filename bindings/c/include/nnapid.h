@@ -30,8 +30,14 @@ int nnapid_compilation_describe(const ANeuralNetworksCompilation *compilation, c
 /* The time of each step of a completed execution that had profiling on. */
 int nnapid_execution_get_profile(const ANeuralNetworksExecution *execution, char **json);
 
+/* From now on each fault of the model is BAD_DATA at the first call that can tell, and a refused
+ * ANeuralNetworksModel_finish may be tried again. Otherwise calls fail where Android's do: shapes
+ * that do not fit, for one, compile, and then fail each computation with OP_FAILED. */
+int nnapid_model_fail_early(ANeuralNetworksModel *model);
+
 /* Lets operations added from now on use the further types and ranks that NNAPI forbids and the
- * operations page marks as extended. nnapid's own types and operations need no such call. */
+ * operations page marks as extended. nnapid's own types and operations need no such call. The
+ * model then also fails early. */
 int nnapid_model_allow_extensions(ANeuralNetworksModel *model);
 
 /* Like ANeuralNetworksModel_setOperandSymmPerChannelQuantParams, for any per-channel type.

@@ -162,7 +162,7 @@ static void a_required_input_cannot_be_omitted(void **state) {
     float out[4];
     OK(ANeuralNetworksExecution_setInput(run, 0, NULL, NULL, 0));
     OK(ANeuralNetworksExecution_setOutput(run, 0, NULL, out, 16));
-    EXPECT(BAD_DATA, ANeuralNetworksExecution_compute(run));
+    EXPECT(OP_FAILED, ANeuralNetworksExecution_compute(run));
     EXPECT(BAD_STATE, ANeuralNetworksExecution_getOutputOperandRank(run, 0, &(uint32_t){0}));
     ANeuralNetworksExecution_free(run);
     ANeuralNetworksCompilation_free(compilation);

@@ -56,6 +56,47 @@ static void spans_must_lie_inside_memory_that_allows_their_use(void **state) {
     munmap(view, 32);
 }
 
+static void a_file_that_shrinks_fails_its_users_and_spares_a_finished_model(void **state) {
+    int file = memfd_create("test", MFD_CLOEXEC);
+    assert_int_equal(write(file, ones_to_fours, 16), 16);
+    ANeuralNetworksMemory *memory;
+    OK(ANeuralNetworksMemory_createFromFd(16, READ_WRITE, file, 0, &memory));
+    ANeuralNetworksModel *early = draft_offsetting(FOUR_FLOATS),
+                         *late = draft_offsetting(FOUR_FLOATS);
+    OK(ANeuralNetworksModel_setOperandValueFromMemory(early, 3, memory, 0, 16));
+    OK(ANeuralNetworksModel_setOperandValueFromMemory(late, 3, memory, 0, 16));
+    finished(early);
+    ANeuralNetworksCompilation *doubling = compile(draft_doubling(FOUR_FLOATS)), *offsetting;
+    ANeuralNetworksExecution *run = new_execution(doubling);
+    float out[4];
+    OK(SET_INPUT(run, 0, NULL, memory, 0, 16));
+    OK(ANeuralNetworksExecution_setOutput(run, 0, NULL, out, 16));
+
+    assert_int_equal(ftruncate(file, 0), 0);
+    close(file);
+    EXPECT(OP_FAILED, ANeuralNetworksExecution_compute(run));
+    assert_error_mentions("input 0: the memory's file has shrunk");
+    EXPECT(BAD_DATA, ANeuralNetworksModel_finish(late));
+    void *view;
+    ANeuralNetworksMemory *other = file_memory(16, READ_WRITE, &view);
+    EXPECT(BAD_DATA, ANeuralNetworksMemory_copy(memory, other));
+    EXPECT(BAD_DATA, ANeuralNetworksMemory_copy(other, memory));
+    ANeuralNetworksExecution_free(run);
+    OK(ANeuralNetworksCompilation_create(early, &offsetting));
+    OK(ANeuralNetworksCompilation_finish(offsetting));
+    OK(ANeuralNetworksExecution_compute(run = bound_execution(offsetting, out)));
+    assert_multiple_of_input(out, 2);
+
+    ANeuralNetworksExecution_free(run);
+    ANeuralNetworksCompilation_free(offsetting);
+    ANeuralNetworksCompilation_free(doubling);
+    ANeuralNetworksModel_free(early);
+    ANeuralNetworksModel_free(late);
+    ANeuralNetworksMemory_free(memory);
+    ANeuralNetworksMemory_free(other);
+    munmap(view, 16);
+}
+
 static int run_between(ANeuralNetworksCompilation *compilation, ANeuralNetworksMemory *input,
                        ANeuralNetworksMemory *output) {
     ANeuralNetworksExecution *run = new_execution(compilation);
@@ -201,6 +242,7 @@ static void role_memory_takes_the_shape_of_what_is_written_to_it(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wrong_ways_to_make_memory),
+        cmocka_unit_test(a_file_that_shrinks_fails_its_users_and_spares_a_finished_model),
         cmocka_unit_test(spans_must_lie_inside_memory_that_allows_their_use),
         cmocka_unit_test(sealed_memory_works_at_an_offset_in_its_file),
         cmocka_unit_test(wrong_descriptions),

@@ -72,6 +72,7 @@ static void null_arguments_to_a_model(void **state) {
     EXPECT(UNEXPECTED_NULL,
            ANeuralNetworksModel_identifyInputsAndOutputs(model, INDEXES(0), 1, NULL));
     EXPECT(UNEXPECTED_NULL, ANeuralNetworksModel_relaxComputationFloat32toFloat16(NULL, true));
+    EXPECT(UNEXPECTED_NULL, nnapid_model_fail_early(NULL));
     EXPECT(UNEXPECTED_NULL, nnapid_model_allow_extensions(NULL));
     EXPECT(UNEXPECTED_NULL, ANeuralNetworksModel_finish(NULL));
     ANeuralNetworksModel_free(model);
@@ -93,6 +94,7 @@ static void a_model_refuses_bad_data_and_stays_usable(void **state) {
     EXPECT(BAD_DATA, ANeuralNetworksModel_addOperation(model, 0, INDEXES(0, 9, 2), INDEXES(1)));
     EXPECT(BAD_DATA, ANeuralNetworksModel_addOperation(model, 0, INDEXES(0, 2, 2), INDEXES(1)));
     assert_error_mentions("ADD");
+    OK(nnapid_model_fail_early(model));
     EXPECT(BAD_DATA, ANeuralNetworksModel_finish(model));
     assert_error_mentions("operand 3");
 

@@ -25,6 +25,7 @@ static napi_value create(napi_env env, napi_callback_info info) {
     ANeuralNetworksModel *object;
     int code = ANeuralNetworksModel_create(&object);
     if (code) return throw_if_failed(env, code);
+    nnapid_model_fail_early(object);
     handle *model = handle_create(env, HANDLE_MODEL, object, free_model, NULL);
     if (!model) return throw_out_of_memory(env);
     handle_add_weight(env, model, EMPTY_MODEL_WEIGHT);

@@ -101,8 +101,10 @@ static bool describe(const TestCase *test, uint32_t number, Models *models, Fail
                   operation->outputs.items))
             return false;
     }
+    /* NNAPI refuses NULL even for an empty list. */
+    const uint32_t none = 0, *inputs = graph->inputs.count ? graph->inputs.items : &none;
     return CALL(failure, ANeuralNetworksModel_identifyInputsAndOutputs, model, graph->inputs.count,
-                graph->inputs.items, graph->outputs.count, graph->outputs.items);
+                inputs, graph->outputs.count, graph->outputs.items);
 }
 
 /* Builds the models that this one refers to first. */
