@@ -181,6 +181,8 @@ int nnapid_compilation_set_threads(ANeuralNetworksCompilation *compilation, uint
 
 static int compile(ANeuralNetworksCompilation *compilation, nn_error *error) {
     nn_control control = {.deadline_ns = nn_deadline_after(compilation->timeout_ns)};
+    const nn_error *fault = compilation->model->fault;
+    if (fault) return nn_defer_misfit(fault, &compilation->compiled, error);
     const nn_backend *backend;
     NN_TRY(nn_choose_backend(&control, &backend, error));
     nn_backend_compilation *compiled;

@@ -6,7 +6,7 @@
 
 #include "bindings/c/backend.h"
 
-/* What ANeuralNetworksModel_addOperation judges. Finishing the model judges the rest. */
+/* What ANeuralNetworksModel_addOperation judges. The rest fails its computations. */
 int nn_admit_as_nnapi(nn_call *call);
 
 static inline bool nn_follows_nnapi(const nn_model *model) {

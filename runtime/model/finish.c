@@ -62,7 +62,7 @@ static int check_operation(const nn_model *model, const nn_operation *operation,
         has_subgraph |= lifetime == NN_SUBGRAPH;
     }
     /* Referenced models may have been set since the operation was added. */
-    return has_subgraph || model->has_admitted ? nn_match_signature(&call) : 0;
+    return has_subgraph ? nn_match_signature(&call) : 0;
 }
 
 /* Keeps the order of addition wherever that already puts writers before readers. */
@@ -139,6 +139,35 @@ static int check_and_sort(const nn_model *model, uint32_t *order, nn_scratch_poo
     return result ? result : sort_operations(model, writers, order, pool, error);
 }
 
+static int check_admitted_operation(const nn_model *model, const nn_operation *operation,
+                                    nn_tensor *room, nn_error *error) {
+    nn_call call = nn_model_call(model, operation, room, error);
+    for (uint32_t i = 0; i < call.input_count; i++) {
+        const nn_model *referenced = room[i].type == NN_MODEL ? room[i].data : NULL;
+        if (referenced && referenced->fault) return (*error = *referenced->fault).code;
+    }
+    return model->has_admitted ? nn_match_signature(&call) : 0;
+}
+
+/* Holds what `admit` let pass to its whole signature. */
+static int check_admitted(nn_model *model, nn_error *error) {
+    if (!model->has_admitted && !model->nesting) return 0;
+    nn_error fault = {0};
+    for (uint32_t i = 0; i < model->operation_count && !fault.code; i++) {
+        const nn_operation *operation = &model->operations[i];
+        nn_tensor *room = calloc(operation->inputs.count + operation->outputs.count, sizeof *room);
+        if (!room) return nn_out_of_memory(error);
+        if (check_admitted_operation(model, operation, room, &fault))
+            nn_add_context(&fault, "operation %u", i);
+        free(room);
+    }
+    if (!fault.code) return 0;
+    if (!model->admit) return (*error = fault).code;
+    if (!model->fault && !(model->fault = malloc(sizeof fault))) return nn_out_of_memory(error);
+    *model->fault = fault;
+    return 0;
+}
+
 int nn_model_finish(nn_model *model, nn_error *error) {
     NN_TRY(nn_model_check_open(model, error));
     nn_index_list order = {calloc(model->operation_count + 1, sizeof(uint32_t)),
@@ -146,6 +175,7 @@ int nn_model_finish(nn_model *model, nn_error *error) {
     if (!order.items) return nn_out_of_memory(error);
     nn_scratch_pool pool = {0};
     int result = check_and_sort(model, order.items, &pool, error);
+    if (!result) result = check_admitted(model, error);
     if (!result) result = keep_needed(model, &order, &pool, error);
     nn_scratch_free(&pool);
     if (result) {

@@ -37,6 +37,7 @@ static void destroy_model(nn_keeper *keeper) {
         free((void *)model->operands[i].tensor.channels);
     }
     for (uint32_t i = 0; i < model->operation_count; i++) free(model->operations[i].inputs.items);
+    free(model->fault);
     free(model->operands);
     free(model->operations);
     free(model->inputs.items);

@@ -63,10 +63,12 @@ typedef struct nn_model {
     bool relaxed;     /* FP32 may be computed in FP16. */
     bool extended;    /* Allows the type rows and ranks that go beyond NNAPI. */
     /* If set, takes the place of nn_match_signature as operations are added, and must set the
-     * call's form. Finishing then holds each operation to its whole signature. */
+     * call's form. Finishing then holds each operation to its whole signature, and keeps the first
+     * breach in `fault`. */
     int (*admit)(nn_call *call);
     bool has_admitted;
-    bool abandoned; /* For its owner to set: it can neither change nor be finished. */
+    nn_error *fault; /* Its own or a referenced model's. No model that has one compiles. */
+    bool abandoned;  /* For its owner to set: it can neither change nor be finished. */
     bool identified;
     bool finished;
 } nn_model;

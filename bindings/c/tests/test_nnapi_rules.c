@@ -6,7 +6,7 @@
                                    scale})
 #define TYPES(...) ((const ANeuralNetworksOperandType *[]){__VA_ARGS__, NULL})
 
-typedef enum stage { ACCEPTED, ADDING, FINISHING } stage;
+typedef enum stage { ACCEPTED, ADDING, COMPILED } stage;
 
 static ANeuralNetworksModel *new_model(bool fails_early) {
     ANeuralNetworksModel *model;
@@ -29,11 +29,22 @@ static int add_whole(ANeuralNetworksModel *model, int32_t code,
 static stage refused_at(bool fails_early, int32_t code,
                         const ANeuralNetworksOperandType *const *types) {
     ANeuralNetworksModel *model = new_model(fails_early);
-    int added = add_whole(model, code, types);
-    int result = added ? added : ANeuralNetworksModel_finish(model);
+    int result = add_whole(model, code, types);
+    if (result) {
+        EXPECT(BAD_DATA, result);
+        ANeuralNetworksModel_free(model);
+        return ADDING;
+    }
+    OK(ANeuralNetworksModel_finish(model));
+    ANeuralNetworksCompilation *compilation;
+    OK(ANeuralNetworksCompilation_create(model, &compilation));
+    OK(ANeuralNetworksCompilation_finish(compilation));
+    char *json;
+    result = nnapid_compilation_describe(compilation, &json);
+    free(json);
+    ANeuralNetworksCompilation_free(compilation);
     ANeuralNetworksModel_free(model);
-    if (result) EXPECT(BAD_DATA, result);
-    return added ? ADDING : result ? FINISHING : ACCEPTED;
+    return result ? COMPILED : ACCEPTED;
 }
 
 #define EXPECT_STAGES(usual, early, CODE, ...)                                                     \
@@ -42,12 +53,12 @@ static stage refused_at(bool fails_early, int32_t code,
         assert_int_equal(refused_at(true, ANEURALNETWORKS_##CODE, TYPES(__VA_ARGS__)), early);     \
     } while (0)
 
-static void scales_and_most_ranks_are_judged_when_the_model_is_finished(void **state) {
+static void scales_and_most_ranks_are_judged_last(void **state) {
     EXPECT_STAGES(ACCEPTED, ACCEPTED, LOGISTIC, BYTES(1, 4), BYTES(0x1p-8F, 4));
-    EXPECT_STAGES(FINISHING, ADDING, LOGISTIC, BYTES(1, 4), BYTES(1, 4));
+    EXPECT_STAGES(COMPILED, ADDING, LOGISTIC, BYTES(1, 4), BYTES(1, 4));
     assert_error_mentions("must have scale");
-    EXPECT_STAGES(FINISHING, ADDING, PAD, FOUR_FLOATS, TENSOR(INT32, 2), FOUR_FLOATS);
-    EXPECT_STAGES(FINISHING, ADDING, RELU, FOUR_FLOATS, TENSOR(FLOAT32, 1, 1, 1, 1, 4));
+    EXPECT_STAGES(COMPILED, ADDING, PAD, FOUR_FLOATS, TENSOR(INT32, 2), FOUR_FLOATS);
+    EXPECT_STAGES(COMPILED, ADDING, RELU, FOUR_FLOATS, TENSOR(FLOAT32, 1, 1, 1, 1, 4));
 }
 
 static void types_and_the_ranks_of_data_are_judged_at_once(void **state) {
@@ -68,6 +79,33 @@ static void allowing_extensions_later_does_not_spare_what_was_added(void **state
     EXPECT(BAD_DATA, ANeuralNetworksModel_finish(model));
     assert_error_mentions("must have rank 2");
     ANeuralNetworksModel_free(model);
+}
+
+static void a_fault_in_a_referenced_model_is_its_callers(void **state) {
+    ANeuralNetworksModel *branch = new_model(false);
+    OK(add_whole(branch, ANEURALNETWORKS_LOGISTIC, TYPES(BYTES(1, 4), BYTES(1, 4))));
+    finished(branch);
+    for (int fails_early = 0; fails_early < 2; fails_early++) {
+        ANeuralNetworksModel *model = new_model(fails_early);
+        OK(ANeuralNetworksModel_addOperand(model, TENSOR(BOOL8, 1)));
+        OK(ANeuralNetworksModel_addOperand(model, RANKLESS(MODEL)));
+        for (int i = 0; i < 2; i++) OK(ANeuralNetworksModel_addOperand(model, BYTES(1, 4)));
+        OK(ANeuralNetworksModel_setOperandValueFromModel(model, 1, branch));
+        OK(ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_IF, INDEXES(0, 1, 1, 2),
+                                             INDEXES(3)));
+        OK(ANeuralNetworksModel_identifyInputsAndOutputs(model, INDEXES(0, 2), INDEXES(3)));
+        if (fails_early) {
+            EXPECT(BAD_DATA, ANeuralNetworksModel_finish(model));
+            ANeuralNetworksModel_free(model);
+        } else {
+            char *json;
+            ANeuralNetworksCompilation *compilation = compile(model);
+            EXPECT(BAD_DATA, nnapid_compilation_describe(compilation, &json));
+            ANeuralNetworksCompilation_free(compilation);
+        }
+        assert_error_mentions("must have scale");
+    }
+    ANeuralNetworksModel_free(branch);
 }
 
 static void pointers_must_agree_with_their_counts(void **state) {
@@ -203,9 +241,10 @@ static void one_memory_has_one_set_of_scales(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(scales_and_most_ranks_are_judged_when_the_model_is_finished),
+        cmocka_unit_test(scales_and_most_ranks_are_judged_last),
         cmocka_unit_test(types_and_the_ranks_of_data_are_judged_at_once),
         cmocka_unit_test(allowing_extensions_later_does_not_spare_what_was_added),
+        cmocka_unit_test(a_fault_in_a_referenced_model_is_its_callers),
         cmocka_unit_test(pointers_must_agree_with_their_counts),
         cmocka_unit_test(a_model_that_could_not_be_finished_can_only_be_freed),
         cmocka_unit_test(a_misfit_compiles_and_fails_each_computation),
