@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "runtime/kernels/unary_kernels.h"
+
 /* Kernels work on this many elements at a time, on every instruction set. */
 enum { NN_BLOCK = 16 };
 
@@ -51,32 +53,15 @@ typedef struct nn_binary_source {
     bool repeats; /* Each row is one element, repeated. */
 } nn_binary_source;
 
-typedef enum nn_unary_function {
-    NN_UNARY_CLAMP,
-    NN_UNARY_ABS,
-    NN_UNARY_NEGATE,
-    NN_UNARY_SQUARE,
-    NN_UNARY_CUBE,
-    NN_UNARY_FLOOR,
-    NN_UNARY_EXP,
-    NN_UNARY_LOG,
-    NN_UNARY_SIN,
-    NN_UNARY_SQRT,
-    NN_UNARY_RSQRT,
-    NN_UNARY_LOGISTIC,
-    NN_UNARY_SWISH,
-    NN_UNARY_TANH,
-    NN_UNARY_HARD_SWISH,
-    NN_UNARY_ELU,
-    NN_UNARY_GELU,
-    NN_UNARY_GELU_BY_TANH,
-} nn_unary_function;
+#define NN_NAME_KERNEL(name, cost, formula) NN_UNARY_##name,
+typedef enum nn_unary_function { NN_UNARY_KERNELS(NN_NAME_KERNEL) } nn_unary_function;
+#undef NN_NAME_KERNEL
 
 /* For floats. */
 typedef struct nn_unary_parameters {
     nn_unary_function function;
     nn_format format;
-    float alpha;
+    float alpha, beta;
 } nn_unary_parameters;
 
 typedef struct nn_conversion_parameters {

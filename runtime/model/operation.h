@@ -30,6 +30,8 @@ enum {
     NN_SHAPE_ONLY = 1 << 5,
     /* It may be given with no value in a model that allows extensions. */
     NN_OMITTABLE_IF_EXTENDED = 1 << 6,
+    /* In a model that allows extensions, a tensor of any plain integer type may stand here. */
+    NN_ANY_INTEGER_IF_EXTENDED = 1 << 7,
 
     /* Roles, by which the compiler's passes find operands. */
     /* A FuseCode that clamps the finished result. */
@@ -43,8 +45,6 @@ enum {
      * left out. The second has an entry, a row or a bit for each axis. */
     NN_AXES = 1 << 19,
     NN_PER_AXIS = 1 << 20,
-    /* In a model that allows extensions, a tensor of any plain integer type may stand here. */
-    NN_ANY_INTEGER_IF_EXTENDED = 1 << 7,
 };
 
 typedef struct nn_rank_rule {
@@ -98,7 +98,8 @@ typedef struct nn_call {
     const nn_control *control;
     nn_scratch_pool *scratch;
     int (*allocate_output)(const struct nn_call *call, nn_tensor *output);
-    void *owner; /* For allocate_output. */
+    void *owner;                  /* For allocate_output. */
+    atomic_uint_least64_t *draws; /* For is_random: a count that lasts from run to run, or NULL. */
 } nn_call;
 
 struct nn_definition {
@@ -134,6 +135,8 @@ struct nn_definition {
     bool is_elementwise;
     /* The output has the bytes of the first input. */
     bool is_view;
+    /* Narrowing its floats would change what it means, so a lower precision leaves it alone. */
+    bool is_exact;
     /* Tells apart the operations that share their functions. */
     const void *variant;
 };

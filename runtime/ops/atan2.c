@@ -16,7 +16,7 @@ static int compute(const nn_call *call) {
     return 0;
 }
 
-static const nn_type_row types[] = {NN_FLOAT_ROWS};
+static const nn_type_row types[] = {NN_FLOAT_ROWS, NN_EXTENDED_ROW(NN_F64)};
 static const nn_operand_rule inputs[] = {{"y", NN_T, NN_ANY_RANK}, {"x", NN_T, NN_ANY_RANK}};
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_ANY_RANK}};
 

@@ -59,19 +59,22 @@ static void compute_element(const nn_batch_matmul *product, size_t index,
     double real = 0;
     uint64_t integer = 0;
     for (size_t i = 0; i < depth; i++) {
-        double x = nn_load_raw(a, in_a + i * (product->transpose_a ? rows : 1));
-        double y = nn_load_raw(b, in_b + i * (product->transpose_b ? 1 : columns));
+        size_t x = in_a + i * (product->transpose_a ? rows : 1);
+        size_t y = in_b + i * (product->transpose_b ? 1 : columns);
         if (type->is_float)
-            real += x * y;
+            real += nn_load_raw(a, x) * nn_load_raw(b, y);
         else
-            integer += ((int64_t)x - a_zero) * ((int64_t)y - b_zero);
+            integer += (uint64_t)nn_wrapping_product(nn_load_integer(a, x) - a_zero,
+                                                     nn_load_integer(b, y) - b_zero);
     }
-    if (type->is_quantized) {
+    if (nn_is_quantized(output)) {
         float sum = (float)(int64_t)integer;
         float multiplier = nn_product_multiplier(a->scale, b->scale, output->scale);
         nn_store_scaled(output, index, sum * multiplier, bounds);
+    } else if (type->is_float) {
+        nn_store_raw(output, index, real);
     } else {
-        nn_store_raw(output, index, type->is_float ? real : (int32_t)integer);
+        nn_store_integer(output, index, integer);
     }
 }
 
@@ -88,7 +91,7 @@ static int compute(const nn_call *call) {
 }
 
 static const nn_type_row types[] = {
-    NN_FLOAT_ROWS, {{NN_QS8}}, {{NN_I32}}, NN_EXTENDED_ROW(NN_QU8), NN_EXTENDED_ROW(NN_QS16)};
+    NN_NUMBER_ROWS, {{NN_QS8}}, NN_EXTENDED_ROW(NN_QU8), NN_EXTENDED_ROW(NN_QS16)};
 static const nn_operand_rule inputs[] = {
     {"a", NN_T, {2, 4, true}},
     {"b", NN_T, {2, 4, true}},
@@ -96,6 +99,14 @@ static const nn_operand_rule inputs[] = {
     NN_OPTIONAL_PARAMETER("transpose_b", NN_SCALAR_BOOL),
 };
 static const nn_operand_rule outputs[] = {{"output", NN_T, {2, 4, true}}};
+/* The sums of narrow integers, less their zero points, may be kept whole. */
+static const nn_type_row narrow_types[] = {NN_EXTENDED_ROW(NN_I8), NN_EXTENDED_ROW(NN_U8),
+                                           NN_EXTENDED_ROW(NN_I16), NN_EXTENDED_QUANTIZED_ROWS};
+static const nn_operand_rule sums[] = {{"output", NN_I32, {2, 4, true}}};
+static const nn_form forms[] = {
+    {NN_LIST(inputs), NN_LIST(outputs), NN_LIST(types)},
+    {NN_LIST(inputs), NN_LIST(sums), NN_LIST(narrow_types)},
+};
 
 NN_OPERATION(BATCH_MATMUL, .summary = "Multiplies batches of matrices, either one transposed.",
-             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute);
+             .forms = NN_LIST(forms), .infer = infer, .compute = compute);

@@ -8,10 +8,10 @@
  *
  *   ADD, SUB, MAXIMUM, MINIMUM   x * a_ratio and y * b_ratio, combined
  *   MUL                          x * y * product_multiplier
- * DIV, SQUARED_DIFFERENCE      combined as ADD is, times product_multiplier
+ *   DIV, SQUARED_DIFFERENCE      combined as ADD is, times product_multiplier
  *   PRELU                        x * a_ratio, or as MUL where x is negative
  *
- * The others work on real values. INT32 results wrap, and division by zero gives 0. */
+ * The others work on real values. Integer results wrap, and division by zero gives 0. */
 typedef struct nn_binary {
     int32_t code;
     const nn_tensor *a, *b;

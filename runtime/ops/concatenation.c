@@ -122,7 +122,7 @@ static int compute_pack(const nn_call *call) {
 
 static const nn_operand_rule pack_inputs[] = {
     NN_AXIS,
-    {"input", NN_T, NN_RANK_FROM_1, NN_REPEATED | NN_SAME_QUANTIZATION},
+    {"input", NN_T, NN_ANY_RANK, NN_REPEATED | NN_SAME_QUANTIZATION},
 };
 
 NN_OPERATION(PACK, .summary = "Stacks tensors of one shape along a new axis.",

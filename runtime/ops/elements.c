@@ -81,6 +81,13 @@ void nn_store(const nn_tensor *tensor, size_t index, double value) {
     nn_store_raw(tensor, index, value);
 }
 
+void nn_copy_elements(const nn_tensor *to, size_t to_index, const nn_tensor *from,
+                      size_t from_index, size_t count) {
+    size_t size = nn_type(to->type)->size;
+    memcpy((char *)to->data + to_index * size, (const char *)from->data + from_index * size,
+           count * size);
+}
+
 nn_range nn_activation_range(int32_t code) {
     static const nn_range ranges[] = {
         [ANEURALNETWORKS_FUSED_NONE] = {-INFINITY, INFINITY},

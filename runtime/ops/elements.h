@@ -17,6 +17,10 @@ double nn_load(const nn_tensor *tensor, size_t index);
 /* Quantizes as round(value / scale) + zero point. */
 void nn_store(const nn_tensor *tensor, size_t index, double value);
 
+/* Copies `count` elements between tensors of one type, bit for bit. */
+void nn_copy_elements(const nn_tensor *to, size_t to_index, const nn_tensor *from,
+                      size_t from_index, size_t count);
+
 /* The rounding rule. A quantized result is an FP32 value in units of the output's scale, made by
  * single FP32 multiplications and additions (never fused), then rounded by this function. Every
  * vector kernel takes the same steps, which is why results are bit-identical everywhere. */

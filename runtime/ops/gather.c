@@ -1,97 +1,117 @@
 /* The operations that pick slices of a tensor by index or by key. */
 #include <string.h>
 
-#include "runtime/ops/movement.h"
+#include "runtime/ops/indexes.h"
 #include "runtime/ops/pace.h"
-
-/* Volatile, because a client may change the index between a check and a second read. */
-static int32_t read_once(const nn_tensor *indices, size_t position) {
-    return ((const volatile int32_t *)indices->data)[position];
-}
 
 static size_t slice_bytes(const nn_tensor *tensor, uint32_t first_axis) {
     return nn_shape_span(&tensor->shape, first_axis, tensor->shape.rank) *
            nn_type(tensor->type)->size;
 }
 
-/* Indexing `depth` axes from `axis` on replaces them with the first `rank` axes of the indices. */
+/* Indexing `depth` axes from `axis` on replaces them with the axes of the indices from `batch_rank`
+ * up to `rank`. The input and the indices share their first `batch_rank` axes. */
 typedef struct indexing {
-    const nn_tensor *input, *indices;
-    uint32_t axis, depth, rank;
+    const nn_tensor *input;
+    nn_indexes indexes;
+    uint32_t batch_rank, axis, depth, rank;
 } indexing;
 
 /* An operation's variant. */
 typedef struct gathering {
-    int (*read)(const nn_call *call, indexing *read);
+    int (*read_axes)(const nn_call *call, indexing *by);
 } gathering;
 
-static int read_gather(const nn_call *call, indexing *read) {
-    const nn_tensor *indices = nn_input(call, "indices");
-    *read = (indexing){nn_input(call, "input"), indices, .depth = 1, .rank = indices->shape.rank};
+static int read_gather(const nn_call *call, indexing *by) {
+    by->depth = 1;
+    by->rank = by->indexes.indices->shape.rank;
     return nn_resolve_axis(call, nn_input(call, "axis"), nn_int_or(call, "axis", 0),
-                           read->input->shape.rank, &read->axis);
+                           by->input->shape.rank, &by->axis);
 }
 
-static int read_gather_nd(const nn_call *call, indexing *read) {
-    const nn_tensor *input = nn_input(call, "input"), *indices = nn_input(call, "indices");
-    uint32_t last = indices->shape.rank - 1;
-    *read = (indexing){input, indices, .depth = indices->shape.dims[last], .rank = last};
-    NN_REQUIRE(call, read->depth <= input->shape.rank, indices,
-               "has %u coordinates per index, but the input has %u dimensions", read->depth,
-               input->shape.rank);
+static int read_gather_nd(const nn_call *call, indexing *by) {
+    const nn_tensor *indices = by->indexes.indices;
+    by->axis = by->batch_rank;
+    by->rank = indices->shape.rank - 1;
+    by->depth = indices->shape.dims[by->rank];
+    NN_REQUIRE(call, (uint64_t)by->axis + by->depth <= by->input->shape.rank, indices,
+               "has %u coordinates per index, but the input has %u dimensions", by->depth,
+               by->input->shape.rank - by->axis);
+    return 0;
+}
+
+static int read_indexing(const nn_call *call, indexing *by) {
+    const nn_tensor *batch_dims = nn_input(call, "batch_dims");
+    int32_t batch_rank = nn_int(call, "batch_dims");
+    *by = (indexing){.input = nn_input(call, "input"), .batch_rank = (uint32_t)batch_rank};
+    NN_TRY(nn_read_indexes(call, &by->indexes));
+    NN_REQUIRE(call, by->batch_rank <= by->input->shape.rank, batch_dims,
+               "is %d, but must be from 0 to the input's rank", batch_rank);
+    NN_TRY(((const gathering *)call->definition->variant)->read_axes(call, by));
+    NN_REQUIRE(call, by->batch_rank <= by->axis && by->batch_rank <= by->rank, batch_dims,
+               "is %d, which takes in an axis that is not a batch's", batch_rank);
     return 0;
 }
 
 static int infer_gather(const nn_call *call) {
     indexing by;
-    NN_TRY(((const gathering *)call->definition->variant)->read(call, &by));
-    const nn_shape *input = &by.input->shape;
+    NN_TRY(read_indexing(call, &by));
+    const nn_shape *input = &by.input->shape, *indices = &by.indexes.indices->shape;
+    for (uint32_t axis = 0; axis < by.batch_rank; axis++)
+        NN_REQUIRE(call, indices->dims[axis] == input->dims[axis], by.indexes.indices,
+                   "has shape %s, whose batches differ from those of %s",
+                   nn_shape_text(indices).text, nn_shape_text(input).text);
     nn_shape shape = {0};
     NN_TRY(nn_append_dimensions(call, &shape, input, 0, by.axis));
-    NN_TRY(nn_append_dimensions(call, &shape, &by.indices->shape, 0, by.rank));
+    NN_TRY(nn_append_dimensions(call, &shape, indices, by.batch_rank, by.rank));
     NN_TRY(nn_append_dimensions(call, &shape, input, by.axis + by.depth, input->rank));
     call->outputs->shape = shape;
-    return 0;
-}
-
-/* Which slice the index at `position` names, counting through all the indexed axes. */
-static int locate_slice(const nn_call *call, const indexing *by, size_t position, uint32_t *slice) {
-    *slice = 0;
-    for (uint32_t i = 0; i < by->depth; i++) {
-        int32_t index = read_once(by->indices, position * by->depth + i);
-        uint32_t size = by->input->shape.dims[by->axis + i];
-        NN_REQUIRE(call, index >= 0 && (uint32_t)index < size, by->indices,
-                   "holds %d, which is out of range for axis %u, of size %u", index, by->axis + i,
-                   size);
-        *slice = *slice * size + index;
-    }
     return 0;
 }
 
 /* Inlined so that each constant `bytes` becomes a plain load and store. */
 static inline __attribute__((always_inline)) void
 copy_slices(char *to, const char *from, const uint32_t *slices, size_t count, size_t bytes) {
-    for (size_t i = 0; i < count; i++) memcpy(to + i * bytes, from + slices[i] * bytes, bytes);
+    for (size_t i = 0; i < count; i++)
+        if (slices[i] != NN_SKIPPED) memcpy(to + i * bytes, from + slices[i] * bytes, bytes);
+}
+
+static int clear_if_skipping(const nn_indexes *indexes) {
+    if (indexes->mode != NNAPID_INDEX_SKIPPED) return 0;
+    nn_element_bytes zero;
+    NN_TRY(nn_read_fill_value(indexes->call, indexes->call->outputs, &zero));
+    nn_view output = nn_view_of(indexes->call->outputs);
+    nn_fill_view(&output, zero.bytes);
+    return 0;
 }
 
 static int compute_gather(const nn_call *call) {
     indexing by;
-    NN_TRY(((const gathering *)call->definition->variant)->read(call, &by));
-    size_t count = nn_shape_span(&by.indices->shape, 0, by.rank);
-    uint32_t *slices = nn_scratch(call, count, sizeof *slices);
+    NN_TRY(read_indexing(call, &by));
+    const nn_shape *input = &by.input->shape, *indices = &by.indexes.indices->shape;
+    size_t total = nn_shape_span(indices, 0, by.rank), unpolled = 0;
+    uint32_t *slices = nn_scratch(call, total, sizeof *slices);
     if (!slices) return call->error->code;
-    for (size_t i = 0; i < count; i++) NN_TRY(locate_slice(call, &by, i, &slices[i]));
-    size_t rows = nn_shape_span(&by.input->shape, 0, by.axis);
+    for (size_t i = 0; i < total; i++) {
+        NN_TRY(nn_pace(call, &unpolled, by.depth));
+        NN_TRY(nn_locate(&by.indexes, i * by.depth, input, by.axis, by.depth, &slices[i]));
+    }
+    NN_TRY(clear_if_skipping(&by.indexes));
+    size_t count = nn_shape_span(indices, by.batch_rank, by.rank);
+    size_t rows = nn_element_count(by.input) ? nn_shape_span(input, 0, by.axis) : 0;
+    size_t rows_per_batch = nn_shape_span(input, by.batch_rank, by.axis);
     size_t row_bytes = slice_bytes(by.input, by.axis),
            bytes = slice_bytes(by.input, by.axis + by.depth);
     for (size_t row = 0; row < rows; row++) {
         char *to = (char *)call->outputs->data + row * count * bytes;
         const char *from = (const char *)by.input->data + row * row_bytes;
+        const uint32_t *own = by.batch_rank ? slices + row / rows_per_batch * count : slices;
         switch (bytes) {
-        case 1: copy_slices(to, from, slices, count, 1); break;
-        case 2: copy_slices(to, from, slices, count, 2); break;
-        case 4: copy_slices(to, from, slices, count, 4); break;
-        default: copy_slices(to, from, slices, count, bytes);
+        case 1: copy_slices(to, from, own, count, 1); break;
+        case 2: copy_slices(to, from, own, count, 2); break;
+        case 4: copy_slices(to, from, own, count, 4); break;
+        case 8: copy_slices(to, from, own, count, 8); break;
+        default: copy_slices(to, from, own, count, bytes);
         }
     }
     return 0;
@@ -102,16 +122,29 @@ static const gathering along_one_axis = {read_gather}, by_coordinates = {read_ga
 static const nn_operand_rule gather_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
     NN_PARAMETER("axis", NN_SCALAR_I32),
-    {"indices", NN_I32, NN_ANY_RANK},
+    NN_INDICES(NN_ANY_RANK),
+};
+static const nn_operand_rule batched_gather_inputs[] = {
+    {"input", NN_T, NN_RANK_FROM_1},
+    NN_PARAMETER("axis", NN_SCALAR_I32),
+    NN_INDICES(NN_ANY_RANK),
+    {"batch_dims", NN_SCALAR_I32, NN_NO_RANK, NN_OMITTABLE},
+    NN_INDEX_MODE,
+};
+static const nn_form gather_forms[] = {
+    {NN_LIST(gather_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_movable_types_with_int32)},
+    {NN_LIST(batched_gather_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_extended_movable_types)},
 };
 
 NN_OPERATION(GATHER, .summary = "Picks slices along an axis by index.",
-             .forms = NN_ONE_FORM(gather_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_gather, .compute = compute_gather, .variant = &along_one_axis);
+             .forms = NN_LIST(gather_forms), .infer = infer_gather, .compute = compute_gather,
+             .variant = &along_one_axis);
 
 static const nn_operand_rule gather_nd_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    {"indices", NN_I32, NN_RANK_FROM_1},
+    NN_INDICES(NN_RANK_FROM_1),
+    NN_OPTIONAL_PARAMETER("batch_dims", NN_SCALAR_I32),
+    NN_INDEX_MODE,
 };
 
 NN_EXTENSION_OPERATION(
@@ -119,8 +152,41 @@ NN_EXTENSION_OPERATION(
     .forms = NN_ONE_FORM(gather_nd_inputs, nn_moved_output, nn_movable_types_with_int32),
     .infer = infer_gather, .compute = compute_gather, .variant = &by_coordinates);
 
+static int infer_gather_elements(const nn_call *call) {
+    nn_element_indexes elements;
+    NN_TRY(nn_read_element_indexes(call, &elements));
+    call->outputs->shape = elements.indexes.indices->shape;
+    return 0;
+}
+
+static int compute_gather_elements(const nn_call *call) {
+    nn_element_indexes elements;
+    NN_TRY(nn_read_element_indexes(call, &elements));
+    NN_TRY(clear_if_skipping(&elements.indexes));
+    for (size_t i = 0, count = nn_element_count(call->outputs), unpolled = 0; i < count; i++) {
+        NN_TRY(nn_pace(call, &unpolled, 1));
+        uint32_t element;
+        NN_TRY(nn_locate_element(&elements, i, &element));
+        if (element != NN_SKIPPED) nn_copy_elements(call->outputs, i, call->inputs, element, 1);
+    }
+    return 0;
+}
+
+static const nn_operand_rule gather_elements_inputs[] = {
+    {"input", NN_T, NN_RANK_FROM_1},
+    NN_PARAMETER("axis", NN_SCALAR_I32),
+    NN_INDICES(NN_RANK_FROM_1),
+    NN_INDEX_MODE,
+};
+
+NN_EXTENSION_OPERATION(
+    GATHER_ELEMENTS,
+    .summary = "Picks for each index the element at the index's own position, but along one axis.",
+    .forms = NN_ONE_FORM(gather_elements_inputs, nn_moved_output, nn_movable_types_with_bool),
+    .infer = infer_gather_elements, .compute = compute_gather_elements);
+
 static const nn_operand_rule embedding_inputs[] = {
-    {"indices", NN_I32, NN_RANK(1)},
+    NN_INDICES(NN_RANK(1)),
     {"input", NN_T, NN_RANKS(2, NN_MAX_RANK)},
 };
 
@@ -149,7 +215,7 @@ static int infer_hashtable(const nn_call *call) {
 static bool find_key(const nn_tensor *keys, int32_t wanted, size_t *row) {
     for (size_t low = 0, high = keys->shape.dims[0]; low < high;) {
         *row = low + (high - low) / 2;
-        int32_t key = read_once(keys, *row);
+        int32_t key = (int32_t)nn_load_integer(keys, *row);
         if (key == wanted) return true;
         if (key < wanted)
             low = *row + 1;
@@ -168,7 +234,7 @@ static int compute_hashtable(const nn_call *call) {
     for (size_t i = 0; i < lookups->shape.dims[0]; i++) {
         NN_TRY(nn_pace(call, &unpolled, bytes));
         size_t row = 0;
-        bool found = find_key(keys, read_once(lookups, i), &row);
+        bool found = find_key(keys, (int32_t)nn_load_integer(lookups, i), &row);
         hits[i] = found;
         if (bytes == 0) continue;
         if (found)

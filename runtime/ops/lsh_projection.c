@@ -79,4 +79,5 @@ static const nn_type_row types[] = {
 };
 
 NN_OPERATION(LSH_PROJECTION, .summary = "Projects a tensor to bits by locality-sensitive hashing.",
-             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute);
+             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute,
+             .is_exact = true);

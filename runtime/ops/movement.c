@@ -2,16 +2,10 @@
 
 #include <inttypes.h>
 
-#define MOVABLE_TYPES(int32_is_extended)                                                           \
-    {                                                                                              \
-        {{NN_F32}}, {{NN_F16}}, {{NN_QU8}}, {{NN_QS8}}, {{NN_I32}, int32_is_extended},             \
-            {{NN_QS8_SYMM}, true}, {{NN_QU16}, true}, {{NN_QS16}, true}, {{NN_I64}, true}, {       \
-            {NN_BOOL8}, true                                                                       \
-        }                                                                                          \
-    }
-
-const nn_type_row nn_movable_types[] = MOVABLE_TYPES(true);
-const nn_type_row nn_movable_types_with_int32[] = MOVABLE_TYPES(false);
+const nn_type_row nn_movable_types[] = {NN_MOVABLE_ROWS(false, false, true, true)};
+const nn_type_row nn_movable_types_with_int32[] = {NN_MOVABLE_ROWS(false, false, false, true)};
+const nn_type_row nn_movable_types_with_bool[] = {NN_MOVABLE_ROWS(false, false, false, false)};
+const nn_type_row nn_extended_movable_types[] = {NN_MOVABLE_ROWS(true, true, true, true)};
 
 const nn_operand_rule nn_moved_output[] = {{"output", NN_T, NN_ANY_RANK, NN_SAME_QUANTIZATION}};
 const nn_operand_rule nn_moved_output_up_to_4[] = {
@@ -20,13 +14,19 @@ const nn_operand_rule nn_moved_output_up_to_4[] = {
 int nn_read_fill_value(const nn_call *call, const nn_tensor *tensor, nn_element_bytes *element) {
     const nn_type_traits *type = nn_type(tensor->type);
     const nn_tensor *value = nn_input(call, "value");
+    nn_tensor room = {.type = tensor->type, .data = element->bytes};
+    *element = (nn_element_bytes){0};
+    if (value && value->type == tensor->type) {
+        NN_TRY(nn_expect_one_element(call, value));
+        nn_copy_elements(&room, 0, value, 0, 1);
+        return 0;
+    }
     double stored = value ? nn_load_raw(value, 0) : type->is_quantized ? tensor->zero_point : 0;
     NN_REQUIRE(call,
-               !type->is_quantized ||
+               !(type->is_quantized || type->is_integer) ||
                    (stored >= (double)type->lowest && stored <= (double)type->highest),
                value, "is %.0f, which %s cannot hold", stored, type->name);
-    *element = (nn_element_bytes){0};
-    nn_store_raw(&(nn_tensor){.type = tensor->type, .data = element->bytes}, 0, stored);
+    nn_store_raw(&room, 0, stored);
     return 0;
 }
 

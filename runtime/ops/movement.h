@@ -5,20 +5,24 @@
 #include "runtime/ops/number_types.h"
 #include "runtime/ops/view.h"
 
-/* Every type that has one scale or none. They differ in whether NNAPI itself allows INT32. */
-extern const nn_type_row nn_movable_types[10], nn_movable_types_with_int32[10];
-/* The same as T, each with U as the scalar type that states one of its elements. */
-#define NN_TYPES_WITH_SCALARS(int32_is_extended, quant8_is_extended)                               \
-    {                                                                                              \
-        {{NN_F32, NN_SCALAR_F32}}, {{NN_F16, NN_SCALAR_F16}},                                      \
-            {{NN_I32, NN_SCALAR_I32}, int32_is_extended},                                          \
-            {{NN_QU8, NN_SCALAR_I32}, quant8_is_extended},                                         \
-            {{NN_QS8, NN_SCALAR_I32}, quant8_is_extended}, {{NN_QS8_SYMM, NN_SCALAR_I32}, true},   \
-            {{NN_QU16, NN_SCALAR_I32}, true}, {{NN_QS16, NN_SCALAR_I32}, true},                    \
-            {{NN_I64, NN_SCALAR_I32}, true}, {                                                     \
-            {NN_BOOL8, NN_SCALAR_I32}, true                                                        \
-        }                                                                                          \
-    }
+/* Every type that has one scale or none, as T, with U the scalar type that states an element. The
+ * arguments tell which of NNAPI's types need extensions. */
+// clang-format off
+#define NN_ROW_WITH_INT32(type) {{type, NN_SCALAR_I32}, true}
+#define NN_MOVABLE_ROWS(floats, quant8, int32, bool8) \
+    {{NN_F32, NN_SCALAR_F32}, floats}, {{NN_F16, NN_SCALAR_F16}, floats}, \
+    {{NN_QU8, NN_SCALAR_I32}, quant8}, {{NN_QS8, NN_SCALAR_I32}, quant8}, \
+    {{NN_I32, NN_SCALAR_I32}, int32}, {{NN_BOOL8, NN_SCALAR_I32}, bool8}, \
+    NN_ROW_WITH_INT32(NN_QS8_SYMM), NN_ROW_WITH_INT32(NN_QU16), NN_ROW_WITH_INT32(NN_QS16), \
+    NN_EACH_OTHER_INTEGER(NN_ROW_WITH_INT32), NN_EXTENDED_ROW(NN_F64), NN_EXTENDED_ROW(NN_BF16)
+// clang-format on
+enum { NN_MOVABLE_COUNT = 18 };
+
+/* Without extensions these allow floats and 8-bit quantized types; INT32 too; BOOL8 too; nothing.
+ */
+extern const nn_type_row nn_movable_types[NN_MOVABLE_COUNT],
+    nn_movable_types_with_int32[NN_MOVABLE_COUNT], nn_movable_types_with_bool[NN_MOVABLE_COUNT],
+    nn_extended_movable_types[NN_MOVABLE_COUNT];
 
 /* The lone output, of the input's type and quantization. */
 extern const nn_operand_rule nn_moved_output[1], nn_moved_output_up_to_4[1];
@@ -30,7 +34,7 @@ typedef struct nn_element_bytes {
     _Alignas(int64_t) unsigned char bytes[sizeof(int64_t)];
 } nn_element_bytes;
 
-/* The element of `tensor` that the scalar input named "value" states; without one, real zero. */
+/* The element of `tensor` that the input named "value" states; without one, real zero. */
 int nn_read_fill_value(const nn_call *call, const nn_tensor *tensor, nn_element_bytes *element);
 
 /* Sets one dimension of an output's shape, refusing a size that no tensor can have. */

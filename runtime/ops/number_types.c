@@ -13,6 +13,17 @@ int nn_infer_like_input(const nn_call *call) {
     return 0;
 }
 
+int nn_infer_nothing(const nn_call *call) {
+    (void)call;
+    return 0;
+}
+
+int nn_expect_one_element(const nn_call *call, const nn_tensor *operand) {
+    NN_REQUIRE(call, !operand || nn_element_count(operand) == 1, operand,
+               "must have one element, not shape %s", nn_shape_text(&operand->shape).text);
+    return 0;
+}
+
 static int require_output_quantization(const nn_call *call, float scale, int32_t zero_point) {
     const nn_tensor *output = &call->outputs[0];
     if (call->extended || !nn_is_quantized(output)) return 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/ops/elements.h"
+#include "runtime/ops/integers.h"
 #include "runtime/ops/table.h"
 
 /* Type rows. T is the tensors' type, and U that of any real scalar beside them. */
@@ -12,6 +13,15 @@
     {{NN_QU8, NN_SCALAR_F32}}, {{NN_QS8, NN_SCALAR_F32}}, NN_EXTENDED_ROW(NN_QS16)
 #define NN_EXTENDED_QUANTIZED_ROWS \
     NN_EXTENDED_ROW(NN_QU8), NN_EXTENDED_ROW(NN_QS8), NN_EXTENDED_ROW(NN_QS16)
+/* ROW of each plain integer type but NNAPI's own INT32. */
+#define NN_EACH_OTHER_INTEGER(ROW) \
+    ROW(NN_I8), ROW(NN_U8), ROW(NN_I16), ROW(NN_U16), ROW(NN_U32), ROW(NN_I64), ROW(NN_U64)
+/* Any plain integer, and any plain number. Those that NNAPI lacks need extensions. */
+#define NN_INTEGER_ROWS {{NN_I32, NN_SCALAR_F32}}, NN_EACH_OTHER_INTEGER(NN_EXTENDED_ROW)
+#define NN_EXTENDED_INTEGER_ROWS NN_EXTENDED_ROW(NN_I32), NN_EACH_OTHER_INTEGER(NN_EXTENDED_ROW)
+#define NN_NUMBER_ROWS NN_FLOAT_ROWS, NN_EXTENDED_ROW(NN_F64), NN_INTEGER_ROWS
+#define NN_NUMBER_ROWS_WITHOUT_INT32 \
+    NN_FLOAT_ROWS, NN_EXTENDED_ROW(NN_F64), NN_EXTENDED_INTEGER_ROWS
 
 #define NN_PARAMETER(name, type) {name, type, NN_NO_RANK}
 #define NN_OPTIONAL_PARAMETER(name, type) {name, type, NN_NO_RANK, NN_MAY_END_BEFORE | NN_OMITTABLE}
@@ -62,6 +72,11 @@ static inline void nn_store_scaled(const nn_tensor *tensor, size_t index, float 
 
 /* The shape rule that gives the first output the first input's shape. */
 int nn_infer_like_input(const nn_call *call);
+/* That of an operation whose shapes depend on data, and that has nothing to check. */
+int nn_infer_nothing(const nn_call *call);
+
+/* Requires one element, at any rank. A NULL operand passes. */
+int nn_expect_one_element(const nn_call *call, const nn_tensor *operand);
 
 /* NNAPI's rules on a quantized first output, which a model that allows extensions is free of: it is
  * quantized as the input is, or so that it spans [0, 1), or [-1, 1). */

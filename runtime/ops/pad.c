@@ -14,8 +14,9 @@ int nn_read_padding(const nn_call *call, nn_padding *padding) {
         padding->before[axis] = pairs[axis][0];
         padding->after[axis] = pairs[axis][1];
     }
+    NN_TRY(nn_read_fill_value(call, padding->input, &padding->value));
     padding->pads_with_zero = !value || nn_load_raw(value, 0) == padding->input->zero_point;
-    return nn_read_fill_value(call, padding->input, &padding->value);
+    return 0;
 }
 
 static int set_padded_shape(const nn_call *call, const nn_padding *padding) {
@@ -80,66 +81,86 @@ static const nn_operand_rule pad_v2_inputs[] = {
     {"paddings", NN_I32, NN_RANK(2), NN_STEERS | NN_PER_AXIS},
     NN_ROLE("value", NN_U, NN_ELEMENT_VALUE),
 };
-static const nn_type_row pad_v2_types[] = NN_TYPES_WITH_SCALARS(true, false);
+static const nn_operand_rule pad_by_tensor_inputs[] = {
+    {"input", NN_T, NN_ANY_RANK},
+    {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
+    {"value", NN_T, NN_ANY_RANK, NN_STEERS | NN_SAME_QUANTIZATION},
+};
+static const nn_form pad_v2_forms[] = {
+    {NN_LIST(pad_v2_inputs), NN_LIST(nn_moved_output_up_to_4), NN_LIST(nn_movable_types)},
+    {NN_LIST(pad_by_tensor_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_extended_movable_types)},
+};
 
-NN_OPERATION(PAD_V2, .summary = "Pads a tensor with a given value.",
-             .forms = NN_ONE_FORM(pad_v2_inputs, nn_moved_output_up_to_4, pad_v2_types),
+NN_OPERATION(PAD_V2, .summary = "Pads a tensor with a given value.", .forms = NN_LIST(pad_v2_forms),
              .infer = infer_pad, .compute = compute_pad);
-
-enum { REFLECT = 0, SYMMETRIC = 1 };
-
-/* How many elements at the edge the mirror image leaves out. */
-static uint32_t skipped_at_edge(const nn_call *call) {
-    return nn_int(call, "mode") == REFLECT;
-}
 
 static int infer_mirror_pad(const nn_call *call) {
     nn_padding padding;
     NN_TRY(nn_read_padding(call, &padding));
     int32_t mode = nn_int(call, "mode");
-    NN_REQUIRE(call, mode == REFLECT || mode == SYMMETRIC, nn_input(call, "mode"),
-               "is %d, but must be 0 (reflect) or 1 (symmetric)", mode);
+    NN_REQUIRE(call, mode >= 0 && mode <= (call->extended ? NNAPID_PAD_WRAP : NNAPID_PAD_SYMMETRIC),
+               nn_input(call, "mode"), "is %d, but must be 0 (reflect) or 1 (symmetric)%s", mode,
+               call->extended ? ", 2 (edge) or 3 (wrap)" : "");
     const nn_shape *shape = &padding.input->shape;
+    bool skips_edge = mode == NNAPID_PAD_REFLECT && !call->extended;
     for (uint32_t axis = 0; axis < shape->rank; axis++) {
         uint32_t before = padding.before[axis], after = padding.after[axis];
-        NN_REQUIRE(
-            call, (before > after ? before : after) + skipped_at_edge(call) <= shape->dims[axis],
-            nn_input(call, "paddings"), "is [%u, %u] for axis %u, but must be %s its size, %u",
-            before, after, axis, mode == REFLECT ? "less than" : "at most", shape->dims[axis]);
+        bool fits = (before > after ? before : after) + skips_edge <= shape->dims[axis];
+        NN_REQUIRE(call, fits || (call->extended && shape->dims[axis]), nn_input(call, "paddings"),
+                   "is [%u, %u] for axis %u, but must be %s its size, %u", before, after, axis,
+                   skips_edge ? "less than" : "at most", shape->dims[axis]);
     }
     return set_padded_shape(call, &padding);
 }
 
-/* Fills `count` positions of the output's axis from `first` on, reading back from `source`. */
-static void mirror_border(const nn_padding *padding, uint32_t axis, size_t first, size_t count,
-                          size_t source) {
-    if (count == 0) return;
-    nn_view to = interior(padding, axis), from = to;
-    nn_view_slice(&to, axis, first, count, 1);
-    nn_view_slice(&from, axis, source, count, -1);
-    nn_copy_view(&to, &from);
+/* Fills the border on one side of an axis, going `outward` by 1 or -1. Each round repeats all that
+ * the rounds before have laid down, so a wide border takes few. */
+static void extend(const nn_padding *padding, uint32_t axis, nnapid_pad_mode mode,
+                   ptrdiff_t outward) {
+    ptrdiff_t length = padding->input->shape.dims[axis];
+    ptrdiff_t left = outward > 0 ? padding->after[axis] : padding->before[axis];
+    ptrdiff_t edge = padding->before[axis] + (outward > 0 ? length - 1 : 0);
+    bool repeats_edge = mode == NNAPID_PAD_EDGE || length == 1;
+    ptrdiff_t skipped = mode == NNAPID_PAD_REFLECT;
+    while (left) {
+        ptrdiff_t count = repeats_edge || left < length - skipped ? left : length - skipped;
+        nn_view to = interior(padding, axis), from = to;
+        nn_view_slice(&to, axis, edge + outward, count, outward);
+        if (repeats_edge)
+            nn_view_slice(&from, axis, edge, count, 0);
+        else if (mode == NNAPID_PAD_WRAP)
+            nn_view_slice(&from, axis, edge - outward * (length - 1), count, outward);
+        else
+            nn_view_slice(&from, axis, edge - outward * skipped, count, -outward);
+        nn_copy_view(&to, &from);
+        edge += outward * count;
+        length += count;
+        left -= count;
+    }
 }
 
 static int compute_mirror_pad(const nn_call *call) {
     nn_padding padding;
     NN_TRY(nn_read_padding(call, &padding));
-    size_t skipped = skipped_at_edge(call);
+    nnapid_pad_mode mode = nn_int(call, "mode");
     copy_interior(&padding);
-    /* Inner axes go first, so that outer ones mirror whole rows, corners included. */
+    /* Inner axes go first, so that outer ones repeat whole rows, corners included. */
     for (uint32_t axis = padding.input->shape.rank; axis-- > 0;) {
-        size_t start = padding.before[axis], end = start + padding.input->shape.dims[axis];
-        mirror_border(&padding, axis, 0, start, 2 * start + skipped - 1);
-        mirror_border(&padding, axis, end, padding.after[axis], end - skipped - 1);
+        extend(&padding, axis, mode, -1);
+        extend(&padding, axis, mode, 1);
     }
     return 0;
 }
 
 static const nn_operand_rule mirror_pad_inputs[] = {
-    {"input", NN_T, NN_RANK_FROM_1},
+    {"input", NN_T, NN_ANY_RANK},
     {"paddings", NN_I32, NN_RANK(2), NN_STEERS | NN_PER_AXIS},
     NN_PARAMETER("mode", NN_SCALAR_I32),
 };
 
-NN_OPERATION(MIRROR_PAD, .summary = "Pads a tensor with its own mirror image.",
-             .forms = NN_ONE_FORM(mirror_pad_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_mirror_pad, .compute = compute_mirror_pad);
+NN_OPERATION(
+    MIRROR_PAD,
+    .summary =
+        "Pads a tensor with its own mirror image; with extensions, also with its edge or its other end, and by any width.",
+    .forms = NN_ONE_FORM(mirror_pad_inputs, nn_moved_output, nn_movable_types_with_int32),
+    .infer = infer_mirror_pad, .compute = compute_mirror_pad);

@@ -9,6 +9,7 @@ static bool is_worse(const nn_ranking *ranking, nn_ranked a, nn_ranked b) {
     if (a.score < b.score) return true;
     if (a.score > b.score) return false;
     if (!isnan(a.score) != !isnan(b.score)) return isnan(b.score);
+    if (a.detail != b.detail) return a.detail < b.detail;
     return ranking->later_wins_ties ? a.index < b.index : a.index > b.index;
 }
 
@@ -30,7 +31,11 @@ int nn_ranking_create(const nn_call *call, size_t capacity, nn_ranking *ranking)
 }
 
 void nn_ranking_offer(nn_ranking *ranking, double score, uint32_t index) {
-    nn_ranked item = {score, index}, *items = ranking->items;
+    nn_ranking_offer_item(ranking, (nn_ranked){.score = score, .index = index});
+}
+
+void nn_ranking_offer_item(nn_ranking *ranking, nn_ranked item) {
+    nn_ranked *items = ranking->items;
     if (ranking->count == ranking->capacity) {
         if (ranking->count > 0 && is_worse(ranking, items[0], item))
             replace_root(ranking, ranking->count, item);

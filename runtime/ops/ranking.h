@@ -7,6 +7,7 @@
 typedef struct nn_ranked {
     double score;
     uint32_t index;
+    uint32_t detail; /* Decides between equal scores, before the index does. */
 } nn_ranked;
 
 typedef struct nn_ranking {
@@ -18,6 +19,7 @@ typedef struct nn_ranking {
 /* Makes an empty ranking that keeps the best `capacity` items. Setting `count` to 0 reuses it. */
 int nn_ranking_create(const nn_call *call, size_t capacity, nn_ranking *ranking);
 void nn_ranking_offer(nn_ranking *ranking, double score, uint32_t index);
+void nn_ranking_offer_item(nn_ranking *ranking, nn_ranked item);
 /* Whether an item that was offered is still among the best. Only before sorting. */
 bool nn_ranking_kept(const nn_ranking *ranking, double score, uint32_t index);
 /* Orders `items` from best to worst. No offer may follow until the ranking is emptied. */

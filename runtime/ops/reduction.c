@@ -41,58 +41,81 @@ static int infer(const nn_call *call) {
     return 0;
 }
 
-/* The result over no elements. */
-static double identity(int32_t code) {
-    switch (code) {
-    case ANEURALNETWORKS_REDUCE_MAX: return -INFINITY;
-    case ANEURALNETWORKS_REDUCE_MIN: return INFINITY;
-    case ANEURALNETWORKS_REDUCE_PROD:
-    case ANEURALNETWORKS_REDUCE_ALL: return 1;
-    default: return 0;
+/* An operation's variant. */
+typedef enum folding { SUM, PRODUCT, MAXIMUM, MINIMUM } folding;
+
+static double combine_reals(folding fold, double total, double value) {
+    switch (fold) {
+    case MAXIMUM: return nn_larger(total, value);
+    case MINIMUM: return nn_smaller(total, value);
+    case PRODUCT: return total * value;
+    case SUM: break;
     }
+    return total + value;
 }
 
-static double combine(int32_t code, double total, double value) {
-    switch (code) {
-    case ANEURALNETWORKS_REDUCE_MAX:
-    case ANEURALNETWORKS_REDUCE_ANY: return nn_larger(total, value);
-    case ANEURALNETWORKS_REDUCE_MIN:
-    case ANEURALNETWORKS_REDUCE_ALL: return nn_smaller(total, value);
-    case ANEURALNETWORKS_REDUCE_PROD: return total * value;
-    default: return total + value;
+static nn_integer combine_integers(folding fold, nn_integer total, nn_integer value) {
+    switch (fold) {
+    case MAXIMUM: return value > total ? value : total;
+    case MINIMUM: return value < total ? value : total;
+    case PRODUCT: return nn_wrapping_product(total, value);
+    case SUM: break;
     }
+    return total + value;
+}
+
+static int reduce_integers(const nn_call *call, const nn_reduction *reduction, folding fold) {
+    const nn_tensor *input = reduction->input, *output = reduction->output;
+    nn_integer start = fold == MAXIMUM   ? nn_lowest_integer(input)
+                       : fold == MINIMUM ? nn_highest_integer(input)
+                                         : fold == PRODUCT;
+    size_t terms = nn_walk_count(&reduction->reduced), unpolled = 0;
+    for (size_t i = 0, count = nn_element_count(output); i < count; i++) {
+        size_t first = nn_walk_offset(&reduction->kept, 0, i);
+        nn_integer total = start;
+        for (size_t term = 0; term < terms; term++) {
+            NN_TRY(nn_pace(call, &unpolled, 1));
+            size_t index = first + nn_walk_offset(&reduction->reduced, 0, term);
+            total = combine_integers(fold, total, nn_load_integer(input, index));
+        }
+        if (reduction->code == ANEURALNETWORKS_MEAN && terms) total /= terms;
+        nn_store_integer(output, i, total);
+    }
+    return 0;
 }
 
 static int compute(const nn_call *call) {
     nn_reduction reduction;
     NN_TRY(nn_read_reduction(call, &reduction));
     const nn_tensor *input = reduction.input, *output = reduction.output;
-    bool in_steps = nn_is_quantized(input) && reduction.code != ANEURALNETWORKS_REDUCE_PROD;
+    folding fold = *(const folding *)call->definition->variant;
+    if (nn_is_whole(input)) return reduce_integers(call, &reduction, fold);
+    double start = fold == MAXIMUM ? -INFINITY : fold == MINIMUM ? INFINITY : fold == PRODUCT;
+    bool in_steps = nn_is_quantized(input) && fold != PRODUCT;
     nn_quantized_bounds bounds = nn_bounds_of(output, NN_UNBOUNDED);
     size_t count = nn_element_count(output), terms = nn_walk_count(&reduction.reduced);
     size_t unpolled = 0;
     for (size_t i = 0; i < count; i++) {
         size_t first = nn_walk_offset(&reduction.kept, 0, i);
-        double total = identity(reduction.code);
+        double total = start;
         for (size_t term = 0; term < terms; term++) {
             NN_TRY(nn_pace(call, &unpolled, 1));
             size_t index = first + nn_walk_offset(&reduction.reduced, 0, term);
-            total = combine(reduction.code, total,
-                            in_steps ? nn_load_centered(input, index) : nn_load(input, index));
+            total = combine_reals(
+                fold, total, in_steps ? nn_load_centered(input, index) : nn_load(input, index));
         }
         if (in_steps) {
             nn_store_scaled(output, i, (float)total * reduction.multiplier, bounds);
             continue;
         }
         if (reduction.code == ANEURALNETWORKS_MEAN) total /= (double)terms;
-        nn_store(output, i, output->type == NN_I32 ? trunc(total) : total);
+        nn_store(output, i, total);
     }
     return 0;
 }
 
-static const nn_type_row reals[] = {NN_FLOAT_ROWS, NN_QUANTIZED_ROWS, NN_EXTENDED_ROW(NN_I32)};
-static const nn_type_row floats[] = {NN_FLOAT_ROWS, NN_EXTENDED_QUANTIZED_ROWS,
-                                     NN_EXTENDED_ROW(NN_I32)};
+static const nn_type_row reals[] = {NN_NUMBER_ROWS_WITHOUT_INT32, NN_QUANTIZED_ROWS};
+static const nn_type_row floats[] = {NN_NUMBER_ROWS_WITHOUT_INT32, NN_EXTENDED_QUANTIZED_ROWS};
 static const nn_type_row logical[] = {{{NN_BOOL8}}};
 
 static const nn_operand_rule mean_inputs[] = {{"input", NN_T, NN_RANK_UP_TO_4},
@@ -104,13 +127,21 @@ static const nn_operand_rule inputs[] = {{"input", NN_T, NN_RANK_UP_TO_4},
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_RANK_UP_TO_4}};
 
 #define FUNCTIONS .validate = nn_validate_output_like_input, .infer = infer, .compute = compute
+#define BY(fold)                                                                                   \
+    .variant = &(const folding) {                                                                  \
+        fold                                                                                       \
+    }
 #define ON(types) .forms = NN_ONE_FORM(inputs, outputs, types), FUNCTIONS
 
 NN_OPERATION(MEAN, .summary = "Averages along axes.",
-             .forms = NN_ONE_FORM(mean_inputs, outputs, reals), FUNCTIONS);
-NN_OPERATION(REDUCE_SUM, .summary = "Sums along axes.", ON(floats));
-NN_OPERATION(REDUCE_PROD, .summary = "Multiplies along axes.", ON(floats));
-NN_OPERATION(REDUCE_MAX, .summary = "Takes the largest element along axes.", ON(reals));
-NN_OPERATION(REDUCE_MIN, .summary = "Takes the smallest element along axes.", ON(reals));
-NN_OPERATION(REDUCE_ALL, .summary = "Tells whether all elements along axes are true.", ON(logical));
-NN_OPERATION(REDUCE_ANY, .summary = "Tells whether any element along axes is true.", ON(logical));
+             .forms = NN_ONE_FORM(mean_inputs, outputs, reals), FUNCTIONS, BY(SUM));
+NN_OPERATION(REDUCE_SUM, .summary = "Sums along axes.", BY(SUM), ON(floats));
+NN_OPERATION(REDUCE_PROD, .summary = "Multiplies along axes.", BY(PRODUCT), ON(floats));
+NN_OPERATION(REDUCE_MAX, .summary = "Takes the largest element along axes.", BY(MAXIMUM),
+             ON(reals));
+NN_OPERATION(REDUCE_MIN, .summary = "Takes the smallest element along axes.", BY(MINIMUM),
+             ON(reals));
+NN_OPERATION(REDUCE_ALL, .summary = "Tells whether all elements along axes are true.", BY(MINIMUM),
+             ON(logical));
+NN_OPERATION(REDUCE_ANY, .summary = "Tells whether any element along axes is true.", BY(MAXIMUM),
+             ON(logical));

@@ -90,10 +90,47 @@ static int infer_expand_dims(const nn_call *call) {
 }
 
 static const nn_operand_rule expand_dims_inputs[] = {
-    {"input", NN_T, NN_RANK_FROM_1},
+    {"input", NN_T, NN_ANY_RANK},
     NN_PARAMETER("axis", NN_SCALAR_I32),
 };
 
 NN_OPERATION(EXPAND_DIMS, .summary = "Inserts a dimension of size 1.",
              .forms = NN_ONE_FORM(expand_dims_inputs, nn_moved_output, nn_movable_types_with_int32),
              .infer = infer_expand_dims, .compute = copy_bytes, .is_view = true);
+
+static int validate_bitcast(const nn_call *call) {
+    for (int i = 0; i < 2; i++) {
+        const nn_tensor *operand = i ? call->outputs : call->inputs;
+        const nn_type_traits *type = nn_type(operand->type);
+        NN_REQUIRE(call, type->is_tensor && !type->is_per_channel && operand->type != NN_BOOL8,
+                   operand, "must be a tensor of numbers with one scale or none, not %s",
+                   type->name);
+    }
+    return 0;
+}
+
+static int infer_bitcast(const nn_call *call) {
+    const nn_tensor *input = nn_input(call, "input");
+    uint32_t from = nn_type(input->type)->size, to = nn_type(call->outputs->type)->size;
+    nn_shape shape = input->shape;
+    if (from > to) NN_TRY(nn_append_dimensions(call, &shape, &(nn_shape){1, {from / to}}, 0, 1));
+    if (from < to) {
+        NN_REQUIRE(call, shape.rank && shape.dims[shape.rank - 1] == to / from, input,
+                   "has shape %s, whose last dimension must be %u",
+                   nn_shape_text(&input->shape).text, to / from);
+        shape.rank--;
+    }
+    call->outputs->shape = shape;
+    return 0;
+}
+
+static const nn_operand_rule bitcast_inputs[] = {{"input", NN_ANY_TYPE, NN_ANY_RANK}};
+static const nn_operand_rule bitcast_outputs[] = {{"output", NN_ANY_TYPE, NN_ANY_RANK}};
+static const nn_form bitcast_forms[] = {{NN_LIST(bitcast_inputs), NN_LIST(bitcast_outputs)}};
+
+NN_EXTENSION_OPERATION(
+    BITCAST,
+    .summary =
+        "Reads a tensor's bytes as another type; the last axis holds the parts of a wider element.",
+    .forms = NN_LIST(bitcast_forms), .validate = validate_bitcast, .infer = infer_bitcast,
+    .compute = copy_bytes, .is_exact = true);

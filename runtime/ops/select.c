@@ -1,4 +1,4 @@
-#include "runtime/ops/number_types.h"
+#include "runtime/ops/movement.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/walk.h"
 
@@ -23,17 +23,19 @@ static int compute(const nn_call *call) {
     for (size_t i = 0; i < count; i++) {
         NN_TRY(nn_pace(call, &unpolled, 1));
         int choice = nn_load_raw(condition, nn_walk_offset(&conditions, 0, i)) == 0;
-        nn_store(output, i, nn_load(choices[choice], nn_walk_offset(&values, choice, i)));
+        size_t chosen = nn_walk_offset(&values, choice, i);
+        if (nn_is_quantized(output))
+            nn_store(output, i, nn_load(choices[choice], chosen));
+        else
+            nn_copy_elements(output, i, choices[choice], chosen, 1);
     }
     return 0;
 }
 
-static const nn_type_row types[] = {
-    NN_FLOAT_ROWS, {{NN_I32}}, NN_QUANTIZED_ROWS, NN_EXTENDED_ROW(NN_BOOL8)};
 static const nn_operand_rule inputs[] = {
     {"condition", NN_BOOL8, NN_ANY_RANK}, {"a", NN_T, NN_ANY_RANK}, {"b", NN_T, NN_ANY_RANK}};
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_ANY_RANK}};
 
 NN_OPERATION(SELECT, .summary = "Takes a where the condition is true, and b elsewhere.",
-             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute,
-             .is_elementwise = true);
+             .forms = NN_ONE_FORM(inputs, outputs, nn_movable_types_with_int32), .infer = infer,
+             .compute = compute, .is_elementwise = true);

@@ -2,9 +2,9 @@
 #include "runtime/ops/movement.h"
 
 static const nn_type_row described_types[] = {
-    {{NN_F32}},      {{NN_F16}},          {{NN_I32}},  {{NN_BOOL8}}, {{NN_QU8}},       {{NN_QS8}},
-    {{NN_QS8_SYMM}}, {{NN_QS8_CHANNELS}}, {{NN_QU16}}, {{NN_QS16}},  {{NN_I64}, true},
-};
+    {{NN_QS8_SYMM}}, {{NN_QS8_CHANNELS}}, {{NN_QU16}},
+    {{NN_QS16}},     {{NN_BOOL8}},        {{NN_QU8}},
+    {{NN_QS8}},      NN_NUMBER_ROWS,      NN_EXTENDED_ROW(NN_BF16)};
 
 static int infer_rank(const nn_call *call) {
     call->outputs->shape = (nn_shape){0};
@@ -16,7 +16,7 @@ static int compute_rank(const nn_call *call) {
     return 0;
 }
 
-static const nn_operand_rule rank_inputs[] = {{"input", NN_T, NN_RANK_FROM_1, NN_SHAPE_ONLY}};
+static const nn_operand_rule rank_inputs[] = {{"input", NN_T, NN_ANY_RANK, NN_SHAPE_ONLY}};
 static const nn_operand_rule rank_outputs[] = {NN_PARAMETER("output", NN_SCALAR_I32)};
 
 NN_OPERATION(RANK, .summary = "Gives the number of a tensor's dimensions.",
@@ -24,7 +24,10 @@ NN_OPERATION(RANK, .summary = "Gives the number of a tensor's dimensions.",
              .compute = compute_rank);
 
 static int infer_shape(const nn_call *call) {
-    call->outputs->shape = (nn_shape){1, {nn_input(call, "input")->shape.rank}};
+    const nn_shape *shape = &nn_input(call, "input")->shape;
+    for (uint32_t axis = 0; axis < shape->rank; axis++)
+        NN_TRY(nn_require_room_for(call, call->outputs, shape->dims[axis]));
+    call->outputs->shape = (nn_shape){1, {shape->rank}};
     return 0;
 }
 
@@ -36,7 +39,8 @@ static int compute_shape(const nn_call *call) {
 }
 
 static const nn_operand_rule shape_inputs[] = {{"input", NN_T, NN_ANY_RANK, NN_SHAPE_ONLY}};
-static const nn_operand_rule shape_outputs[] = {{"output", NN_I32, NN_RANK(1)}};
+static const nn_operand_rule shape_outputs[] = {
+    {"output", NN_I32, NN_RANK(1), NN_ANY_INTEGER_IF_EXTENDED}};
 
 NN_EXTENSION_OPERATION(SHAPE, .summary = "Gives a tensor's dimensions.",
                        .forms = NN_ONE_FORM(shape_inputs, shape_outputs, described_types),

@@ -75,7 +75,7 @@ static int infer_slice(const nn_call *call) {
         NN_TRY(variant->read_axis(call, axis, input->dims[axis], &slice));
         if (!slice.dropped) shape.dims[shape.rank++] = (uint32_t)slice.count;
     }
-    call->outputs->shape = shape.rank ? shape : (nn_shape){1, {1}};
+    call->outputs->shape = shape.rank || !input->rank ? shape : (nn_shape){1, {1}};
     return 0;
 }
 
@@ -97,7 +97,7 @@ static int compute_slice(const nn_call *call) {
 }
 
 static const nn_operand_rule slice_inputs[] = {
-    {"input", NN_T, NN_RANK_FROM_1},
+    {"input", NN_T, NN_ANY_RANK},
     {"begin", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
     {"size", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
 };

@@ -27,7 +27,7 @@ static int compute_tile(const nn_call *call) {
 }
 
 static const nn_operand_rule tile_inputs[] = {
-    {"input", NN_T, NN_RANK_FROM_1},
+    {"input", NN_T, NN_ANY_RANK},
     {"multiples", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
 };
 
@@ -88,9 +88,16 @@ static const nn_operand_rule fill_inputs[] = {
     {"shape", NN_I32, NN_RANK(1), NN_STEERS},
     NN_ROLE("value", NN_U, NN_ELEMENT_VALUE),
 };
-static const nn_operand_rule fill_outputs[] = {{"output", NN_T, NN_RANK_FROM_1}};
-static const nn_type_row fill_types[] = NN_TYPES_WITH_SCALARS(false, true);
+static const nn_operand_rule fill_by_tensor_inputs[] = {
+    {"shape", NN_I32, NN_RANK(1), NN_STEERS},
+    {"value", NN_T, NN_ANY_RANK, NN_STEERS},
+};
+static const nn_operand_rule fill_outputs[] = {{"output", NN_T, NN_ANY_RANK}};
+static const nn_type_row fill_types[] = {NN_MOVABLE_ROWS(false, true, false, true)};
+static const nn_form fill_forms[] = {
+    {NN_LIST(fill_inputs), NN_LIST(fill_outputs), NN_LIST(fill_types)},
+    {NN_LIST(fill_by_tensor_inputs), NN_LIST(nn_moved_output), NN_LIST(nn_extended_movable_types)},
+};
 
-NN_OPERATION(FILL, .summary = "Makes a tensor of one value.",
-             .forms = NN_ONE_FORM(fill_inputs, fill_outputs, fill_types), .infer = infer_fill,
-             .compute = compute_fill);
+NN_OPERATION(FILL, .summary = "Makes a tensor of one value.", .forms = NN_LIST(fill_forms),
+             .infer = infer_fill, .compute = compute_fill);

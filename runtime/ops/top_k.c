@@ -1,55 +1,101 @@
+/* TOPK_V2 and TOPK. */
+#include "runtime/ops/lines.h"
 #include "runtime/ops/movement.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/ranking.h"
 
-static int infer_top_k(const nn_call *call) {
-    nn_shape shape = nn_input(call, "input")->shape;
-    uint32_t *last = &shape.dims[shape.rank - 1];
+static int infer(const nn_call *call) {
+    nn_lines lines;
+    NN_TRY(nn_read_lines(call, &lines));
     int32_t k = nn_int(call, "k");
-    NN_REQUIRE(call, k >= 1 && (uint32_t)k <= *last, nn_input(call, "k"),
-               "is %d, but must be from 1 to the last dimension, %u", k, *last);
-    *last = k;
+    int32_t least = call->extended || call->definition->code == NNAPID_TOPK ? 0 : 1;
+    NN_REQUIRE(call, k >= least && (size_t)k <= lines.length, nn_input(call, "k"),
+               "is %d, but must be from %d to the %s, %zu", k, least,
+               nn_input(call, "axis") ? "axis's size" : "last dimension", lines.length);
+    nn_shape shape = nn_input(call, "input")->shape;
+    shape.dims[lines.axis] = k;
     nn_output(call, "values")->shape = nn_output(call, "indices")->shape = shape;
-    return 0;
+    return nn_require_room_for(call, nn_output(call, "indices"), (int64_t)lines.length - 1);
 }
 
-static int compute_top_k(const nn_call *call) {
+/* NaN counts as the largest number, whichever end is wanted. */
+static nn_ranked rank_element(const nn_tensor *input, size_t element, bool smallest) {
+    if (nn_type(input->type)->is_float) {
+        double value = nn_load_raw(input, element);
+        if (!smallest) return (nn_ranked){.score = value};
+        return (nn_ranked){.score = isnan(value) ? -INFINITY : -value, .detail = !isnan(value)};
+    }
+    nn_integer value = nn_load_integer(input, element);
+    if (smallest) value = -value;
+    return (nn_ranked){.score = (double)(int64_t)(value >> 32), .detail = (uint32_t)value};
+}
+
+/* The first position from `i` on that could join a full ranking. Of a long line of logits, this
+ * passes over nearly all. */
+static size_t next_contender(const nn_tensor *input, const nn_lines *lines, size_t first, size_t i,
+                             const nn_ranking *best, bool smallest) {
+    if (input->type != NN_F32 || best->count < best->capacity) return i;
+    const float *values = (const float *)input->data + first;
+    float sign = smallest ? -1 : 1, worst = (float)best->items[0].score;
+    while (i < lines->length && sign * values[i * lines->stride] < worst) i++;
+    return i;
+}
+
+static int compute(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input"), *values = nn_output(call, "values");
-    int32_t *indices = nn_output(call, "indices")->data;
-    size_t k = nn_int(call, "k"), length = input->shape.dims[input->shape.rank - 1];
-    size_t rows = nn_element_count(input) / length, unpolled = 0;
+    const nn_tensor *indices = nn_output(call, "indices");
+    nn_lines lines;
+    NN_TRY(nn_read_lines(call, &lines));
+    nn_lines kept = lines;
+    kept.length = nn_int(call, "k");
+    bool smallest = nn_flag(call, "smallest");
     nn_ranking best;
-    NN_TRY(nn_ranking_create(call, k, &best));
-    best.later_wins_ties = true;
-    for (size_t row = 0; row < rows; row++) {
+    NN_TRY(nn_ranking_create(call, kept.length, &best));
+    best.later_wins_ties = call->definition->code == ANEURALNETWORKS_TOPK_V2;
+    for (size_t line = 0, unpolled = 0; line < lines.count; line++) {
+        size_t first = nn_line_element(&lines, line, 0);
         best.count = 0;
-        for (uint32_t i = 0; i < length; i++) {
+        for (size_t i = 0; i < lines.length;
+             i = next_contender(input, &lines, first, i + 1, &best, smallest)) {
             NN_TRY(nn_pace(call, &unpolled, 1));
-            nn_ranking_offer(&best, nn_load_raw(input, row * length + i), i);
+            nn_ranked item = rank_element(input, first + i * lines.stride, smallest);
+            item.index = (uint32_t)i;
+            nn_ranking_offer_item(&best, item);
         }
+        NN_TRY(nn_pace(call, &unpolled, lines.length / 8));
         NN_TRY(nn_ranking_sort(call, &best));
-        for (size_t i = 0; i < k; i++) {
-            nn_store_raw(values, row * k + i, best.items[i].score);
-            indices[row * k + i] = (int32_t)best.items[i].index;
+        for (size_t i = 0; i < kept.length; i++) {
+            size_t place = nn_line_element(&kept, line, i), index = best.items[i].index;
+            nn_copy_elements(values, place, input, first + index * lines.stride, 1);
+            nn_store_integer(indices, place, index);
         }
     }
     return 0;
 }
 
-static const nn_operand_rule inputs[] = {
+static const nn_operand_rule last_axis_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
     NN_PARAMETER("k", NN_SCALAR_I32),
 };
+static const nn_operand_rule inputs[] = {
+    {"input", NN_T, NN_RANK_FROM_1},
+    NN_PARAMETER("k", NN_SCALAR_I32),
+    NN_OPTIONAL_PARAMETER("axis", NN_SCALAR_I32),
+    NN_OPTIONAL_PARAMETER("smallest", NN_SCALAR_BOOL),
+};
 static const nn_operand_rule outputs[] = {
     {"values", NN_T, NN_RANK_FROM_1, NN_SAME_QUANTIZATION},
-    {"indices", NN_I32, NN_RANK_FROM_1},
-};
-static const nn_type_row types[] = {
-    {{NN_F32}},        {{NN_F16}},        {{NN_I32}}, {{NN_QU8}}, {{NN_QS8}}, {{NN_QS8_SYMM}, true},
-    {{NN_QU16}, true}, {{NN_QS16}, true},
+    {"indices", NN_I32, NN_RANK_FROM_1, NN_ANY_INTEGER_IF_EXTENDED},
 };
 
 NN_OPERATION(
     TOPK_V2,
     .summary = "Finds the k largest values along the last axis; of equals, the later comes first.",
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer_top_k, .compute = compute_top_k);
+    .forms = NN_ONE_FORM(last_axis_inputs, outputs, nn_movable_types_with_int32), .infer = infer,
+    .compute = compute);
+NN_EXTENSION_OPERATION(
+    TOPK,
+    .summary =
+        "Finds the k largest or smallest values along an axis; of equals, the earlier comes first.",
+    .forms = NN_ONE_FORM(inputs, outputs, nn_movable_types_with_int32), .infer = infer,
+    .compute = compute);

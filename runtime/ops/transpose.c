@@ -67,7 +67,7 @@ static int compute_reverse(const nn_call *call) {
 }
 
 static const nn_operand_rule reverse_inputs[] = {
-    {"input", NN_T, NN_RANKS(1, 8)},
+    {"input", NN_T, {1, 8, true}},
     {"axis", NN_I32, NN_RANK(1), NN_STEERS | NN_AXES},
 };
 

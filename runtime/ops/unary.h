@@ -5,12 +5,13 @@
 
 /* A quantized result is the function of the real value, quantized by nn_store. */
 typedef struct nn_unary {
-    int32_t code;
     const nn_tensor *input;
     nn_tensor *output;
-    float alpha;      /* ELU's. */
-    bool approximate; /* GELU by its tanh formula. */
-    nn_range range;   /* That of a RELU; no bounds for the others. */
+    float alpha, beta;
+    bool approximate;            /* GELU by its tanh formula. */
+    const nn_tensor *low, *high; /* CLAMP's, where given. */
+    double lowest, highest;      /* The real bounds of CLAMP or a RELU; infinite for the others. */
 } nn_unary;
 
+/* For a call whose shapes have been inferred. */
 nn_unary nn_read_unary(const nn_call *call);

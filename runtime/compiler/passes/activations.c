@@ -1,11 +1,28 @@
-/* Moves RELU, RELU1 and RELU6 into the "activation" operand of the operation before them. */
+/* Moves RELU, RELU1 and RELU6, or a CLAMP that equals one, into the "activation" operand of the
+ * operation before them. */
 #include "runtime/compiler/passes/passes.h"
 
+static double bound_of(const nn_node *clamp, const char *name, double otherwise) {
+    const nn_value *bound = nn_node_input(clamp, name);
+    return bound ? nn_load(&bound->tensor, 0) : otherwise;
+}
+
+static int32_t fuse_code_of(const nn_node *node) {
+    if (nn_node_is(node, ANEURALNETWORKS_RELU)) return ANEURALNETWORKS_FUSED_RELU;
+    if (nn_node_is(node, ANEURALNETWORKS_RELU1)) return ANEURALNETWORKS_FUSED_RELU1;
+    if (nn_node_is(node, ANEURALNETWORKS_RELU6)) return ANEURALNETWORKS_FUSED_RELU6;
+    if (!nn_node_is(node, NNAPID_CLAMP)) return ANEURALNETWORKS_FUSED_NONE;
+    for (int32_t code = ANEURALNETWORKS_FUSED_RELU; code <= ANEURALNETWORKS_FUSED_RELU6; code++) {
+        nn_range range = nn_activation_range(code);
+        if (bound_of(node, "low", -INFINITY) == range.lowest &&
+            bound_of(node, "high", INFINITY) == range.highest)
+            return code;
+    }
+    return ANEURALNETWORKS_FUSED_NONE;
+}
+
 int32_t nn_fusable_activation(const nn_node *node, nn_range *range) {
-    int32_t code = nn_node_is(node, ANEURALNETWORKS_RELU)    ? ANEURALNETWORKS_FUSED_RELU
-                   : nn_node_is(node, ANEURALNETWORKS_RELU1) ? ANEURALNETWORKS_FUSED_RELU1
-                   : nn_node_is(node, ANEURALNETWORKS_RELU6) ? ANEURALNETWORKS_FUSED_RELU6
-                                                             : ANEURALNETWORKS_FUSED_NONE;
+    int32_t code = fuse_code_of(node);
     if (code == ANEURALNETWORKS_FUSED_NONE) return code;
     const nn_tensor *input = &node->inputs[0]->tensor, *output = &node->outputs[0]->tensor;
     const nn_type_traits *type = nn_type(input->type);

@@ -9,7 +9,7 @@ static bool searches_channels(nn_graph *graph, const nn_node *node) {
     nn_call call = nn_node_call(graph, node);
     nn_lines lines;
     nn_graph_require(graph, nn_read_lines(&call, &lines));
-    return lines.axis == 3;
+    return lines.axis == 3 && call.outputs->type == NN_I32 && !nn_flag(&call, "last");
 }
 
 void nn_fuse_resize_search(nn_graph *graph) {

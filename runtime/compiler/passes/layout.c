@@ -128,7 +128,8 @@ static void flip_flag(nn_graph *graph, nn_node *node) {
 
 static void follow_with_all_tensors(nn_graph *graph, nn_node *node) {
     for (uint32_t i = 0; i < node->input_count; i++)
-        if (nn_type(node->inputs[i]->tensor.type)->is_tensor) read_twin(graph, node, i);
+        if (nn_type(node->inputs[i]->tensor.type)->is_tensor && !node->inputs[i]->tensor.omitted)
+            read_twin(graph, node, i);
     write_twin(graph, node);
 }
 
@@ -178,7 +179,7 @@ static void settle(nn_graph *graph, nn_node *node) {
         if (is_image) recognize_transposition(graph, node);
     } else if (!has_twin_input(node)) {
         return;
-    } else if (node->definition->is_elementwise && is_image) {
+    } else if (node->definition->is_elementwise && is_image && !node->outputs[0]->tensor.channels) {
         follow_with_all_tensors(graph, node);
     } else if (nn_node_is(node, ANEURALNETWORKS_CONCATENATION)) {
         move_axes(graph, node, "axis");

@@ -48,13 +48,6 @@ static int32_t half_type(int32_t type) {
     return type == NN_F32 ? NN_F16 : type == NN_SCALAR_F32 ? NN_SCALAR_F16 : type;
 }
 
-/* Conversions keep their exact results, and a hash takes in every bit of its input. */
-static bool must_stay_exact(const nn_node *node) {
-    return nn_node_is(node, ANEURALNETWORKS_CAST) || nn_node_is(node, ANEURALNETWORKS_QUANTIZE) ||
-           nn_node_is(node, ANEURALNETWORKS_DEQUANTIZE) ||
-           nn_node_is(node, ANEURALNETWORKS_LSH_PROJECTION);
-}
-
 static bool can_use_halves(const nn_node *node) {
     bool has_floats = false;
     for (uint32_t i = 0; i < node->input_count + node->output_count; i++) {
@@ -64,7 +57,7 @@ static bool can_use_halves(const nn_node *node) {
             return false;
         has_floats = true;
     }
-    return has_floats && !must_stay_exact(node);
+    return has_floats && !(node->definition && node->definition->is_exact);
 }
 
 /* Gives the node its operation's FP16 form, if there is one. */

@@ -5,7 +5,7 @@
 void nn_fuse_swish(nn_graph *graph) {
     for (nn_node *node = graph->first; node; node = node->next) {
         if (!nn_node_is(node, ANEURALNETWORKS_MUL) || nn_has_empty_tensor(node) ||
-            !nn_type(node->outputs[0]->tensor.type)->is_float)
+            (node->outputs[0]->tensor.type != NN_F32 && node->outputs[0]->tensor.type != NN_F16))
             continue;
         if (nn_node_clamps(node)) continue;
         for (int i = 0; i < 2; i++) {

@@ -16,7 +16,8 @@ static bool varies(const nn_value *value) {
 /* The one tensor of bytes that the node's result is a function of, or NULL. */
 static nn_value *source_of(const nn_node *node) {
     nn_value *source = NULL;
-    if (!node->definition || !node->definition->is_elementwise || nn_has_empty_tensor(node))
+    if (!node->definition || !node->definition->is_elementwise || nn_has_empty_tensor(node) ||
+        node->outputs[0]->tensor.channels)
         return NULL;
     for (uint32_t i = 0; i < node->input_count; i++) {
         nn_value *input = node->inputs[i];

@@ -216,7 +216,8 @@ void nn_lift_matmuls(nn_graph *graph) {
         nn_call call = nn_node_call(graph, node);
         nn_batch_matmul read;
         nn_graph_require(graph, nn_read_batch_matmul(&call, &read));
-        if (!nn_choose_gemm(graph, read.a, read.b, read.output) ||
+        if (read.output->type != read.a->type ||
+            !nn_choose_gemm(graph, read.a, read.b, read.output) ||
             !nn_product_sums_fit(read.a, read.b, read.depth))
             continue;
         matmul *self = nn_graph_keep(

@@ -53,19 +53,6 @@ static void run_binary(const nn_step_run *run, size_t index, void *scratch) {
     }
 }
 
-static nn_binary_function function_of(int32_t code) {
-    switch (code) {
-    case ANEURALNETWORKS_ADD: return NN_BINARY_ADD;
-    case ANEURALNETWORKS_SUB: return NN_BINARY_SUBTRACT;
-    case ANEURALNETWORKS_MUL: return NN_BINARY_MULTIPLY;
-    case ANEURALNETWORKS_MAXIMUM: return NN_BINARY_MAXIMUM;
-    case ANEURALNETWORKS_MINIMUM: return NN_BINARY_MINIMUM;
-    case ANEURALNETWORKS_PRELU: return NN_BINARY_PRELU;
-    case ANEURALNETWORKS_DIV: return NN_BINARY_DIVIDE;
-    default: return NN_BINARY_SQUARED_DIFFERENCE;
-    }
-}
-
 static void lay_out_rows(const nn_graph *graph, binary_step *step) {
     const nn_walk *walk = &step->walk;
     uint32_t rank = walk->rank;
@@ -83,12 +70,12 @@ static void lay_out_rows(const nn_graph *graph, binary_step *step) {
                                       NN_SIMPLE_ELEMENT_NS);
 }
 
-static bool lower_binary(nn_graph *graph, nn_node *node) {
+static bool lower_binary(nn_graph *graph, nn_node *node, nn_binary_function function) {
     nn_call call = nn_node_call(graph, node);
     nn_binary binary;
     nn_graph_require(graph, nn_read_binary(&call, &binary));
     binary_step step = {.walk = binary.walk,
-                        .parameters = {function_of(binary.code), .a_ratio = binary.a_ratio,
+                        .parameters = {function, .a_ratio = binary.a_ratio,
                                        .b_ratio = binary.b_ratio,
                                        .product_multiplier = binary.product_multiplier}};
     nn_binary_parameters *parameters = &step.parameters;
@@ -103,11 +90,17 @@ static bool lower_binary(nn_graph *graph, nn_node *node) {
     return true;
 }
 
-NN_LOWERING(ANEURALNETWORKS_ADD, lower_binary);
-NN_LOWERING(ANEURALNETWORKS_SUB, lower_binary);
-NN_LOWERING(ANEURALNETWORKS_MUL, lower_binary);
-NN_LOWERING(ANEURALNETWORKS_DIV, lower_binary);
-NN_LOWERING(ANEURALNETWORKS_MAXIMUM, lower_binary);
-NN_LOWERING(ANEURALNETWORKS_MINIMUM, lower_binary);
-NN_LOWERING(ANEURALNETWORKS_PRELU, lower_binary);
-NN_LOWERING(NNAPID_SQUARED_DIFFERENCE, lower_binary);
+#define KERNEL(code, name)                                                                         \
+    static bool lower_##name(nn_graph *graph, nn_node *node) {                                     \
+        return lower_binary(graph, node, NN_BINARY_##name);                                        \
+    }                                                                                              \
+    NN_LOWERING(code, lower_##name)
+
+KERNEL(ANEURALNETWORKS_ADD, ADD);
+KERNEL(ANEURALNETWORKS_SUB, SUBTRACT);
+KERNEL(ANEURALNETWORKS_MUL, MULTIPLY);
+KERNEL(ANEURALNETWORKS_DIV, DIVIDE);
+KERNEL(ANEURALNETWORKS_MAXIMUM, MAXIMUM);
+KERNEL(ANEURALNETWORKS_MINIMUM, MINIMUM);
+KERNEL(ANEURALNETWORKS_PRELU, PRELU);
+KERNEL(NNAPID_SQUARED_DIFFERENCE, SQUARED_DIFFERENCE);

@@ -46,3 +46,16 @@ NN_FUSED_LOWERING(NN_FUSED_VIEW, lower_view);
 NN_LOWERING(ANEURALNETWORKS_RESHAPE, lower_view);
 NN_LOWERING(ANEURALNETWORKS_SQUEEZE, lower_view);
 NN_LOWERING(ANEURALNETWORKS_EXPAND_DIMS, lower_view);
+NN_LOWERING(NNAPID_BITCAST, lower_view);
+
+/* Their reference code copies the input only if the output lies elsewhere. */
+static bool lower_update(nn_graph *graph, nn_node *node) {
+    nn_lower_to_reference(graph, node);
+    node->step.kernel = "update";
+    node->step.overwritable_inputs = 1;
+    return true;
+}
+
+NN_LOWERING(NNAPID_UPDATE_SLICE, lower_update);
+NN_LOWERING(NNAPID_SCATTER_ND, lower_update);
+NN_LOWERING(NNAPID_SCATTER_ELEMENTS, lower_update);

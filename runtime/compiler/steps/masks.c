@@ -111,6 +111,7 @@ COMPARISONS(greater_equal, >=)
 SELECTION(uint8_t)
 SELECTION(uint16_t)
 SELECTION(uint32_t)
+SELECTION(uint64_t)
 
 /* It moves stored values, so both choices must be quantized as the output is. */
 static bool lower_select(nn_graph *graph, nn_node *node) {
@@ -121,10 +122,11 @@ static bool lower_select(nn_graph *graph, nn_node *node) {
             return false;
     }
     size_t size = nn_type(output->type)->size;
-    return output->type != NN_BOOL8 && set_mask_step(graph, node, "select",
-                                                     size == 1   ? select_uint8_t
-                                                     : size == 2 ? select_uint16_t
-                                                                 : select_uint32_t);
+    return set_mask_step(graph, node, "select",
+                         size == 1   ? select_uint8_t
+                         : size == 2 ? select_uint16_t
+                         : size == 4 ? select_uint32_t
+                                     : select_uint64_t);
 }
 
 NN_LOWERING(ANEURALNETWORKS_EQUAL, lower_equal);

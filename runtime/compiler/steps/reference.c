@@ -32,5 +32,7 @@ static int run_reference(const nn_step_run *run) {
 void nn_lower_to_reference(nn_graph *graph, nn_node *node) {
     node->step = (nn_step){.kernel = "reference", .run = run_reference};
     nn_call call = nn_keep_call(graph, node);
+    if (call.definition->is_random)
+        call.draws = nn_graph_keep(graph, &(uint64_t){0}, sizeof *call.draws);
     node->step.parameters = nn_graph_keep(graph, &call, sizeof call);
 }

@@ -48,58 +48,67 @@ static void run_unary(const nn_step_run *run, size_t index, void *scratch) {
                               nn_element_address(format, run->outputs[0], tile.first_column));
 }
 
-static nn_unary_function function_of(const nn_unary *unary) {
-    switch (unary->code) {
-    case ANEURALNETWORKS_ABS: return NN_UNARY_ABS;
-    case ANEURALNETWORKS_NEG: return NN_UNARY_NEGATE;
-    case ANEURALNETWORKS_FLOOR: return NN_UNARY_FLOOR;
-    case ANEURALNETWORKS_EXP: return NN_UNARY_EXP;
-    case ANEURALNETWORKS_LOG: return NN_UNARY_LOG;
-    case ANEURALNETWORKS_SIN: return NN_UNARY_SIN;
-    case ANEURALNETWORKS_SQRT: return NN_UNARY_SQRT;
-    case ANEURALNETWORKS_RSQRT: return NN_UNARY_RSQRT;
-    case ANEURALNETWORKS_LOGISTIC: return NN_UNARY_LOGISTIC;
-    case ANEURALNETWORKS_TANH: return NN_UNARY_TANH;
-    case ANEURALNETWORKS_HARD_SWISH: return NN_UNARY_HARD_SWISH;
-    case ANEURALNETWORKS_ELU: return NN_UNARY_ELU;
-    case NNAPID_GELU: return unary->approximate ? NN_UNARY_GELU_BY_TANH : NN_UNARY_GELU;
-    default: return NN_UNARY_CLAMP;
-    }
-}
+#define SIMPLE NN_SIMPLE_ELEMENT_NS
+#define COSTLY NN_COSTLY_ELEMENT_NS
+#define COST_OF(name, cost, formula) [NN_UNARY_##name] = (cost),
+static const double element_ns_of[] = {NN_UNARY_KERNELS(COST_OF)};
 
-static bool set_unary_step(nn_graph *graph, nn_node *node, nn_unary_function function, float alpha,
-                           nn_range range) {
+/* `unary` gives the parameters and the bounds. */
+static bool set_unary_step(nn_graph *graph, nn_node *node, nn_unary_function function,
+                           const nn_unary *unary) {
     const nn_tensor *output = &node->outputs[0]->tensor;
-    unary_step step = {.parameters = {function, .alpha = alpha}};
-    if (!nn_type(output->type)->is_float || !(alpha >= 0)) return false;
-    nn_format_of(output, range, &step.parameters.format);
-    bool is_simple = function <= NN_UNARY_FLOOR || function == NN_UNARY_HARD_SWISH;
-    step.base.tiling =
-        tile_elements(graph, node, is_simple ? NN_SIMPLE_ELEMENT_NS : NN_COSTLY_ELEMENT_NS);
+    if (output->type != NN_F32 && output->type != NN_F16) return false;
+    unary_step step = {
+        .base.tiling = tile_elements(graph, node, element_ns_of[function]),
+        .parameters = {.function = function, .alpha = unary->alpha, .beta = unary->beta}};
+    nn_format_of(output, (nn_range){(float)unary->lowest, (float)unary->highest},
+                 &step.parameters.format);
     nn_set_math_step(graph, node, "unary", step.parameters.format.storage, &step, sizeof step,
                      run_unary);
     node->step.overwritable_inputs = 1;
     return true;
 }
 
-static bool lower_unary(nn_graph *graph, nn_node *node) {
+/* For the rows that leave floats to their reference code. */
+enum { NN_UNARY_NONE = -1 };
+
+static bool lower_unary(nn_graph *graph, nn_node *node, int function) {
     nn_call call = nn_node_call(graph, node);
     nn_unary unary = nn_read_unary(&call);
-    return set_unary_step(graph, node, function_of(&unary), unary.alpha, unary.range);
+    if (function == NN_UNARY_NONE || (function == NN_UNARY_ELU && !(unary.alpha >= 0)))
+        return false;
+    if (function == NN_UNARY_GELU && unary.approximate) function = NN_UNARY_GELU_BY_TANH;
+    return set_unary_step(graph, node, function, &unary);
 }
 
-/* Variances and the usual approximation of GELU are often written with these powers. */
+#define REAL(prefix, NAME, kernel, ...)                                                            \
+    static bool lower_##NAME(nn_graph *graph, nn_node *node) {                                     \
+        return lower_unary(graph, node, NN_UNARY_##kernel);                                        \
+    }                                                                                              \
+    NN_LOWERING(prefix##_##NAME, lower_##NAME);
+#define NUMBER REAL
+#include "runtime/ops/unary_rows.h"
+
+static const nn_unary unbounded = {.lowest = -INFINITY, .highest = INFINITY};
+
+/* Variances, norms and the usual approximation of GELU are often written with these powers. */
 static bool lower_power(nn_graph *graph, nn_node *node) {
+    static const struct {
+        double exponent;
+        nn_unary_function function;
+    } powers[] = {{-1, NN_UNARY_RECIPROCAL},  {-0.5, NN_UNARY_INVERSE_HALF_POWER},
+                  {0.5, NN_UNARY_HALF_POWER}, {1, NN_UNARY_CLAMP},
+                  {2, NN_UNARY_SQUARE},       {3, NN_UNARY_CUBE}};
     const nn_tensor *exponent = &node->inputs[1]->tensor;
     if (!exponent->data || nn_element_count(exponent) != 1) return false;
-    double power = nn_load(exponent, 0);
-    return (power == 2 || power == 3) &&
-           set_unary_step(graph, node, power == 2 ? NN_UNARY_SQUARE : NN_UNARY_CUBE, 0,
-                          NN_UNBOUNDED);
+    for (size_t i = 0; i < NN_COUNT(powers); i++)
+        if (nn_load(exponent, 0) == powers[i].exponent)
+            return set_unary_step(graph, node, powers[i].function, &unbounded);
+    return false;
 }
 
 static bool lower_swish(nn_graph *graph, nn_node *node) {
-    return set_unary_step(graph, node, NN_UNARY_SWISH, 0, NN_UNBOUNDED);
+    return set_unary_step(graph, node, NN_UNARY_SWISH, &unbounded);
 }
 
 typedef struct conversion_step {
@@ -150,22 +159,6 @@ static bool lower_conversion(nn_graph *graph, nn_node *node) {
 
 NN_FUSED_LOWERING(NN_FUSED_TABLE, lower_table);
 NN_FUSED_LOWERING(NN_FUSED_SWISH, lower_swish);
-NN_LOWERING(ANEURALNETWORKS_ABS, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_NEG, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_FLOOR, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_EXP, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_LOG, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_SIN, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_SQRT, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_RSQRT, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_RELU, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_RELU1, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_RELU6, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_LOGISTIC, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_TANH, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_HARD_SWISH, lower_unary);
-NN_LOWERING(ANEURALNETWORKS_ELU, lower_unary);
-NN_LOWERING(NNAPID_GELU, lower_unary);
 NN_LOWERING(ANEURALNETWORKS_POW, lower_power);
 NN_LOWERING(ANEURALNETWORKS_QUANTIZE, lower_conversion);
 NN_LOWERING(ANEURALNETWORKS_DEQUANTIZE, lower_conversion);

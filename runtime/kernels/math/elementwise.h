@@ -18,7 +18,8 @@ INLINE floats combine_pair(nn_encoding storage, nn_binary_function function,
     case NN_BINARY_MAXIMUM: return larger(a, b);
     case NN_BINARY_MINIMUM: return smaller(a, b);
     case NN_BINARY_PRELU: return choose(x < 0, product, a);
-    default: break;
+    case NN_BINARY_DIVIDE:
+    case NN_BINARY_SQUARED_DIFFERENCE: break;
     }
     floats result = function == NN_BINARY_DIVIDE ? a / b : (a - b) * (a - b);
     return storage == NN_STORED_Q8 ? result * factors->product_multiplier : result;
@@ -86,69 +87,34 @@ static void binary(const nn_binary_parameters *parameters, size_t rows, size_t l
 #undef CASE
 }
 
-INLINE floats apply_function(nn_unary_function function, floats x, float alpha) {
-    floats zero = splat(0);
-    switch (function) {
-    case NN_UNARY_ABS: return magnitude(x);
-    case NN_UNARY_NEGATE: return -x;
-    case NN_UNARY_SQUARE: return x * x;
-    case NN_UNARY_CUBE: return x * x * x;
-    case NN_UNARY_FLOOR: return round_down(x);
-    case NN_UNARY_EXP: return exponential(x);
-    case NN_UNARY_LOG: return logarithm(x);
-    case NN_UNARY_SIN: return sine(x);
-    case NN_UNARY_SQRT: return square_root(x);
-    case NN_UNARY_RSQRT: return 1 / square_root(x);
-    case NN_UNARY_LOGISTIC: return logistic(x);
-    case NN_UNARY_SWISH: return x * logistic(x);
-    case NN_UNARY_TANH: return hyperbolic_tangent(x);
-    case NN_UNARY_HARD_SWISH: return x * (at_most(at_least(x + 3, zero), splat(6)) * (1.F / 6));
-    case NN_UNARY_ELU: return choose(x < 0, expm1_of_negative(x) * alpha, x);
-    case NN_UNARY_GELU: return gelu(x);
-    case NN_UNARY_GELU_BY_TANH: return gelu_by_tanh(x);
-    default: return x; /* Every store clamps. */
-    }
+INLINE floats apply_function(nn_unary_function function, floats x, float alpha, float beta) {
+#define CASE(name, cost, formula)                                                                  \
+    case NN_UNARY_##name: return formula;
+    switch (function) { NN_UNARY_KERNELS(CASE) }
+#undef CASE
+    __builtin_unreachable();
 }
 
 INLINE void unary_row(nn_encoding storage, nn_unary_function function,
                       const nn_unary_parameters *parameters, size_t length, const void *input,
                       void *output) {
     codec format = codec_of(storage, &parameters->format);
-    float alpha = parameters->alpha;
+    float alpha = parameters->alpha, beta = parameters->beta;
     EACH_BLOCK(length, {
         block values = load_block(format, input, at, count);
-        EACH_PART(i) values.part[i] = apply_function(function, values.part[i], alpha);
+        EACH_PART(i) values.part[i] = apply_function(function, values.part[i], alpha, beta);
         store_block(format, output, at, count, values);
     });
 }
 
 static void unary(const nn_unary_parameters *parameters, size_t count, const void *input,
                   void *output) {
-#define CASE(function)                                                                             \
-    case function:                                                                                 \
-        WITH_FLOAT_STORAGE(parameters->format.storage, unary_row, function, parameters, count,     \
-                           input, output);                                                         \
-        break
-    switch (parameters->function) {
-        CASE(NN_UNARY_CLAMP);
-        CASE(NN_UNARY_ABS);
-        CASE(NN_UNARY_NEGATE);
-        CASE(NN_UNARY_SQUARE);
-        CASE(NN_UNARY_CUBE);
-        CASE(NN_UNARY_FLOOR);
-        CASE(NN_UNARY_EXP);
-        CASE(NN_UNARY_LOG);
-        CASE(NN_UNARY_SIN);
-        CASE(NN_UNARY_SQRT);
-        CASE(NN_UNARY_RSQRT);
-        CASE(NN_UNARY_LOGISTIC);
-        CASE(NN_UNARY_SWISH);
-        CASE(NN_UNARY_TANH);
-        CASE(NN_UNARY_HARD_SWISH);
-        CASE(NN_UNARY_ELU);
-        CASE(NN_UNARY_GELU);
-        CASE(NN_UNARY_GELU_BY_TANH);
-    }
+#define CASE(name, cost, formula)                                                                  \
+    case NN_UNARY_##name:                                                                          \
+        WITH_FLOAT_STORAGE(parameters->format.storage, unary_row, NN_UNARY_##name, parameters,     \
+                           count, input, output);                                                  \
+        break;
+    switch (parameters->function) { NN_UNARY_KERNELS(CASE) }
 #undef CASE
 }
 

@@ -79,21 +79,65 @@ INLINE floats logarithm(floats x) {
     return choose((x > 0) & (x < INFINITY), result, otherwise);
 }
 
-INLINE floats sine(floats x) {
-    floats rounded = multiply_add(x, splat((float)M_1_PI), splat(ROUNDER)), n = rounded - ROUNDER;
-    /* Pi in three parts, whose multiples are exact while n is below 4096. */
-    floats r = x - n * 3.140625F - n * 9.67502593994140625e-4F - n * 1.509957990978376e-7F;
+/* sin(x - turns pi), negated where the lowest bit of `rounded` is set. */
+INLINE floats reduced_sine(floats x, floats turns, floats rounded) {
+    /* Pi in three parts, whose multiples are exact while there are fewer than 4096 turns. */
+    floats r =
+        x - turns * 3.140625F - turns * 9.67502593994140625e-4F - turns * 1.509957990978376e-7F;
     floats series = POLYNOMIAL(r * r, 1.F / 6227020800.F, -1.F / 39916800, 1.F / 362880,
                                -1.F / 5040, 1.F / 120, -1.F / 6, 1);
-    floats result = (floats)((unsigned_ints)(r * series) ^ (unsigned_ints)rounded << 31);
+    return (floats)((unsigned_ints)(r * series) ^ (unsigned_ints)rounded << 31);
+}
+
+INLINE floats sine(floats x) {
+    floats rounded = multiply_add(x, splat((float)M_1_PI), splat(ROUNDER));
+    floats result = reduced_sine(x, rounded - ROUNDER, rounded);
     for (int lane = 0; lane < LANES; lane++)
         if (fabsf(x[lane]) > 8192) result[lane] = sinf(x[lane]);
     return result;
 }
 
+INLINE floats cosine(floats x) {
+    floats rounded = multiply_add(x, splat((float)M_1_PI), splat(0.5F)) + ROUNDER;
+    floats result = reduced_sine(x, rounded - ROUNDER - 0.5F, rounded);
+    for (int lane = 0; lane < LANES; lane++)
+        if (fabsf(x[lane]) > 8192) result[lane] = cosf(x[lane]);
+    return result;
+}
+
+INLINE floats round_to_even(floats x) {
+    floats size = magnitude(x);
+    return choose(size < 0x1p23F, with_sign_of(size + 0x1p23F - 0x1p23F, x), x);
+}
+
 INLINE floats round_down(floats x) {
-    floats size = magnitude(x), nearest = with_sign_of(size + 0x1p23F - 0x1p23F, x);
-    return choose(size < 0x1p23F, choose(nearest > x, nearest - 1, nearest), x);
+    floats nearest = round_to_even(x);
+    return choose(nearest > x, nearest - 1, nearest);
+}
+
+INLINE floats between(floats x, float lowest, float highest) {
+    return at_most(at_least(x, splat(lowest)), splat(highest));
+}
+
+/* pow(x, 0.5), which unlike a square root is positive at -0 and at minus infinity. */
+INLINE floats half_power(floats x) {
+    return choose(x == -INFINITY, splat(INFINITY), magnitude(square_root(x)));
+}
+
+/* 1 - exp(x P(x)), where P is a minimax polynomial for log(erfc(x)) / x up to 4. */
+INLINE floats error_function(floats x) {
+    floats size = at_most(magnitude(x), splat(4));
+    floats slope =
+        POLYNOMIAL(size, -4.07031818e-05F, 3.80964946e-4F, -1.25164274e-3F, -2.05864589e-4F,
+                   0.0193218254F, -0.10281445F, -0.636616491F, -1.12837921F);
+    return with_sign_of(magnitude(expm1_of_negative(size * slope)), x);
+}
+
+/* max(x, 0) + log(1 + exp(-|x|)). The logarithm's series keeps the precision of a small term. */
+INLINE floats softplus(floats x) {
+    floats decay = exp_of_negative(-magnitude(x)), s = decay / (decay + 2);
+    floats series = POLYNOMIAL(s * s, 2.F / 13, 2.F / 11, 2.F / 9, 2.F / 7, 2.F / 5, 2.F / 3, 2);
+    return multiply_add(s, series, at_least(x, splat(0)));
 }
 
 INLINE floats logistic(floats x) {
