@@ -22,7 +22,7 @@ const TOP = 3;
  */
 async function toInput(picture, { type, shape: [, height, width] }) {
   const resized = sharp(picture, { autoOrient: true }).resize(width, height, { fit: 'fill' });
-  const pixels = await resized.flatten().raw().toBuffer();
+  const pixels = await resized.flatten({ background: 'white' }).raw().toBuffer();
   if (type === 'uint8') return pixels;
   if (type === 'int8') return Int8Array.from(pixels, (value) => value - 128);
   return Float32Array.from(pixels, (value) => value / 127.5 - 1);
@@ -55,7 +55,13 @@ async function classify(model, labels, request, signal) {
 async function main([modelPath, labelsPath, port = '8080']) {
   if (!labelsPath) throw new Error('usage: node classify_server.js MODEL.tflite LABELS.txt [PORT]');
   const model = await nnapid.load(modelPath);
-  const labels = new TextDecoder().decode(await readFile(labelsPath)).split(/\r\n?|\n/);
+  const text = new TextDecoder().decode(await readFile(labelsPath));
+  const labels = text.trimEnd().split(/\r\n?|\n/);
+  // A missing background class would shift every name.
+  const classCount = model.outputs[0].shape.reduce((count, size) => count * size, 1);
+  if (labels.length !== classCount) {
+    throw new Error(`${labelsPath} has ${labels.length} lines for ${classCount} classes`);
+  }
 
   const server = http.createServer(async (request, response) => {
     const hangUp = new AbortController();

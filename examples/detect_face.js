@@ -27,7 +27,8 @@ const ANCHORS = [
  * @param {number} side
  */
 async function toInput(picture, side) {
-  const square = picture.clone().flatten().resize(side, side, { fit: 'contain' });
+  const opaque = picture.clone().flatten({ background: 'white' });
+  const square = opaque.resize(side, side, { fit: 'contain' });
   return Float32Array.from(await square.raw().toBuffer(), (value) => value / 127.5 - 1);
 }
 

@@ -73,6 +73,9 @@ describe('the examples @once', () => {
       inFolder('labels.txt'),
       0,
     ];
+    fs.writeFileSync(inFolder('short.txt'), 'green\nblue\n');
+    const tooFew = runNode(...args.slice(0, 2), inFolder('short.txt'), '0');
+    await assert.rejects(tooFew, /2 lines for 3 classes/);
     const server = spawn(process.execPath, args, {
       cwd: root,
       stdio: ['ignore', 'pipe', 'inherit'],

@@ -214,6 +214,7 @@ static void compare(const nn_tensor *actual, const nn_tensor *expected, double t
 const char *test_isa(size_t index) {
     if (index && getenv("NNAPID_TEST_BEST_ISA")) return NULL;
     const char *found = NULL;
+    bool is_first = index == 0;
     char *names = strdup(nn_instruction_set_names);
     for (char *space; !found && (space = strrchr(names, ' ')); *space = 0) {
         nn_kernels kernels;
@@ -222,6 +223,7 @@ const char *test_isa(size_t index) {
             found = kernels.name;
     }
     free(names);
+    if (!found && is_first) fail_msg("there is no instruction set to test");
     return found;
 }
 

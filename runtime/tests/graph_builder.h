@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <math.h>
 
 #include "runtime/executor/engine.h"
 
@@ -14,6 +15,10 @@
 #define OPERANDS(...)                                                                              \
     ((nn_index_list){(uint32_t[]){__VA_ARGS__},                                                    \
                      sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)})
+
+/* cmocka's assert_float_equal takes NaN and infinity to equal any number. */
+#define assert_near(actual, expected, tolerance)                                                   \
+    assert_true(fabs((double)(actual) - (double)(expected)) <= (tolerance))
 
 enum { MOST_PORTS = 8 };
 

@@ -130,7 +130,7 @@ static void samples_are_independent_and_follow_the_softmax(void **state) {
     for (size_t i = 1; i < SAMPLES; i++) pairs[samples[i - 1] / 2][samples[i] / 2] += 1.0 / SAMPLES;
     for (int a = 0; a < 2; a++)
         for (int b = 0; b < 2; b++)
-            assert_float_equal(pairs[a][b], ((1 + 2 * a) * (1 + 2 * b) / 16.0), 0.01);
+            assert_near(pairs[a][b], ((1 + 2 * a) * (1 + 2 * b) / 16.0), 0.01);
 }
 
 static void only_zero_seeds_give_new_samples(void **state) {

@@ -105,7 +105,7 @@ static test_result run_quantized(cell_builder *b) {
 static void expect_close(const nn_tensor *actual, const nn_tensor *expected, double tolerance) {
     assert_true(nn_shape_equal(&actual->shape, &expected->shape));
     for (size_t i = 0; i < nn_element_count(actual); i++)
-        assert_float_equal(nn_load(actual, i), nn_load(expected, i), tolerance);
+        assert_near(nn_load(actual, i), nn_load(expected, i), tolerance);
 }
 
 static void quantized_cells_follow_float_cells_in_every_form(void **state) {
@@ -128,10 +128,9 @@ static void quantized_cells_follow_float_cells_in_every_form(void **state) {
 static void fixed_point_activations_stay_near_the_real_ones(void **state) {
     (void)state;
     for (int32_t value = INT16_MIN; value <= INT16_MAX; value++) {
-        assert_float_equal(nn_fixed_sigmoid(value), (32768 / (1 + exp(-value / 4096.0))), 8);
+        assert_near(nn_fixed_sigmoid(value), (32768 / (1 + exp(-value / 4096.0))), 8);
         for (int bits = 0; bits <= 6; bits++)
-            assert_float_equal(nn_fixed_tanh(value, bits), (32768 * tanh(ldexp(value, bits - 15))),
-                               16);
+            assert_near(nn_fixed_tanh(value, bits), (32768 * tanh(ldexp(value, bits - 15))), 16);
     }
 }
 

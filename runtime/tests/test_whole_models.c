@@ -67,8 +67,8 @@ static void expect_product(nn_compilation *compilation, uint32_t rows, int32_t a
     assert_true(nn_shape_equal(&output.shape, &SHAPE(rows, COLUMNS)));
     for (size_t row = 0; row < rows; row++) {
         const float *given = x + row * DEPTH;
-        assert_float_equal(y[row * COLUMNS], weight * (given[0] + given[1] + given[2]), 0);
-        assert_float_equal(y[row * COLUMNS + 1], activation ? 0 : -given[0], 0);
+        assert_near(y[row * COLUMNS], weight * (given[0] + given[1] + given[2]), 0);
+        assert_near(y[row * COLUMNS + 1], activation ? 0 : -given[0], 0);
     }
 }
 

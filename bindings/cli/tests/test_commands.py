@@ -91,6 +91,7 @@ def test_profile_and_trace(nnapi, model):
 def test_lower_precision_comes_close(nnapi, model, precision):
     (exact,), (rough,) = nnapi.run(model, [X]), nnapi.run(model, [X], "--precision", precision)
     np.testing.assert_allclose(rough, exact, atol=0.03)
+    assert (rough != exact).any()
 
 
 def test_inspect(nnapi, model):
