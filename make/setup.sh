@@ -18,7 +18,7 @@ for group; do
     test) more='libcmocka-dev haproxy python-matplotlib-data' ;;
     cross) more="$cross qemu-user" ;;
     check) more='clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19 ccache git
-        prometheus' ;;
+        prometheus systemd' ;;
     *) echo "setup.sh: there is no group '$group'" >&2 && exit 2 ;;
     esac
     packages="$packages $more"

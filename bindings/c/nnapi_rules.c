@@ -41,8 +41,7 @@ typedef struct misfit_compilation {
 } misfit_compilation;
 
 static int refuse(nn_backend_compilation *compilation, nn_error *error) {
-    *error = ((misfit_compilation *)compilation)->fault;
-    return error->code;
+    return nn_repeat_error(error, &((misfit_compilation *)compilation)->fault);
 }
 
 static void release(nn_backend_compilation *compilation) {

@@ -7,7 +7,7 @@ int nn_compile(nn_engine *engine, const nn_model *model, const nn_compile_option
                nn_control *control, nn_compilation **compilation, nn_error *error) {
     if (!model->finished)
         return nn_fail(error, ANEURALNETWORKS_BAD_STATE, "the model is not finished");
-    if (model->fault) return (*error = *model->fault).code;
+    if (model->fault) return nn_repeat_error(error, model->fault);
     const char *directory = options->cache_directory;
     nn_compilation *made = calloc(1, sizeof *made + (directory ? strlen(directory) + 1 : 0));
     if (!made) return nn_out_of_memory(error);

@@ -17,6 +17,11 @@ int nn_fail(nn_error *error, int code, const char *format, ...)
 /* Puts "<context>: " before the message and returns the error's code. */
 int nn_add_context(nn_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+static inline int nn_repeat_error(nn_error *error, const nn_error *earlier) {
+    *error = *earlier;
+    return error->code;
+}
+
 int nn_out_of_memory(nn_error *error);
 
 /* "BAD_DATA" for ANEURALNETWORKS_BAD_DATA; NULL for an unknown code. */

@@ -144,7 +144,7 @@ static int check_admitted_operation(const nn_model *model, const nn_operation *o
     nn_call call = nn_model_call(model, operation, room, error);
     for (uint32_t i = 0; i < call.input_count; i++) {
         const nn_model *referenced = room[i].type == NN_MODEL ? room[i].data : NULL;
-        if (referenced && referenced->fault) return (*error = *referenced->fault).code;
+        if (referenced && referenced->fault) return nn_repeat_error(error, referenced->fault);
     }
     return model->has_admitted ? nn_match_signature(&call) : 0;
 }
@@ -162,8 +162,9 @@ static int check_admitted(nn_model *model, nn_error *error) {
         free(room);
     }
     if (!fault.code) return 0;
-    if (!model->admit) return (*error = fault).code;
-    if (!model->fault && !(model->fault = malloc(sizeof fault))) return nn_out_of_memory(error);
+    if (!model->admit) return nn_repeat_error(error, &fault);
+    if (!model->fault) model->fault = malloc(sizeof fault);
+    if (!model->fault) return nn_out_of_memory(error);
     *model->fault = fault;
     return 0;
 }

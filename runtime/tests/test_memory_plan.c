@@ -3,6 +3,17 @@
 
 enum { MOST_BLOCKS = 600 };
 
+static size_t most_alive(const nn_block *blocks, size_t count) {
+    size_t most = 0;
+    for (const nn_block *latest = blocks; latest < blocks + count; latest++) {
+        size_t alive = 0;
+        for (const nn_block *block = blocks; block <= latest; block++)
+            if (block->last_step >= latest->first_step) alive += block->size;
+        if (alive > most) most = alive;
+    }
+    return most;
+}
+
 static nn_arena_size plan_and_check(nn_block *blocks, size_t count) {
     nn_scratch_pool memory = {0};
     nn_arena_size size;
@@ -16,7 +27,7 @@ static nn_arena_size plan_and_check(nn_block *blocks, size_t count) {
                 b->offset < a->offset + a->size)
                 fail_msg("blocks %td and %td overlap", a - blocks, b - blocks);
     }
-    assert_true(size.bytes >= size.live_bytes);
+    assert_int_equal(size.live_bytes, most_alive(blocks, count));
     return size;
 }
 

@@ -48,6 +48,24 @@ static void every_task_runs_once_however_many_call(void **state) {
     nn_thread_pool_destroy(pool);
 }
 
+/* Ends only when two threads are in it at once. The alarm fails a pool that runs tasks in turn. */
+static void meet(const void *barrier, size_t index, uint32_t thread) {
+    (void)index, (void)thread;
+    pthread_barrier_wait((pthread_barrier_t *)barrier);
+}
+
+static void a_helper_takes_part(void **state) {
+    (void)state;
+    nn_thread_pool *pool = nn_thread_pool_create(2);
+    pthread_barrier_t barrier;
+    assert_int_equal(pthread_barrier_init(&barrier, NULL, 2), 0);
+    alarm(60);
+    nn_thread_pool_run(pool, 2, 2, meet, &barrier);
+    alarm(0);
+    nn_thread_pool_destroy(pool);
+    pthread_barrier_destroy(&barrier);
+}
+
 static void write_file(const char *path, const char *text) {
     FILE *file = fopen(path, "w");
     assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
@@ -85,6 +103,7 @@ static void the_tightest_cgroup_quota_counts(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_runs_once_however_many_call),
+        cmocka_unit_test(a_helper_takes_part),
         cmocka_unit_test(the_tightest_cgroup_quota_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

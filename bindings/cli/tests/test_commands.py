@@ -99,7 +99,7 @@ def test_inspect(nnapi, model):
     assert report["inputs"] == [{"name": 'in "é" \\', "type": "float32", "shape": [1, 8, 8, 16]}]
     assert report["operations"] == {"CONV_2D": 1, "SOFTMAX": 1}
     assert report["multiply_adds"] == MULTIPLY_ADDS
-    assert report["weight_bytes"] >= report["winograd_bytes"] == 0
+    assert report["weight_bytes"] >= 16 * 16 * 4 and report["winograd_bytes"] == 0
     text = nnapi.text("inspect", model)
     assert all(
         part in text for part in ("float32 [1, 8, 8, 16]", "1  SOFTMAX", "arena", "Winograd")

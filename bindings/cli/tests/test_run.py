@@ -247,7 +247,10 @@ def test_the_best_of_each_row_as_json(nnapi):
     [
         (b"a\nb\nc\n", "3 labels, but the model has 4 classes; one of them may count a background"),
         (b"0 a\n4 e", "names class 4"),
-        (b"0 a\n1 b\n2 c", "0 to 2, but the model's are 0 to 3; one of them may count a background"),
+        (
+            b"0 a\n1 b\n2 c",
+            "0 to 2, but the model's are 0 to 3; one of them may count a background",
+        ),
         (b"0 a\n2 c", "may count a background"),
         (b"0,a\n1,b", "names classes 0 to 1"),
         (b"0,a\n1,b\n1,c\n3,d", "names class 1 a second time"),
