@@ -46,6 +46,30 @@ int nnapid_model_set_channel_quantization(ANeuralNetworksModel *model, int32_t i
                                           const ANeuralNetworksSymmPerChannelQuantParams *channels,
                                           const int32_t *zero_points);
 
+/* What nnapid_model_describe does not say of an operand. The pointers last as long as the model. */
+typedef struct nnapid_operand {
+    int32_t type;
+    float scale;
+    int32_t zero_point;
+    ANeuralNetworksSymmPerChannelQuantParams channels; /* No scales, unless it has one for each. */
+    const int32_t *channel_zero_points;
+    const void *value; /* A constant's, which may not be aligned; otherwise NULL. */
+    size_t length;
+    const ANeuralNetworksModel *model; /* That of an operand of IF or WHILE. */
+    bool is_omitted;
+} nnapid_operand;
+
+/* Of a finished model. */
+int nnapid_model_get_operand(const ANeuralNetworksModel *model, uint32_t index,
+                             nnapid_operand *operand);
+
+/* A new, finished model that computes these operands of a finished one from those, so any of them
+ * can be read or replaced. It shares the constants, and outlives `model`. Without
+ * `allow_extensions`, it is held to NNAPI's forms even if `model` was not. */
+int nnapid_model_extract(const ANeuralNetworksModel *model, uint32_t input_count,
+                         const uint32_t *inputs, uint32_t output_count, const uint32_t *outputs,
+                         bool allow_extensions, ANeuralNetworksModel **part);
+
 /* Before ANeuralNetworksCompilation_finish. `precision` is an nnapid_precision. */
 int nnapid_compilation_set_precision(ANeuralNetworksCompilation *compilation, int32_t precision);
 /* The most threads that one execution may use; 0 for all. */

@@ -281,6 +281,38 @@ static void a_finished_model_describes_itself(void **state) {
     ANeuralNetworksModel_free(model);
 }
 
+static void a_part_of_a_model_outlives_it(void **state) {
+    ANeuralNetworksModel *model = draft_offsetting(FOUR_FLOATS), *part;
+    nnapid_operand operand;
+    OK(ANeuralNetworksModel_setOperandValue(model, 3, ones_to_fours, sizeof ones_to_fours));
+    EXPECT(BAD_STATE, nnapid_model_get_operand(model, 3, &operand));
+    EXPECT(BAD_STATE, nnapid_model_extract(model, INDEXES(0), INDEXES(1), false, &part));
+    OK(nnapid_model_get_operand(finished(model), 3, &operand));
+    assert_int_equal(operand.length, sizeof ones_to_fours);
+    assert_memory_equal(operand.value, ones_to_fours, sizeof ones_to_fours);
+    EXPECT(BAD_DATA, nnapid_model_get_operand(model, 4, &operand));
+    EXPECT(UNEXPECTED_NULL, nnapid_model_get_operand(model, 0, NULL));
+    EXPECT(UNEXPECTED_NULL, nnapid_model_extract(NULL, INDEXES(0), INDEXES(1), false, &part));
+    EXPECT(BAD_DATA, nnapid_model_extract(model, INDEXES(0), INDEXES(9), false, &part));
+    EXPECT(BAD_DATA, nnapid_model_extract(model, INDEXES(0, 0), INDEXES(1), false, &part));
+    EXPECT(BAD_DATA, nnapid_model_extract(model, INDEXES(3), INDEXES(1), false, &part));
+    assert_error_mentions("depend on operand 0");
+    assert_null(part);
+
+    OK(nnapid_model_extract(model, INDEXES(0), INDEXES(1), false, &part));
+    ANeuralNetworksModel_free(model);
+    ANeuralNetworksCompilation *compilation;
+    OK(ANeuralNetworksCompilation_create(part, &compilation));
+    OK(ANeuralNetworksCompilation_finish(compilation));
+    float sum[4];
+    ANeuralNetworksExecution *execution = bound_execution(compilation, sum);
+    OK(ANeuralNetworksExecution_compute(execution));
+    assert_multiple_of_input(sum, 2);
+    ANeuralNetworksExecution_free(execution);
+    ANeuralNetworksCompilation_free(compilation);
+    ANeuralNetworksModel_free(part);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(devices_describe_themselves),
@@ -295,6 +327,7 @@ int main(void) {
         cmocka_unit_test(a_named_address_that_does_not_answer_fails_the_compilation),
         cmocka_unit_test(reports_are_json),
         cmocka_unit_test(a_finished_model_describes_itself),
+        cmocka_unit_test(a_part_of_a_model_outlives_it),
     };
     return run_on_both_back_ends(tests, COUNT(tests));
 }
