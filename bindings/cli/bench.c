@@ -8,19 +8,6 @@
 
 enum { FEWEST_RUNS = 3, MOST_TIMED_RUNS = 1000000, MOST_PROFILED_RUNS = 50 };
 
-/* The same noise every time. Plain integers may be indexes, for which only 0 is safe. */
-static void invent_inputs(const cli_model *model) {
-    unsigned short seed[3] = {1, 2, 3};
-    for (const cli_tensor *input = model->inputs.items;
-         input < model->inputs.items + model->inputs.count; input++) {
-        bool is_float = input->element->kind == 'f';
-        double lowest = is_float ? -1 : input->scale != 0 ? cli_lowest(input->element) : 0;
-        double highest = is_float ? 1 : input->scale != 0 ? cli_highest(input->element) : 0;
-        for (size_t i = 0; i < cli_element_count(input); i++)
-            cli_store(input->element, input->data, i, lowest + (highest - lowest) * erand48(seed));
-    }
-}
-
 static double time_step(cli_model *model, void (*step)(cli_model *)) {
     double start = cli_now_ms();
     step(model);
@@ -92,7 +79,7 @@ void cli_bench(const cli_options *options) {
     if (options->input_count)
         cli_read_inputs(&model);
     else
-        invent_inputs(&model);
+        cli_invent_inputs(&model);
     add_time(report, "compile_ms", time_step(&model, cli_compile_model));
     add_time(report, "first_run_ms", time_step(&model, cli_execute));
     size_t runs = time_runs(&model, report);

@@ -20,13 +20,18 @@ const cli_element *cli_find_element(char kind, size_t size) {
 
 const cli_element *cli_element_of(int32_t operand_type) {
     switch (operand_type) {
+    case ANEURALNETWORKS_FLOAT32:
     case ANEURALNETWORKS_TENSOR_FLOAT32: return cli_find_element('f', 4);
+    case ANEURALNETWORKS_FLOAT16:
     case ANEURALNETWORKS_TENSOR_FLOAT16: return cli_find_element('f', 2);
     case NNAPID_TENSOR_FLOAT64: return cli_find_element('f', 8);
+    case ANEURALNETWORKS_UINT32:
     case NNAPID_TENSOR_UINT32: return cli_find_element('u', 4);
     case NNAPID_TENSOR_UINT64: return cli_find_element('u', 8);
+    case ANEURALNETWORKS_INT32:
     case ANEURALNETWORKS_TENSOR_INT32: return cli_find_element('i', 4);
     case NNAPID_TENSOR_INT64: return cli_find_element('i', 8);
+    case ANEURALNETWORKS_BOOL:
     case ANEURALNETWORKS_TENSOR_BOOL8: return cli_find_element('b', 1);
     case NNAPID_TENSOR_BFLOAT16: /* NumPy has no such type, so its bits travel. */
     case NNAPID_TENSOR_UINT16:
@@ -82,7 +87,8 @@ static uint16_t round_to_half(double value) {
 static uint64_t round_to_integer(const cli_element *element, double value) {
     value = rint(fmax(value, cli_lowest(element)));
     if (value < cli_highest(element)) return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-    return element->kind == 'b' ? 1 : UINT64_MAX >> (64 - 8 * element->size + (element->kind == 'i'));
+    return element->kind == 'b' ? 1
+                                : UINT64_MAX >> (64 - 8 * element->size + (element->kind == 'i'));
 }
 
 void cli_store(const cli_element *element, void *data, size_t index, double value) {

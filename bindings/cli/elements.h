@@ -13,7 +13,7 @@ typedef struct cli_element {
 
 /* NULL if there is none. */
 const cli_element *cli_find_element(char kind, size_t size);
-/* That of an NNAPI tensor type. */
+/* That of an NNAPI type. */
 const cli_element *cli_element_of(int32_t operand_type);
 
 double cli_lowest(const cli_element *element);

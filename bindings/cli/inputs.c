@@ -112,3 +112,15 @@ void cli_read_inputs(const cli_model *model) {
     for (uint32_t i = 0; i < count; i++)
         cli_read_input(options, options->inputs[i], &model->inputs.items[i]);
 }
+
+void cli_invent_inputs(const cli_model *model) {
+    unsigned short seed[3] = {1, 2, 3};
+    for (const cli_tensor *input = model->inputs.items;
+         input < model->inputs.items + model->inputs.count; input++) {
+        bool is_float = input->element->kind == 'f';
+        double lowest = is_float ? -1 : input->scale != 0 ? cli_lowest(input->element) : 0;
+        double highest = is_float ? 1 : input->scale != 0 ? cli_highest(input->element) : 0;
+        for (size_t i = 0; i < cli_element_count(input); i++)
+            cli_store(input->element, input->data, i, lowest + (highest - lowest) * erand48(seed));
+    }
+}

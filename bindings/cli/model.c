@@ -66,7 +66,7 @@ cli_model cli_open_model(const cli_options *options) {
     return model;
 }
 
-static const ANeuralNetworksDevice *find_device(const char *wanted) {
+const ANeuralNetworksDevice *cli_find_device(const char *wanted) {
     for (uint32_t index = 0;; index++) {
         ANeuralNetworksDevice *device;
         const char *name;
@@ -78,7 +78,7 @@ static const ANeuralNetworksDevice *find_device(const char *wanted) {
 
 void cli_compile_model(cli_model *model) {
     const cli_options *options = model->options;
-    const ANeuralNetworksDevice *device = find_device(cli_devices[options->device]);
+    const ANeuralNetworksDevice *device = cli_find_device(cli_devices[options->device]);
     cli_check(ANeuralNetworksCompilation_createForDevices(nnapid_tflite_model(model->file), &device,
                                                           1, &model->compilation),
               NULL);

@@ -16,6 +16,7 @@ typedef struct cli_model {
 } cli_model;
 
 double cli_now_ms(void);
+const ANeuralNetworksDevice *cli_find_device(const char *wanted);
 
 cli_model cli_open_model(const cli_options *options);
 void cli_compile_model(cli_model *model);

@@ -9,11 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RUN = 1, BENCH = 2, INSPECT = 4, CAPABILITIES = 8, STATUS = 16 };
+enum { RUN = 1, BENCH = 2, INSPECT = 4, CAPABILITIES = 8, STATUS = 16, COMPARE = 32, RECORD = 64 };
 enum {
     EXECUTES = RUN | BENCH,
     COMPILES = EXECUTES | INSPECT,
-    ANY = COMPILES | CAPABILITIES | STATUS
+    TAKES_INPUTS = EXECUTES | COMPARE | RECORD,
+    TAKES_MODEL = TAKES_INPUTS | INSPECT,
+    ANY = TAKES_MODEL | CAPABILITIES | STATUS
 };
 
 static const struct command {
@@ -29,6 +31,12 @@ static const struct command {
     {"inspect", INSPECT, cli_inspect, " MODEL",
      "Show a model's inputs, outputs, operations and memory plan",
      "mobilenet.tflite --dot | dot -Tsvg > graph.svg"},
+    {"compare", COMPARE, cli_compare, " MODEL",
+     "Give each layer's error against the reference device, worst first",
+     "mobilenet.tflite --input cat.jpg --precision fp16 --top 10"},
+    {"record", RECORD, cli_record, " MODEL --output-dir DIR",
+     "Write every layer's weights and activations",
+     "mobilenet.tflite --input cat.jpg --output-dir layers"},
     {"capabilities", CAPABILITIES, cli_capabilities, "",
      "List the operations and types that nnapid runs", "--json > target.json"},
     {"status", STATUS, cli_status, "",
@@ -61,22 +69,25 @@ static const struct setting {
     const char *help;
     const char *const *choices;
 } settings[] = {
-    {"input", "FILE...", EXECUTES, INPUT, 0,
+    {"input", "FILE...", TAKES_INPUTS, INPUT, 0,
      "one for each input, in order: .npy, JPEG, PNG or raw bytes"},
     {"output-dir", "DIR", RUN, TEXT, FIELD(output_directory), "write output_<i>.npy there"},
+    {"output-dir", "DIR", RECORD, TEXT, FIELD(output_directory),
+     "write layers.json and operand_<i>.bin there"},
     {"state-dir", "DIR", RUN, TEXT, FIELD(state_directory),
      "carry a recurrent model's state there from run to run"},
     {"labels", "FILE", RUN, TEXT, FIELD(labels),
      "name the first output's classes, one on each line"},
     {"top", "K", RUN, COUNT, FIELD(top), "print the K best classes (5 with --labels)"},
-    {"mean", "M[,M,M]", EXECUTES, CHANNELS, FIELD(mean),
+    {"top", "K", COMPARE, COUNT, FIELD(top), "print only the K worst layers"},
+    {"mean", "M[,M,M]", TAKES_INPUTS, CHANNELS, FIELD(mean),
      "subtract this from a picture's pixels (default 127.5)"},
-    {"std", "S[,S,S]", EXECUTES, CHANNELS, FIELD(deviation),
+    {"std", "S[,S,S]", TAKES_INPUTS, CHANNELS, FIELD(deviation),
      "then divide (127.5); with neither, 8-bit inputs stay raw"},
-    {"resize", "HOW", EXECUTES, CHOICE, FIELD(fit),
+    {"resize", "HOW", TAKES_INPUTS, CHOICE, FIELD(fit),
      "fit a picture by stretch (default), crop or pad", fits},
-    {"bgr", NULL, EXECUTES, FLAG, FIELD(bgr), "put a picture's blue channel first"},
-    {"quantize", NULL, EXECUTES, FLAG, FIELD(quantize),
+    {"bgr", NULL, TAKES_INPUTS, FLAG, FIELD(bgr), "put a picture's blue channel first"},
+    {"quantize", NULL, TAKES_INPUTS, FLAG, FIELD(quantize),
      "quantize a .npy of real numbers for a quantized input"},
     {"seconds", "S", BENCH, SECONDS, FIELD(seconds), "keep running for this long (default 1)"},
     {"runs", "N", BENCH, COUNT, FIELD(runs), "run exactly this often instead"},
@@ -90,10 +101,10 @@ static const struct setting {
     {"dot", NULL, INSPECT, FLAG, FIELD(dot), "print the graph for Graphviz"},
 
     {"batch", "N", COMPILES, COUNT, FIELD(batch), "replace the inputs' first dimension"},
-    {"shape", "N,N,...", COMPILES, SHAPE, FIELD(shapes),
+    {"shape", "N,N,...", TAKES_MODEL, SHAPE, FIELD(shapes),
      "replace an input's shape; give it once for each, in order"},
     {"threads", "N", COMPILES, COUNT, FIELD(threads), "use at most this many (default: all cores)"},
-    {"precision", "P", COMPILES, CHOICE, FIELD(precision),
+    {"precision", "P", COMPILES | COMPARE, CHOICE, FIELD(precision),
      "run FP32 operations in fp32 (default), fp16 or bf16", cli_precisions},
     {"device", "NAME", COMPILES, CHOICE, FIELD(device),
      "nnapid-cpu (default), or nnapi-reference for plain code", cli_devices},
@@ -204,7 +215,7 @@ static const char *apply(const struct setting *row, const char *text, cli_option
 }
 
 static void take_operand(const struct command *command, const char *text, cli_options *options) {
-    if (!options->model && command->bit & COMPILES)
+    if (!options->model && command->bit & TAKES_MODEL)
         options->model = text;
     else if (options->input_count)
         options->inputs[options->input_count++] = text;
@@ -239,7 +250,9 @@ static cli_command *parse_options(const struct command *command, int count, char
         if (wanted) misuse(command, "--%s takes %s, not '%s'", row->name, wanted, optarg);
     }
     while (optind < count) take_operand(command, arguments[optind++], options);
-    if (command->bit & COMPILES && !options->model)
+    if (command->bit == RECORD && !options->output_directory)
+        misuse(command, "record needs --output-dir");
+    if (command->bit & TAKES_MODEL && !options->model)
         misuse(command, "%s needs a model", command->name);
     if (options->batch && options->shapes.count)
         misuse(command, "--batch and --shape exclude each other");
@@ -252,7 +265,9 @@ static cli_command *parse_options(const struct command *command, int count, char
 cli_command *cli_parse(int count, char **arguments, cli_options *options) {
     *options = (cli_options){
         .inputs = cli_allocate((size_t)count, sizeof(char *)), .seconds = 1, .warmup = 2};
-    if (count < 2) misuse(NULL, "name a command: run, bench, inspect, capabilities or status");
+    if (count < 2)
+        misuse(NULL,
+               "name a command: run, bench, inspect, compare, record, capabilities or status");
     const char *name = arguments[1];
     for (size_t i = 0; i < CLI_COUNT(commands); i++)
         if (strcmp(name, commands[i].name) == 0)

@@ -39,7 +39,7 @@ typedef struct cli_options {
 } cli_options;
 
 typedef void cli_command(const cli_options *options);
-cli_command cli_run, cli_bench, cli_inspect, cli_capabilities, cli_status;
+cli_command cli_run, cli_bench, cli_inspect, cli_compare, cli_record, cli_capabilities, cli_status;
 
 /* In the order of options->precision and options->device; each ends with NULL. */
 extern const char *const cli_precisions[], *const cli_devices[];

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from nnapi_testgen import language
+from nnapi_testgen import answers, language
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = {
@@ -62,6 +62,7 @@ FINDERS = {
     "command-line.txt": command_line,
     "environment.txt": environment,
     "javascript.txt": lambda: output_of("node", "public/tests/list_exports.js").splitlines(),
+    "numpy-answers.txt": lambda: answers.__all__,
     "protocol-methods.txt": protocol_methods,
     "spec-language.txt": lambda: language.__all__,
 }

@@ -116,7 +116,7 @@ class Case:
     multinomial_tolerance: float = 0.0
     precision: str | None = None  # "bf16", for nnapid_compilation_set_precision.
     goes_beyond_nnapi: bool = False  # In a way that its operations and types do not show.
-    tolerances: tuple[tuple[str, Tolerance], ...] = ()  # A profile's, in place of TOLERANCES.
+    tolerances: tuple[tuple[str, Tolerance], ...] = ()  # In place of TOLERANCES.
 
     @property
     def graphs(self) -> tuple[Graph, ...]:
@@ -160,7 +160,11 @@ class Case:
             return self.tolerance_named("float16") if "16" in output.name else self.float_tolerance
         if output.is_bool or self.is_exact:
             return EXACT
-        if "QUANT8" in output.name and "mobilenet" in self.name:
+        if (
+            "QUANT8" in output.name
+            and "mobilenet" in self.name
+            and "quantized" not in dict(self.tolerances)
+        ):
             return MOBILENET_TOLERANCE
         return self.tolerance_named("quantized")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .errors import GeneratorError, unknown
 from .files import write_file
+from .from_model.cli import main as from_model
 from .generate import Destinations, generate
 from .golden import PRECISIONS, encode_golden, layer_of
 from .loader import find_specs, load_spec
@@ -20,6 +21,7 @@ EPILOG = """\
 other commands:
   nnapi-testgen record --help   write a golden file from a case
   nnapi-testgen fuzz --help     compare two devices on random graphs
+  nnapi-testgen from-model --help  make a case of each layer of a model
 
 example:
   nnapi-testgen specs --c out/c --js out/js --target webml --report out/report.html
@@ -35,6 +37,8 @@ def main(argv: list[str] | None = None) -> int:
     try:
         if arguments[:1] == ["fuzz"]:
             return fuzz(arguments[1:])
+        if arguments[:1] == ["from-model"]:
+            return from_model(arguments[1:])
         return _record(arguments[1:]) if arguments[:1] == ["record"] else _generate(arguments)
     except GeneratorError as error:
         print(f"nnapi-testgen: {error}", file=sys.stderr)

@@ -57,10 +57,11 @@ def test_no_cell_of_nnapis_operations_and_types_lacks_a_spec(cases):
     coverage = Coverage("nnapid")
     for case in cases:
         coverage.add(case, case)
+    own_types = {name for name, traits in TRAITS.items() if not traits.is_extension}
     lacking = [
         (name, layout, type_)
         for name, layout, type_ in table_cells()
-        if name in nnapi_operations() and not TRAITS[type_].is_extension
+        if name in nnapi_operations() and type_ in own_types
         if (name, layout, type_) not in coverage.cells
     ]
     assert lacking == [], "add them to specs/extensions/every_type.mod.py"

@@ -38,7 +38,8 @@ def test_the_devices_agree(tmp_path, isa, seed, count):
     ],
 )
 def test_a_planted_fault_is_found_and_shrunk_to_a_spec_that_shows_it(runnable, fault, message):
-    result = fuzz("--count", 300, "--output", runnable.specs, library=FAULTY, PLANTED_FAULT=fault)
+    places = "--output", runnable.specs, "--c", runnable.c
+    result = fuzz("--count", 300, *places, library=FAULTY, PLANTED_FAULT=fault)
     assert result.returncode == 1, result.stderr
     assert message in result.stdout
     (path,) = runnable.specs.iterdir()
@@ -46,7 +47,6 @@ def test_a_planted_fault_is_found_and_shrunk_to_a_spec_that_shows_it(runnable, f
     assert len(case.main.operations) == 1
     assert sum(operand.type.count for operand in case.operands()) < 1000
 
-    assert runnable.generate() == 0
     assert runnable.run_c().returncode == 0
     spoilt = runnable.run_c(LD_PRELOAD=str(FAULTY), PLANTED_FAULT=fault)
     assert "not ok 1" in spoilt.stdout

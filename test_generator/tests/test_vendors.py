@@ -66,9 +66,10 @@ def test_the_code_reaches_the_vendors_library(runnable):
         #include <NeuralNetworks.h>
         #include <dlfcn.h>
         int ANeuralNetworksModel_addOperation(ANeuralNetworksModel *model, int32_t code,
-                uint32_t reads, const uint32_t *inputs, uint32_t writes, const uint32_t *outputs) {
+                uint32_t reads, const uint32_t *in, uint32_t writes, const uint32_t *out) {
             typeof(ANeuralNetworksModel_addOperation) *next = dlsym(RTLD_NEXT, __func__);
-            return next(model, code == 50001 ? ANEURALNETWORKS_NEG : code, reads, inputs, writes, outputs);
+            if (code == 50001) code = ANEURALNETWORKS_NEG;
+            return next(model, code, reads, in, writes, out);
         }""")
     runnable.write(DECLARED)
     assert runnable.generate() == 0
@@ -115,7 +116,8 @@ def test_a_helper_imports_the_language_as_on_android(project):
     before = sys.modules.get("test_generator")
     cases = project.cases("""
         import helper
-        x, y, model = Input("x", "TENSOR_FLOAT32", "{1}"), Output("y", "TENSOR_FLOAT32", "{1}"), Model()
+        x, y = Input("x", "TENSOR_FLOAT32", "{1}"), Output("y", "TENSOR_FLOAT32", "{1}")
+        model = Model()
         model.Operation("ABS", helper.negated(model, x)).To(y)
         Example({x: [2], y: [2]})
     """)
@@ -136,6 +138,16 @@ def test_a_profiles_tolerances(project):
     own = {"tolerances": {"float32": {"absolute": 0.25, "relative": 0}}}
     operations = {"FULLY_CONNECTED": own, "ADD": {"tolerances": {"float32": {"absolute": 9}}}}
     assert tolerance(tolerances=loose, operations=operations) == Tolerance(0.25, 0)
+
+
+def test_an_examples_tolerance_gives_way_only_to_a_looser_one(project):
+    case = project.cases(DENSE + "example.WithTolerance(0.25, 0.125)")["sample"]
+    (output,) = case.main.pick(case.main.outputs)
+    assert fit(case, target(project)).tolerance(output.type) == Tolerance(0.25, 0.125)
+    looser = target(project, tolerances={"float32": {"absolute": 0.5}})
+    assert fit(case, looser).tolerance(output.type) == Tolerance(0.5, 0.125)
+    with pytest.raises(GeneratorError, match="finite and not negative"):
+        project.cases(DENSE + "example.WithTolerance(math.nan)")
 
 
 @pytest.mark.parametrize(("absolute", "status"), [(0.1, 1), (0.3, 0)])

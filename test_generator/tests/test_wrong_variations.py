@@ -12,7 +12,7 @@ act, layout, stride = Int32Scalar("act", 0), BoolScalar("layout", False), Int32S
 Model().Operation("CONV_2D", x, w, b, 1, stride, stride, act, layout).To(y)
 example = Example({x: [-1, 2, 7, 4], y: [-1, -4, 7, -9]})
 def quantized(scale, *left_out):
-    types = {x: (Q, scale, 128), w: (Q, 0.5, 128), b: ("TENSOR_INT32", scale / 2), y: (Q, 0.25, 128)}
+    types = {x: (Q, scale, 128), w: (Q, 0.5, 128), b: ("TENSOR_INT32", scale / 2), y: (Q, 0.25, 99)}
     return DataTypeConverter().Identify({k: v for k, v in types.items() if k not in left_out})
 Q = "TENSOR_QUANT8_ASYMM"
 """
@@ -110,7 +110,8 @@ def test_a_wrong_number_of_operands(project, old, new, cause):
 
 def test_an_implicit_variation_that_cannot_apply_is_left_out(project):
     cases = project.cases("""
-        logits, seeds = Input("logits", ("TENSOR_FLOAT32", [1, 2])), Input("seeds", ("TENSOR_INT32", [2]))
+        logits = Input("logits", ("TENSOR_FLOAT32", [1, 2]))
+        seeds = Input("seeds", ("TENSOR_INT32", [2]))
         draws = Output("draws", ("TENSOR_INT32", [1, 64]))
         Model().Operation("RANDOM_MULTINOMIAL", logits, 64, seeds).To(draws)
         values = {logits: [0, 1], seeds: [1, 2], draws: [0] * 64}

@@ -8,7 +8,7 @@ import pytest
 from nnapi_command import ROOT, noise
 from tflite_builder import SAME, Graph, given
 
-COMMANDS = ["run", "bench", "inspect", "capabilities", "status"]
+COMMANDS = ["run", "bench", "inspect", "compare", "record", "capabilities", "status"]
 X = noise(1, 8, 8, 16)
 MULTIPLY_ADDS = 8 * 8 * 16 * 16
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..cases import Tolerance
 from ..errors import SpecError, unknown
 from ..operand_types import Array
 from .lifetimes import ParameterAsInputConverter
@@ -47,6 +49,7 @@ class Example:
         self.expects_failure = False
         self.is_exact = False
         self.multinomial_tolerance = 0.0
+        self.tolerance: Tolerance | None = None
         recording.examples.append(self)
 
     @staticmethod
@@ -68,6 +71,15 @@ class Example:
     def ExpectExactIntegers(self) -> Example:
         """Takes away the error of 1 that integer and quantized outputs are otherwise allowed."""
         self.is_exact = True
+        return self
+
+    def WithTolerance(self, absolute: float, relative: float = 0.0) -> Example:
+        """Replaces the tolerance of floating-point and quantized outputs."""
+        if not (0 <= absolute < math.inf and 0 <= relative < math.inf):
+            raise SpecError(
+                f"a tolerance is finite and not negative, unlike {absolute}, {relative}"
+            )
+        self.tolerance = Tolerance(float(absolute), float(relative))
         return self
 
     def WithMultinomialDistributionTolerance(self, tolerance: float) -> Example:

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from ..cases import Case, Lifetime
+from ..cases import TOLERANCES, Case, Lifetime
 from ..errors import SpecError, unknown
 from ..targets.signatures import omits_required_input
 from .draft import Draft
@@ -118,6 +118,7 @@ def _make_case(
         ),
         has_dynamic_outputs=draft.has_dynamic_outputs,
         multinomial_tolerance=example.multinomial_tolerance,
+        tolerances=tuple((name, example.tolerance) for name in TOLERANCES if example.tolerance),
         precision=draft.precision,
         goes_beyond_nnapi=any(
             omits_required_input(graph, graph is main) for graph in (main, *referenced)

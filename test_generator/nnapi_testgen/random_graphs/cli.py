@@ -12,6 +12,8 @@ from pathlib import Path
 
 from ..errors import GeneratorError
 from ..files import write_file
+from ..generate import Destinations, generate
+from ..targets.profile import load_target
 from .comparison import Verdict
 from .recipes import Recipe
 from .shrinking import shrink
@@ -35,6 +37,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("--first", type=int, default=0, metavar="N", help="the first graph's number (default 0)")
     add("--findings", type=int, default=1, metavar="N", help="stop after this many (default 1)")
     add("--output", type=Path, default=Path(), metavar="DIR", help="where shrunk specs go")
+    add("--c", type=Path, metavar="DIR", help="also write them as C tests, with a Makefile")
     add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="processes to use")
     add("--library", default=default_library(), metavar="FILE", help="libneuralnetworks.so")
     add("--coverage", action="store_true", help="list the steps and kernels that ran")
@@ -92,7 +95,7 @@ class _Search:
                 self.stopped = True
 
 
-def _report(options: argparse.Namespace, index: int, verdict: Verdict) -> None:
+def _report(options: argparse.Namespace, index: int, verdict: Verdict) -> Path:
     print(f"graph {index}: {verdict.fault}", flush=True)
     with closing(Worker(options.library)) as worker:
         trial, verdict = shrink(Recipe(options.seed, index), verdict, worker.judge)
@@ -101,6 +104,7 @@ def _report(options: argparse.Namespace, index: int, verdict: Verdict) -> None:
     write_file(path, spec_text(trial, verdict, origin).encode())
     operations = ", ".join(step.name for step in trial.graph.operations)
     print(f"  shrunk to {operations}: {path}", flush=True)
+    return path
 
 
 def main(argv: list[str]) -> int:
@@ -110,8 +114,10 @@ def main(argv: list[str]) -> int:
     search = _Search(options)
     try:
         search.run()
-        for index in sorted(search.faults)[: options.findings]:
-            _report(options, index, search.faults[index])
+        found = sorted(search.faults)[: options.findings]
+        specs = [_report(options, index, search.faults[index]) for index in found]
+        if specs and options.c:
+            generate(specs, load_target("nnapid"), Destinations(c=options.c))
     except (GeneratorError, OSError) as error:
         print(f"nnapi-testgen fuzz: {error}", file=sys.stderr)
         return 2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..cases import Case, Graph, Operation, Skip, Tolerance
@@ -31,16 +32,20 @@ def _limits(target: Target, operation: Operation) -> Limits:
 
 
 def _tolerances(case: Case, target: Target) -> dict[str, Tolerance]:
-    """An operation's go before the profile's, and the loosest go first among operations'."""
+    """Those of operations replace the whole profile's. The spec's count if they are looser."""
+    operations = (each for _, each in case.operations() if not each.is_placeholder)
+    profiles = target.tolerances | _loosest(_limits(target, each).tolerances for each in operations)
+    return _loosest([profiles, dict(case.tolerances)])
+
+
+def _loosest(choices: Iterable[dict[str, Tolerance]]) -> dict[str, Tolerance]:
     chosen: dict[str, Tolerance] = {}
-    for _, operation in case.operations():
-        own = {} if operation.is_placeholder else _limits(target, operation).tolerances
-        for name, tolerance in own.items():
-            other = chosen.get(name, tolerance)
-            chosen[name] = Tolerance(
-                max(tolerance.absolute, other.absolute), max(tolerance.relative, other.relative)
-            )
-    return target.tolerances | chosen
+    for name, tolerance in (entry for each in choices for entry in each.items()):
+        other = chosen.get(name, tolerance)
+        chosen[name] = Tolerance(
+            max(tolerance.absolute, other.absolute), max(tolerance.relative, other.relative)
+        )
+    return chosen
 
 
 def _check(case: Case, target: Target) -> None:

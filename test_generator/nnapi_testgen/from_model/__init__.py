@@ -1,0 +1,1 @@
+"""Turns a model file into a spec with a case for each layer."""
