@@ -152,6 +152,10 @@ nb_values nb_emit_many(nb_graph *graph, int32_t code, nb_values inputs, nb_value
     for (uint32_t i = 0; i < like.count; i++)
         outputs.items[i] =
             folds ? nb_new_value(graph, call.outputs[i]) : new_variable(graph, &call.outputs[i]);
+    inputs.items = nb_duplicate(graph->session, inputs.items, inputs.count, sizeof(nb_value *));
+    const nb_origin *origin =
+        nb_duplicate(graph->session, &(nb_origin){code, inputs, like.count}, 1, sizeof *origin);
+    for (uint32_t i = 0; i < like.count; i++) outputs.items[i]->origin = origin;
     if (!folds) add_operation(graph, call.definition, inputs, outputs);
     return outputs;
 }

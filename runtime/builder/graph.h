@@ -14,16 +14,31 @@ typedef struct nb_graph nb_graph;
 /* An input, a result, a constant, or the mere description of a type. It lives with the session. */
 typedef struct nb_value {
     nn_tensor tensor; /* It has data if it is a constant. Do not change it once it has been used. */
-    nn_keeper *keeper;   /* Of the data. With none, a model takes a copy. */
-    nb_graph *graph;     /* The one whose input or result it is. */
-    struct nb_use *uses; /* Its operand in each graph that has met it. */
-    void *note;          /* The front end's own. */
+    nn_keeper *keeper;              /* Of the data. With none, a model takes a copy. */
+    nb_graph *graph;                /* The one whose input or result it is. */
+    struct nb_use *uses;            /* Its operand in each graph that has met it. */
+    const struct nb_origin *origin; /* Of a result, even one that was folded. */
+    void *note;                     /* The front end's own. */
 } nb_value;
 
 typedef struct nb_values {
     nb_value **items;
     uint32_t count;
 } nb_values;
+
+typedef struct nb_origin {
+    int32_t code;
+    nb_values inputs;
+    uint32_t output_count;
+} nb_origin;
+
+/* That input of the operation that gave `value`, if it is that operation and has one; or NULL. */
+static inline nb_value *nb_operand_of(const nb_value *value, int32_t code, uint32_t index) {
+    const nb_origin *origin = value->origin;
+    return origin && origin->code == code && index < origin->inputs.count
+               ? origin->inputs.items[index]
+               : NULL;
+}
 
 struct nb_graph {
     nb_session *session;
@@ -66,6 +81,9 @@ nb_value *nb_float(nb_graph *graph, float number);
 nb_value *nb_bool(nb_graph *graph, bool truth);
 /* An operand that is left out. */
 nb_value *nb_omitted(nb_graph *graph, int32_t type);
+static inline nb_value *nb_optional(nb_graph *graph, nb_value *value, int32_t type) {
+    return value ? value : nb_omitted(graph, type);
+}
 
 nb_value *nb_int_list(nb_graph *graph, uint32_t count, const int32_t *numbers);
 #define NB_INTS(graph, ...)                                                                        \

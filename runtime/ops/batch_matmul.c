@@ -1,14 +1,34 @@
 #include "runtime/ops/batch_matmul.h"
 
 #include "runtime/ops/number_types.h"
+#include "runtime/ops/open_sizes.h"
 #include "runtime/ops/pace.h"
 
-int nn_read_batch_matmul(const nn_call *call, nn_batch_matmul *product) {
+/* Only extensions let batches broadcast. */
+static bool join_batches(const nn_call *call, const nn_shape *a, const nn_shape *b,
+                         nn_shape *joined) {
+    *joined = (nn_shape){a->rank > b->rank ? a->rank : b->rank};
+    for (uint32_t i = 1; i <= joined->rank; i++) {
+        uint32_t left = i <= a->rank ? a->dims[a->rank - i] : 1;
+        uint32_t right = i <= b->rank ? b->dims[b->rank - i] : 1;
+        if (!nn_sizes_agree(left, right) && !(call->extended && (left == 1 || right == 1)))
+            return false;
+        joined->dims[joined->rank - i] =
+            left == 1 || (left == NN_UNKNOWN_SIZE && right != 1) ? right : left;
+    }
+    return call->extended || a->rank == b->rank;
+}
+
+static nn_shape batches_of(const nn_tensor *matrices) {
+    nn_shape batches = matrices->shape;
+    batches.rank -= 2;
+    return batches;
+}
+
+static int read_sizes(const nn_call *call, nn_batch_matmul *product) {
     const nn_tensor *a = nn_input(call, "a"), *b = nn_input(call, "b");
     bool transpose_a = nn_flag(call, "transpose_a"), transpose_b = nn_flag(call, "transpose_b");
-    nn_shape a_batches = a->shape, b_batches = b->shape;
-    a_batches.rank -= 2;
-    b_batches.rank -= 2;
+    nn_shape a_batches = batches_of(a), b_batches = batches_of(b);
     const uint32_t *a_dims = a->shape.dims + a_batches.rank;
     const uint32_t *b_dims = b->shape.dims + b_batches.rank;
     *product = (nn_batch_matmul){.a = a,
@@ -19,23 +39,27 @@ int nn_read_batch_matmul(const nn_call *call, nn_batch_matmul *product) {
                                  .columns = b_dims[!transpose_b],
                                  .transpose_a = transpose_a,
                                  .transpose_b = transpose_b};
-    NN_REQUIRE(call, b_dims[transpose_b] == product->depth, b,
+    NN_REQUIRE(call, nn_sizes_agree(b_dims[transpose_b], product->depth), b,
                "has shape %s, so its sums have %u terms where those of %s have %u",
                nn_shape_text(&b->shape).text, b_dims[transpose_b], nn_shape_text(&a->shape).text,
                product->depth);
-    /* Only extensions let batches broadcast. */
-    NN_REQUIRE(call,
-               nn_broadcast_shapes(&a_batches, &b_batches, &product->batch_shape) &&
-                   (call->extended || nn_shape_equal(&a_batches, &b_batches)),
-               b, "has shape %s, whose batches differ from those of %s",
-               nn_shape_text(&b->shape).text, nn_shape_text(&a->shape).text);
+    NN_REQUIRE(call, join_batches(call, &a_batches, &b_batches, &product->batch_shape), b,
+               "has shape %s, whose batches differ from those of %s", nn_shape_text(&b->shape).text,
+               nn_shape_text(&a->shape).text);
+    return 0;
+}
+
+int nn_read_batch_matmul(const nn_call *call, nn_batch_matmul *product) {
+    NN_TRY(read_sizes(call, product));
+    nn_shape a_batches = batches_of(product->a), b_batches = batches_of(product->b);
     product->batches = nn_broadcast_walk(&a_batches, &b_batches, &product->batch_shape);
     return 0;
 }
 
-static int infer(const nn_call *call) {
+int nn_shape_batch_matmul(const nn_call *call) {
     nn_batch_matmul product;
-    NN_TRY(nn_read_batch_matmul(call, &product));
+    if (!nn_parameters_are_known(call)) return 0;
+    NN_TRY(read_sizes(call, &product));
     nn_shape shape = product.batch_shape;
     shape.dims[shape.rank++] = product.rows;
     shape.dims[shape.rank++] = product.columns;
@@ -109,4 +133,5 @@ static const nn_form forms[] = {
 };
 
 NN_OPERATION(BATCH_MATMUL, .summary = "Multiplies batches of matrices, either one transposed.",
-             .forms = NN_LIST(forms), .infer = infer, .compute = compute);
+             .forms = NN_LIST(forms), .infer = nn_shape_batch_matmul,
+             .outline = nn_shape_batch_matmul, .compute = compute);

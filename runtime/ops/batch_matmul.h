@@ -15,3 +15,5 @@ typedef struct nn_batch_matmul {
 } nn_batch_matmul;
 
 int nn_read_batch_matmul(const nn_call *call, nn_batch_matmul *product);
+/* Its shape rule and its outline. */
+int nn_shape_batch_matmul(const nn_call *call);

@@ -156,6 +156,9 @@ static int infer(const nn_call *call) {
     {{NN_QS8, NN_QS8_CHANNELS, NN_I32}, per_channel_is_extended}, \
     {{NN_QU8, NN_QU8_CHANNELS, NN_I32}}, \
     {{NN_QS8, NN_QS8_SYMM, NN_I32}, true}, \
+    {{NN_QU8, NN_QS8, NN_I32}, true}, \
+    {{NN_QS8, NN_QU8, NN_I32}, true}, \
+    {{NN_QS8, NN_QU8_CHANNELS, NN_I32}, true}, \
     {{NN_QS16, NN_QS16, NN_I64}}, \
     {{NN_QS16, NN_QS16_CHANNELS, NN_I64}}, \
     {{NN_QS16, NN_QS8, NN_I64}}, \

@@ -41,6 +41,8 @@ STORAGE: dict[str, Any] = {
     F16: np.float16,
     I32: np.int32,
     I64: np.int64,
+    "TENSOR_INT8": np.int8,
+    "TENSOR_UINT8": np.uint8,
     BOOL8: np.bool_,
     U8: np.uint8,
     S8: np.int8,
@@ -88,7 +90,7 @@ class Encoding:
         if self.scale:
             scale, zero_point = self._along_axis(stored.ndim)
             return np.asarray((stored.astype(np.float64) - zero_point) * scale)
-        return stored.astype({"f": np.float64, "i": np.int64, "b": np.bool_}[stored.dtype.kind])
+        return stored.astype({"f": np.float64, "b": np.bool_}.get(stored.dtype.kind, np.int64))
 
 
 def covering(type_: str, low: float, high: float) -> Encoding:
