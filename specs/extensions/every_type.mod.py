@@ -149,6 +149,7 @@ for type_ in (U8, S8, S16):
         "floor_div",
         apply("FLOOR_DIV", draw.tensor(type_, [3, 23], -30, 30), draw.tensor(type_, [23], 1, 2)),
     )
+check("pow", apply("POW", tensor(I32, [[-3], [0], [2], [7]]), tensor(I32, [0, 1, 2, 11])))
 for type_ in (U16, S8_SYMM):
     check("requantize", apply("QUANTIZE", draw.tensor(type_, [67]), to=S8))
 check("quantize", apply("QUANTIZE", draw.tensor(F32, [67]), to=S16))

@@ -50,7 +50,7 @@ class Window:
         """A view of what each window meets in an NHWC input: [batch, y, x, depth, *taps]."""
         spans = [(count - 1) * step + 1 for count, step in zip(taps, self.dilations, strict=True)]
         padded = np.pad(x, [(0, 0), *self.margins(x.shape[1:3], spans), (0, 0)])
-        windows: Any = sliding_window_view(padded, spans, axis=(1, 2))  # type: ignore[call-overload]
+        windows: Any = sliding_window_view(padded, spans, axis=(1, 2))
         (stride_y, stride_x), (step_y, step_x) = self.strides, self.dilations
         return np.asarray(windows[:, ::stride_y, ::stride_x, :, ::step_y, ::step_x])
 

@@ -99,7 +99,7 @@ def _report(options: argparse.Namespace, index: int, verdict: Verdict) -> Path:
     print(f"graph {index}: {verdict.fault}", flush=True)
     with closing(Worker(options.library)) as worker:
         trial, verdict = shrink(Recipe(options.seed, index), verdict, worker.judge)
-    path = options.output / f"fuzz_{options.seed}_{index}.mod.py"
+    path: Path = options.output / f"fuzz_{options.seed}_{index}.mod.py"
     origin = f"nnapi-testgen fuzz --seed {options.seed} --first {index} --count 1"
     write_file(path, spec_text(trial, verdict, origin).encode())
     operations = ", ".join(step.name for step in trial.graph.operations)
