@@ -61,7 +61,7 @@ describe('the examples @once', () => {
   it('classify_server.js names pictures, and refuses anything else', async () => {
     const colourOfOnePixel = writeTflite({
       tensors: [{ shape: [1, 1, 1, 3] }, { shape: [1, 1, 1, 3] }],
-      operators: [['SOFTMAX', [0], [1]]],
+      operators: [['ADD', [0, 0], [1]]],
       inputs: [0],
       outputs: [1],
     });
@@ -89,6 +89,14 @@ describe('the examples @once', () => {
         const [best] = await (await post(await plain(colour).png().toBuffer())).json();
         assert.equal(best.label, colour);
       }
+      const transparent = sharp({
+        create: { width: 9, height: 5, channels: 4, background: '#0000' },
+      });
+      const onWhite = await (await post(await transparent.png().toBuffer())).json();
+      assert.deepEqual(
+        onWhite.map(({ score }) => score),
+        [2, 2, 2],
+      );
     } finally {
       server.kill();
     }
