@@ -1,6 +1,7 @@
 /* ARGMAX and ARGMIN. */
 #include "runtime/ops/lines.h"
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 static int infer(const nn_call *call) {
@@ -14,6 +15,12 @@ static int infer(const nn_call *call) {
         if (axis != lines.axis) shape.dims[shape.rank++] = input->shape.dims[axis];
     nn_output(call, "output")->shape = shape.rank ? shape : (nn_shape){1, {1}};
     return nn_require_room_for(call, call->outputs, (int64_t)lines.length - 1);
+}
+
+static int outline(const nn_call *call) {
+    uint32_t rank = call->inputs->shape.rank;
+    call->outputs->shape = rank > 1 ? nn_open_shape(rank - 1) : (nn_shape){1, {1}};
+    return nn_outline_by_trial(call);
 }
 
 typedef struct search {
@@ -72,7 +79,7 @@ static const nn_form forms[] = {
 
 NN_OPERATION(ARGMAX,
              .summary = "Finds the first index, or the last, of the largest element along an axis.",
-             .forms = NN_LIST(forms), .infer = infer, .compute = compute);
+             .forms = NN_LIST(forms), .infer = infer, .outline = outline, .compute = compute);
 NN_OPERATION(
     ARGMIN, .summary = "Finds the first index, or the last, of the smallest element along an axis.",
-    .forms = NN_LIST(forms), .infer = infer, .compute = compute);
+    .forms = NN_LIST(forms), .infer = infer, .outline = outline, .compute = compute);

@@ -1,4 +1,5 @@
 #include "runtime/ops/boxes.h"
+#include "runtime/ops/outlines.h"
 
 static int infer(const nn_call *call) {
     const nn_tensor *boxes = nn_input(call, "boxes"), *deltas = nn_input(call, "deltas");
@@ -44,4 +45,5 @@ static const nn_operand_rule outputs[] = {{"output", NN_V, NN_RANK(2)}};
 NN_OPERATION(AXIS_ALIGNED_BBOX_TRANSFORM,
              .summary = "Moves and resizes boxes for each class, and clips them to their image.",
              .forms = NN_ONE_FORM(inputs, outputs, nn_box_types),
-             .validate = nn_validate_coordinates, .infer = infer, .compute = compute);
+             .validate = nn_validate_coordinates, .infer = infer, .outline = nn_outline_by_trial,
+             .compute = compute);

@@ -1,5 +1,6 @@
 /* The operations that join tensors along an axis, or part one. */
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 
 static bool needs_requantizing(const nn_tensor *input, const nn_tensor *output) {
     return nn_type(input->type)->is_quantized &&
@@ -29,6 +30,36 @@ static int infer_concatenation(const nn_call *call) {
         length += joined.inputs[i].shape.dims[joined.axis];
     joined.output->shape = joined.inputs->shape;
     return nn_set_dimension(call, &joined.output->shape, joined.axis, length);
+}
+
+/* What the inputs together tell of the sizes that they share, which is all but that of `own_axis`.
+ */
+static int share_sizes(const nn_call *call, uint32_t own_axis, nn_shape *shared) {
+    uint32_t count;
+    const nn_tensor *inputs = nn_repeated_inputs(call, "input", &count);
+    *shared = nn_open_shape(inputs->shape.rank);
+    for (uint32_t i = 0; i < count; i++) {
+        nn_shape shape = inputs[i].shape;
+        if (own_axis < shape.rank) shape.dims[own_axis] = NN_UNKNOWN_SIZE;
+        if (!nn_merge_shapes(shared, &shape)) return nn_expect_shape(call, &inputs[i], *shared);
+    }
+    return 0;
+}
+
+static int outline_concatenation(const nn_call *call) {
+    uint32_t count, axis;
+    const nn_tensor *inputs = nn_repeated_inputs(call, "input", &count);
+    nn_shape *shape = &call->outputs->shape;
+    *shape = nn_open_shape(inputs->shape.rank);
+    if (!nn_is_settled(call, "axis")) return 0;
+    NN_TRY(nn_resolve_axis(call, nn_input(call, "axis"), nn_int(call, "axis"), shape->rank, &axis));
+    NN_TRY(share_sizes(call, axis, shape));
+    uint64_t length = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (inputs[i].shape.dims[axis] == NN_UNKNOWN_SIZE) return 0;
+        length += inputs[i].shape.dims[axis];
+    }
+    return nn_set_dimension(call, shape, axis, length);
 }
 
 static int32_t requantize(int32_t stored, const nn_tensor *input, const nn_tensor *output) {
@@ -90,22 +121,28 @@ static const nn_operand_rule concatenation_outputs[] = {{"output", NN_T, NN_RANK
 
 NN_OPERATION(CONCATENATION, .summary = "Joins tensors along an axis, in the output's quantization.",
              .forms = NN_ONE_FORM(concatenation_inputs, concatenation_outputs, nn_movable_types),
-             .infer = infer_concatenation, .compute = compute_concatenation);
+             .infer = infer_concatenation, .outline = outline_concatenation,
+             .compute = compute_concatenation);
 
 static int infer_pack(const nn_call *call) {
     uint32_t count;
-    const nn_tensor *inputs = nn_repeated_inputs(call, "input", &count);
-    const nn_shape *each = &inputs->shape;
+    nn_repeated_inputs(call, "input", &count);
+    nn_shape shared, *each = &shared;
+    NN_TRY(share_sizes(call, NN_MAX_RANK, each));
     int32_t axis = nn_int(call, "axis");
     NN_REQUIRE(call, axis >= 0 && (uint32_t)axis <= each->rank, nn_input(call, "axis"),
                "is %d, but must be from 0 to %u", axis, each->rank);
-    for (uint32_t i = 1; i < count; i++) NN_TRY(nn_expect_shape(call, &inputs[i], *each));
     nn_shape shape = {0};
     NN_TRY(nn_append_dimensions(call, &shape, each, 0, axis));
     NN_TRY(nn_append_dimensions(call, &shape, &(nn_shape){1, {count}}, 0, 1));
     NN_TRY(nn_append_dimensions(call, &shape, each, axis, each->rank));
     call->outputs->shape = shape;
     return 0;
+}
+
+static int outline_pack(const nn_call *call) {
+    if (nn_is_settled(call, "axis")) return infer_pack(call);
+    return nn_outline_rank(call, call->outputs, nn_input(call, "input")->shape.rank + 1);
 }
 
 static int compute_pack(const nn_call *call) {
@@ -127,7 +164,7 @@ static const nn_operand_rule pack_inputs[] = {
 
 NN_OPERATION(PACK, .summary = "Stacks tensors of one shape along a new axis.",
              .forms = NN_ONE_FORM(pack_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_pack, .compute = compute_pack);
+             .infer = infer_pack, .outline = outline_pack, .compute = compute_pack);
 
 static int read_split_axis(const nn_call *call, uint32_t *axis) {
     return nn_resolve_axis(call, nn_input(call, "axis"), nn_int(call, "axis"),
@@ -145,6 +182,18 @@ static int infer_split(const nn_call *call) {
                "is %d, which does not divide the axis's size, %u", count, shape.dims[axis]);
     shape.dims[axis] /= count;
     for (int32_t i = 0; i < count; i++) call->outputs[i].shape = shape;
+    return 0;
+}
+
+static int outline_split(const nn_call *call) {
+    nn_shape shape = nn_open_shape(call->inputs->shape.rank);
+    if (nn_is_settled(call, "axis")) {
+        uint32_t axis;
+        NN_TRY(read_split_axis(call, &axis));
+        shape = call->inputs->shape;
+        if (shape.dims[axis] != NN_UNKNOWN_SIZE) shape.dims[axis] /= call->output_count;
+    }
+    for (uint32_t i = 0; i < call->output_count; i++) call->outputs[i].shape = shape;
     return 0;
 }
 
@@ -170,4 +219,4 @@ static const nn_operand_rule split_outputs[] = {
 
 NN_OPERATION(SPLIT, .summary = "Cuts a tensor into equal parts along an axis.",
              .forms = NN_ONE_FORM(split_inputs, split_outputs, nn_movable_types_with_int32),
-             .infer = infer_split, .compute = compute_split);
+             .infer = infer_split, .outline = outline_split, .compute = compute_split);

@@ -1,6 +1,8 @@
 /* Signatures and shape rules of the convolutions and of FULLY_CONNECTED. */
 #include "runtime/ops/convolution.h"
 
+#include "runtime/ops/outlines.h"
+
 static int read_fully_connected(const nn_call *call, nn_convolution *layer) {
     const nn_tensor *input = layer->input;
     uint32_t depth = layer->filter->shape.dims[1];
@@ -145,6 +147,13 @@ static int infer(const nn_call *call) {
     return 0;
 }
 
+static int outline(const nn_call *call) {
+    if (call->definition->code != ANEURALNETWORKS_FULLY_CONNECTED) return nn_outline_image(call);
+    const nn_shape *filter = &nn_input(call, "filter")->shape;
+    call->outputs->shape = (nn_shape){2, {NN_UNKNOWN_SIZE, filter->dims[0]}};
+    return nn_shape_is_known(filter) ? nn_outline_by_trial(call) : 0;
+}
+
 /* T is the type of input and output, U the filter's and V the bias's. */
 // clang-format off
 #define TYPE_ROWS(per_channel_is_extended) \
@@ -187,7 +196,8 @@ static int infer(const nn_call *call) {
         {NN_LIST(name##_implicit), NN_LIST(image_output), NN_LIST(image_types)}}
 // clang-format on
 
-#define FUNCTIONS .validate = validate_bias, .infer = infer, .compute = nn_compute_convolution
+#define FUNCTIONS                                                                                  \
+    .validate = validate_bias, .infer = infer, .outline = outline, .compute = nn_compute_convolution
 
 static const nn_type_row image_types[] = {TYPE_ROWS(false)};
 static const nn_operand_rule image_output[] = {{"output", NN_T, NN_RANK(4)}};

@@ -48,4 +48,5 @@ NN_EXTENSION_OPERATION(
     CUMSUM,
     .summary =
         "Gives running totals along an axis, perhaps without each element itself or from the end.",
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute);
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = nn_infer_like_input,
+    .compute = compute);

@@ -1,4 +1,5 @@
 #include "runtime/ops/boxes.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/window.h"
 
@@ -203,4 +204,5 @@ NN_OPERATION(
     DETECTION_POSTPROCESSING,
     .summary =
         "Decodes a single-shot detector's boxes and keeps the best by non-maximum suppression.",
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute);
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = nn_outline_by_trial,
+    .compute = compute);

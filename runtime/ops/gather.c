@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/ops/indexes.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 static size_t slice_bytes(const nn_tensor *tensor, uint32_t first_axis) {
@@ -44,7 +45,7 @@ static int read_indexing(const nn_call *call, indexing *by) {
     const nn_tensor *batch_dims = nn_input(call, "batch_dims");
     int32_t batch_rank = nn_int(call, "batch_dims");
     *by = (indexing){.input = nn_input(call, "input"), .batch_rank = (uint32_t)batch_rank};
-    NN_TRY(nn_read_indexes(call, &by->indexes));
+    by->indexes.indices = nn_input(call, "indices");
     NN_REQUIRE(call, by->batch_rank <= by->input->shape.rank, batch_dims,
                "is %d, but must be from 0 to the input's rank", batch_rank);
     NN_TRY(((const gathering *)call->definition->variant)->read_axes(call, by));
@@ -53,12 +54,12 @@ static int read_indexing(const nn_call *call, indexing *by) {
     return 0;
 }
 
-static int infer_gather(const nn_call *call) {
+static int shape_gather(const nn_call *call) {
     indexing by;
     NN_TRY(read_indexing(call, &by));
     const nn_shape *input = &by.input->shape, *indices = &by.indexes.indices->shape;
     for (uint32_t axis = 0; axis < by.batch_rank; axis++)
-        NN_REQUIRE(call, indices->dims[axis] == input->dims[axis], by.indexes.indices,
+        NN_REQUIRE(call, nn_sizes_agree(indices->dims[axis], input->dims[axis]), by.indexes.indices,
                    "has shape %s, whose batches differ from those of %s",
                    nn_shape_text(indices).text, nn_shape_text(input).text);
     nn_shape shape = {0};
@@ -67,6 +68,22 @@ static int infer_gather(const nn_call *call) {
     NN_TRY(nn_append_dimensions(call, &shape, input, by.axis + by.depth, input->rank));
     call->outputs->shape = shape;
     return 0;
+}
+
+static int infer_gather(const nn_call *call) {
+    NN_TRY(nn_read_indexes(call, &(nn_indexes){0}));
+    return shape_gather(call);
+}
+
+static int outline_gather(const nn_call *call) {
+    const nn_shape *input = &nn_input(call, "input")->shape;
+    const nn_shape *indices = &nn_input(call, "indices")->shape;
+    bool has_depth = call->definition->code != NNAPID_GATHER_ND ||
+                     indices->dims[indices->rank - 1] != NN_UNKNOWN_SIZE;
+    if (!has_depth || !nn_is_settled(call, "batch_dims")) return 0;
+    if (nn_is_settled(call, "axis")) return shape_gather(call);
+    int64_t rank = (int64_t)input->rank - 1 + indices->rank - nn_int(call, "batch_dims");
+    return rank < 0 ? 0 : nn_outline_rank(call, call->outputs, (uint32_t)rank);
 }
 
 /* Inlined so that each constant `bytes` becomes a plain load and store. */
@@ -88,6 +105,7 @@ static int clear_if_skipping(const nn_indexes *indexes) {
 static int compute_gather(const nn_call *call) {
     indexing by;
     NN_TRY(read_indexing(call, &by));
+    NN_TRY(nn_read_indexes(call, &by.indexes));
     const nn_shape *input = &by.input->shape, *indices = &by.indexes.indices->shape;
     size_t total = nn_shape_span(indices, 0, by.rank), unpolled = 0;
     uint32_t *slices = nn_scratch(call, total, sizeof *slices);
@@ -137,8 +155,8 @@ static const nn_form gather_forms[] = {
 };
 
 NN_OPERATION(GATHER, .summary = "Picks slices along an axis by index.",
-             .forms = NN_LIST(gather_forms), .infer = infer_gather, .compute = compute_gather,
-             .variant = &along_one_axis);
+             .forms = NN_LIST(gather_forms), .infer = infer_gather, .outline = outline_gather,
+             .compute = compute_gather, .variant = &along_one_axis);
 
 static const nn_operand_rule gather_nd_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
@@ -147,15 +165,22 @@ static const nn_operand_rule gather_nd_inputs[] = {
     NN_INDEX_MODE,
 };
 
-NN_EXTENSION_OPERATION(
-    GATHER_ND, .summary = "Picks slices by their coordinates on the leading axes.",
-    .forms = NN_ONE_FORM(gather_nd_inputs, nn_moved_output, nn_movable_types_with_int32),
-    .infer = infer_gather, .compute = compute_gather, .variant = &by_coordinates);
+NN_EXTENSION_OPERATION(GATHER_ND,
+                       .summary = "Picks slices by their coordinates on the leading axes.",
+                       .forms = NN_ONE_FORM(gather_nd_inputs, nn_moved_output,
+                                            nn_movable_types_with_int32),
+                       .infer = infer_gather, .outline = outline_gather, .compute = compute_gather,
+                       .variant = &by_coordinates);
 
 static int infer_gather_elements(const nn_call *call) {
     nn_element_indexes elements;
     NN_TRY(nn_read_element_indexes(call, &elements));
     call->outputs->shape = elements.indexes.indices->shape;
+    return 0;
+}
+
+static int outline_gather_elements(const nn_call *call) {
+    call->outputs->shape = nn_input(call, "indices")->shape;
     return 0;
 }
 
@@ -183,7 +208,8 @@ NN_EXTENSION_OPERATION(
     GATHER_ELEMENTS,
     .summary = "Picks for each index the element at the index's own position, but along one axis.",
     .forms = NN_ONE_FORM(gather_elements_inputs, nn_moved_output, nn_movable_types_with_bool),
-    .infer = infer_gather_elements, .compute = compute_gather_elements);
+    .infer = infer_gather_elements, .outline = outline_gather_elements,
+    .compute = compute_gather_elements);
 
 static const nn_operand_rule embedding_inputs[] = {
     NN_INDICES(NN_RANK(1)),
@@ -192,7 +218,8 @@ static const nn_operand_rule embedding_inputs[] = {
 
 NN_OPERATION(EMBEDDING_LOOKUP, .summary = "Picks rows of a table by index.",
              .forms = NN_ONE_FORM(embedding_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_gather, .compute = compute_gather, .variant = &along_one_axis);
+             .infer = infer_gather, .outline = outline_gather, .compute = compute_gather,
+             .variant = &along_one_axis);
 
 static int validate_hashtable(const nn_call *call) {
     const nn_tensor *hits = nn_output(call, "hits");
@@ -202,13 +229,18 @@ static int validate_hashtable(const nn_call *call) {
     return 0;
 }
 
-static int infer_hashtable(const nn_call *call) {
+static int outline_hashtable(const nn_call *call) {
     nn_shape shape = nn_input(call, "values")->shape;
-    NN_TRY(nn_expect_shape(call, nn_input(call, "keys"), (nn_shape){1, {shape.dims[0]}}));
     shape.dims[0] = nn_input(call, "lookups")->shape.dims[0];
     nn_output(call, "output")->shape = shape;
     nn_output(call, "hits")->shape = (nn_shape){1, {shape.dims[0]}};
     return 0;
+}
+
+static int infer_hashtable(const nn_call *call) {
+    uint32_t rows = nn_input(call, "values")->shape.dims[0];
+    NN_TRY(nn_expect_shape(call, nn_input(call, "keys"), (nn_shape){1, {rows}}));
+    return outline_hashtable(call);
 }
 
 /* Keys out of order can cause a miss, but no read out of bounds. */
@@ -260,5 +292,5 @@ static const nn_type_row hashtable_types[] = {
 NN_OPERATION(HASHTABLE_LOOKUP,
              .summary = "Picks rows of a table by sorted key; a miss gives a row of zero bytes.",
              .forms = NN_ONE_FORM(hashtable_inputs, hashtable_outputs, hashtable_types),
-             .validate = validate_hashtable, .infer = infer_hashtable,
+             .validate = validate_hashtable, .infer = infer_hashtable, .outline = outline_hashtable,
              .compute = compute_hashtable);

@@ -1,4 +1,5 @@
 #include "runtime/ops/boxes.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/window.h"
 
 static int infer(const nn_call *call) {
@@ -106,4 +107,5 @@ static const nn_operand_rule outputs[] = {
 NN_OPERATION(HEATMAP_MAX_KEYPOINT,
              .summary = "Locates each heatmap's peak between its pixels, within a box.",
              .forms = NN_ONE_FORM(inputs, outputs, nn_box_types),
-             .validate = nn_validate_coordinates, .infer = infer, .compute = compute);
+             .validate = nn_validate_coordinates, .infer = infer, .outline = nn_outline_by_trial,
+             .compute = compute);

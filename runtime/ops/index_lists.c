@@ -62,6 +62,11 @@ static int infer_nonzero(const nn_call *call) {
     return 0;
 }
 
+static int outline_nonzero(const nn_call *call) {
+    call->outputs->shape = (nn_shape){2, {NN_UNKNOWN_SIZE, call->inputs->shape.rank}};
+    return 0;
+}
+
 static int compute_nonzero(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input");
     size_t count = nn_element_count(input), unpolled = 0;
@@ -85,7 +90,9 @@ static const nn_operand_rule nonzero_inputs[] = {{"input", NN_T, NN_ANY_RANK}};
 static const nn_operand_rule nonzero_outputs[] = {
     {"coordinates", NN_I32, NN_RANK(2), NN_ANY_INTEGER_IF_EXTENDED}};
 
-NN_EXTENSION_OPERATION(
-    NONZERO, .summary = "Lists the coordinates of the elements that are not zero.",
-    .forms = NN_ONE_FORM(nonzero_inputs, nonzero_outputs, nn_movable_types_with_bool),
-    .infer = infer_nonzero, .compute = compute_nonzero, .shapes_depend_on_data = true);
+NN_EXTENSION_OPERATION(NONZERO,
+                       .summary = "Lists the coordinates of the elements that are not zero.",
+                       .forms = NN_ONE_FORM(nonzero_inputs, nonzero_outputs,
+                                            nn_movable_types_with_bool),
+                       .infer = infer_nonzero, .outline = outline_nonzero,
+                       .compute = compute_nonzero, .shapes_depend_on_data = true);

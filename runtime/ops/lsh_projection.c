@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "runtime/ops/number_types.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 /* FarmHash's util::Fingerprint64. Its header is C++, but the function is plain and needs no C++
@@ -79,5 +80,5 @@ static const nn_type_row types[] = {
 };
 
 NN_OPERATION(LSH_PROJECTION, .summary = "Projects a tensor to bits by locality-sensitive hashing.",
-             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute,
-             .is_exact = true);
+             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer,
+             .outline = nn_outline_by_trial, .compute = compute, .is_exact = true);

@@ -1,5 +1,6 @@
 /* The signatures of the floating-point LSTM operations. */
 #include "runtime/ops/lstm_operands.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/recurrent.h"
 
 // clang-format off
@@ -33,8 +34,8 @@ static const nn_operand_rule step_outputs[] = {
 
 NN_OPERATION(LSTM, .summary = "Runs one time step of a long short-term memory cell.",
              .forms = NN_ONE_FORM(step_inputs, step_outputs, types),
-             .infer = nn_infer_recurrent_layer, .compute = nn_compute_recurrence,
-             .variant = &one_cell);
+             .infer = nn_infer_recurrent_layer, .outline = nn_outline_by_trial,
+             .compute = nn_compute_recurrence, .variant = &one_cell);
 
 static const nn_operand_rule sequence_inputs[] = {
     {"input", NN_T, NN_RANK(3)},
@@ -51,8 +52,8 @@ static const nn_operand_rule sequence_outputs[] = {
 
 NN_OPERATION(UNIDIRECTIONAL_SEQUENCE_LSTM, .summary = "Runs an LSTM cell over a sequence.",
              .forms = NN_ONE_FORM(sequence_inputs, sequence_outputs, types),
-             .infer = nn_infer_recurrent_layer, .compute = nn_compute_recurrence,
-             .variant = &one_cell);
+             .infer = nn_infer_recurrent_layer, .outline = nn_outline_by_trial,
+             .compute = nn_compute_recurrence, .variant = &one_cell);
 
 static const nn_operand_rule bidirectional_inputs[] = {
     {"input", NN_T, NN_RANK(3)},
@@ -88,4 +89,5 @@ static const nn_form bidirectional_forms[] = {
 NN_OPERATION(BIDIRECTIONAL_SEQUENCE_LSTM,
              .summary = "Runs one LSTM cell forward over a sequence and another backward.",
              .forms = NN_LIST(bidirectional_forms), .infer = nn_infer_recurrent_layer,
-             .compute = nn_compute_recurrence, .variant = &two_cells);
+             .outline = nn_outline_by_trial, .compute = nn_compute_recurrence,
+             .variant = &two_cells);

@@ -1,6 +1,7 @@
 /* TensorFlow's suppression, which differs from NNAPI's: a box's corners may come in either order,
  * an overlap equal to the threshold suppresses, and the soft and the hard rule act together. */
 #include "runtime/ops/boxes.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 enum { FIRST_PARAMETER = 2 };
@@ -90,4 +91,5 @@ NN_EXTENSION_OPERATION(
     NON_MAX_SUPPRESSION,
     .summary =
         "Picks the best boxes that do not overlap, as TensorFlow does; zeros follow the picks.",
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute);
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = nn_outline_by_trial,
+    .compute = compute);

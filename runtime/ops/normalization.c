@@ -23,10 +23,12 @@ static int compute_l2(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input"), *output = nn_output(call, "output");
     nn_lines lines;
     NN_TRY(nn_read_lines(call, &lines));
+    double epsilon = nn_float(call, "epsilon");
     size_t unpolled = 0;
     for (size_t line = 0; line < lines.count; line++) {
         NN_TRY(nn_pace(call, &unpolled, lines.length));
-        double norm = sqrt(sum_of_squares(input, &lines, line, 0, lines.length, 0));
+        double norm =
+            nn_larger(sqrt(sum_of_squares(input, &lines, line, 0, lines.length, 0)), epsilon);
         for (size_t i = 0; i < lines.length; i++) {
             size_t index = nn_line_element(&lines, line, i);
             nn_store(output, index, norm == 0 ? 0 : nn_load(input, index) / norm);
@@ -107,9 +109,24 @@ static const nn_type_row reals[] = {NN_FLOAT_ROWS, NN_QUANTIZED_ROWS};
 static const nn_operand_rule outputs[] = {{"output", NN_T, {1, 4, true}}};
 
 static const nn_operand_rule l2_inputs[] = {{"input", NN_T, {1, 4, true}}, NN_OPTIONAL_AXIS};
-NN_OPERATION(L2_NORMALIZATION, .summary = "Scales each line along an axis to length 1.",
-             .forms = NN_ONE_FORM(l2_inputs, outputs, reals),
-             .validate = nn_validate_signed_unit_output, .infer = infer_l2, .compute = compute_l2);
+static const nn_operand_rule floored_l2_inputs[] = {
+    {"input", NN_T, NN_RANKS(1, NN_MAX_RANK)},
+    {"axis", NN_SCALAR_I32, NN_NO_RANK, NN_OMITTABLE | NN_AXES},
+    NN_PARAMETER("epsilon", NN_U)};
+static const nn_type_row floored_l2_types[] = {NN_EXTENDED_ROW(NN_F32),
+                                               NN_EXTENDED_ROW(NN_F16),
+                                               {{NN_F16, NN_SCALAR_F16}, true},
+                                               NN_EXTENDED_ROW(NN_F64),
+                                               NN_EXTENDED_QUANTIZED_ROWS};
+static const nn_form l2_forms[] = {
+    {NN_LIST(l2_inputs), NN_LIST(outputs), NN_LIST(reals)},
+    {NN_LIST(floored_l2_inputs), NN_LIST(outputs), NN_LIST(floored_l2_types)},
+};
+NN_OPERATION(
+    L2_NORMALIZATION,
+    .summary = "Divides each line along an axis by its length, or by epsilon if that is larger.",
+    .forms = NN_LIST(l2_forms), .validate = nn_validate_signed_unit_output, .infer = infer_l2,
+    .outline = nn_infer_like_input, .compute = compute_l2);
 
 static const nn_operand_rule local_response_inputs[] = {
     {"input", NN_T, {1, 4, true}}, NN_PARAMETER("radius", NN_SCALAR_I32),
@@ -118,7 +135,8 @@ static const nn_operand_rule local_response_inputs[] = {
 NN_OPERATION(LOCAL_RESPONSE_NORMALIZATION,
              .summary = "Divides each element by a power of its neighbours' sum of squares.",
              .forms = NN_ONE_FORM(local_response_inputs, outputs, floats),
-             .infer = infer_local_response, .compute = compute_local_response);
+             .infer = infer_local_response, .outline = nn_infer_like_input,
+             .compute = compute_local_response);
 
 static const nn_operand_rule instance_inputs[] = {{"input", NN_T, NN_RANK(4)},
                                                   NN_PARAMETER("gamma", NN_U),
@@ -129,4 +147,5 @@ static const nn_operand_rule instance_outputs[] = {{"output", NN_T, NN_RANK(4)}}
 NN_OPERATION(INSTANCE_NORMALIZATION,
              .summary = "Gives each channel of each image the mean beta and the deviation gamma.",
              .forms = NN_ONE_FORM(instance_inputs, instance_outputs, floats),
-             .infer = nn_infer_like_input, .compute = compute_instance);
+             .infer = nn_infer_like_input, .outline = nn_infer_like_input,
+             .compute = compute_instance);

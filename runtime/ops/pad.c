@@ -1,5 +1,6 @@
 /* The operations that put a border around a tensor. */
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 
 int nn_read_padding(const nn_call *call, nn_padding *padding) {
     *padding = (nn_padding){.input = nn_input(call, "input"), .output = call->outputs};
@@ -74,7 +75,7 @@ static const nn_operand_rule pad_inputs[] = {
 
 NN_OPERATION(PAD, .summary = "Pads a tensor with zeros.",
              .forms = NN_ONE_FORM(pad_inputs, nn_moved_output_up_to_4, nn_movable_types),
-             .infer = infer_pad, .compute = compute_pad);
+             .infer = infer_pad, .outline = nn_outline_same_rank, .compute = compute_pad);
 
 static const nn_operand_rule pad_v2_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
@@ -92,7 +93,7 @@ static const nn_form pad_v2_forms[] = {
 };
 
 NN_OPERATION(PAD_V2, .summary = "Pads a tensor with a given value.", .forms = NN_LIST(pad_v2_forms),
-             .infer = infer_pad, .compute = compute_pad);
+             .infer = infer_pad, .outline = nn_outline_same_rank, .compute = compute_pad);
 
 static int infer_mirror_pad(const nn_call *call) {
     nn_padding padding;
@@ -163,4 +164,4 @@ NN_OPERATION(
     .summary =
         "Pads a tensor with its own mirror image; with extensions, also with its edge or its other end, and by any width.",
     .forms = NN_ONE_FORM(mirror_pad_inputs, nn_moved_output, nn_movable_types_with_int32),
-    .infer = infer_mirror_pad, .compute = compute_mirror_pad);
+    .infer = infer_mirror_pad, .outline = nn_outline_same_rank, .compute = compute_mirror_pad);

@@ -1,5 +1,6 @@
 #include "runtime/ops/pooling.h"
 
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 static bool every_window_holds_input(const nn_window_axis *axis) {
@@ -97,8 +98,11 @@ static const nn_form float_forms[] = {
 };
 
 NN_OPERATION(AVERAGE_POOL_2D, .summary = "Averages each window of an image, leaving out padding.",
-             .forms = NN_LIST(forms), .infer = infer, .compute = compute);
+             .forms = NN_LIST(forms), .infer = infer, .outline = nn_outline_image,
+             .compute = compute);
 NN_OPERATION(MAX_POOL_2D, .summary = "Takes the largest value in each window of an image.",
-             .forms = NN_LIST(forms), .infer = infer, .compute = compute);
+             .forms = NN_LIST(forms), .infer = infer, .outline = nn_outline_image,
+             .compute = compute);
 NN_OPERATION(L2_POOL_2D, .summary = "Takes the root mean square of each window of an image.",
-             .forms = NN_LIST(float_forms), .infer = infer, .compute = compute);
+             .forms = NN_LIST(float_forms), .infer = infer, .outline = nn_outline_image,
+             .compute = compute);

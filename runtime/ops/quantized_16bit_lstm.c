@@ -1,6 +1,7 @@
 /* QUANTIZED_16BIT_LSTM: a plain LSTM cell whose every quantization but the weights' is fixed. */
 #include "runtime/ops/fixed_point.h"
 #include "runtime/ops/lstm_operands.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
@@ -121,4 +122,4 @@ NN_OPERATION(
     QUANTIZED_16BIT_LSTM,
     .summary = "Runs one time step of a plain LSTM cell with 8-bit signals and a 16-bit state.",
     .forms = NN_ONE_FORM(inputs, outputs, types), .validate = validate, .infer = infer,
-    .compute = compute);
+    .outline = nn_outline_by_trial, .compute = compute);

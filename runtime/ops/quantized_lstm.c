@@ -3,6 +3,7 @@
 
 #include "runtime/ops/fixed_point.h"
 #include "runtime/ops/lstm_operands.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
@@ -295,4 +296,4 @@ static const nn_type_row types[] = {{{NN_QS8}}};
 NN_OPERATION(QUANTIZED_LSTM,
              .summary = "Runs one time step of an LSTM cell in 8- and 16-bit fixed point.",
              .forms = NN_ONE_FORM(inputs, outputs, types), .validate = validate, .infer = infer,
-             .compute = compute);
+             .outline = nn_outline_by_trial, .compute = compute);

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "runtime/ops/number_types.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 static int infer(const nn_call *call) {
@@ -85,5 +86,5 @@ static const nn_type_row types[] = {{{NN_F32}}, {{NN_F16}}};
 
 NN_OPERATION(RANDOM_MULTINOMIAL,
              .summary = "Draws classes at random from rows of unnormalized log-probabilities.",
-             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute,
-             .is_random = true);
+             .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer,
+             .outline = nn_outline_by_trial, .compute = compute, .is_random = true);

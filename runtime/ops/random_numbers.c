@@ -6,6 +6,7 @@
 
 #include "runtime/model/half.h"
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 enum { WORDS = 4 };
@@ -79,8 +80,8 @@ static const nn_operand_rule inputs[] = {
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_ANY_RANK}};
 
 #define FUNCTIONS                                                                                  \
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute,              \
-    .is_random = true, .is_exact = true
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer,                                  \
+    .outline = nn_outline_listed_shape, .compute = compute, .is_random = true, .is_exact = true
 
 NN_EXTENSION_OPERATION(
     RANDOM_UNIFORM,

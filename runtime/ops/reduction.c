@@ -1,5 +1,6 @@
 #include "runtime/ops/reduction.h"
 
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 static int read_axes(const nn_call *call, uint32_t rank, uint32_t *mask) {
@@ -38,6 +39,19 @@ static int infer(const nn_call *call) {
     nn_reduction reduction;
     NN_TRY(nn_read_reduction(call, &reduction));
     reduction.output->shape = reduction.output_shape;
+    return 0;
+}
+
+static int outline(const nn_call *call) {
+    const nn_tensor *axes = nn_input(call, "axes");
+    uint32_t rank = call->inputs->shape.rank;
+    if (!nn_is_settled(call, "keep_dims")) return 0;
+    if (axes->data) return infer(call);
+    bool keeps_rank = nn_int(call, "keep_dims") > 0;
+    /* A longer list could name an axis twice. */
+    if (!keeps_rank && nn_element_count(axes) > 1) return 0;
+    if (!keeps_rank && rank) rank -= (uint32_t)nn_element_count(axes);
+    call->outputs->shape = rank ? nn_open_shape(rank) : (nn_shape){1, {1}};
     return 0;
 }
 
@@ -126,7 +140,9 @@ static const nn_operand_rule inputs[] = {{"input", NN_T, NN_RANK_UP_TO_4},
                                          NN_PARAMETER("keep_dims", NN_SCALAR_BOOL)};
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_RANK_UP_TO_4}};
 
-#define FUNCTIONS .validate = nn_validate_output_like_input, .infer = infer, .compute = compute
+#define FUNCTIONS                                                                                  \
+    .validate = nn_validate_output_like_input, .infer = infer, .outline = outline,                 \
+    .compute = compute
 #define BY(fold)                                                                                   \
     .variant = &(const folding) {                                                                  \
         fold                                                                                       \

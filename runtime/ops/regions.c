@@ -1,5 +1,6 @@
 /* ROI_ALIGN and ROI_POOLING, which resample regions of a feature map to one size. */
 #include "runtime/ops/boxes.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/window.h"
 
@@ -164,8 +165,8 @@ static const resampling by_samples = {cover_samples, weighted_mean};
 NN_OPERATION(ROI_ALIGN,
              .summary = "Resamples regions of a feature map by averaging bilinear samples.",
              .forms = NN_ONE_FORM(align_inputs, align_outputs, nn_box_types),
-             .validate = nn_validate_coordinates, .infer = infer, .compute = compute,
-             .variant = &by_samples);
+             .validate = nn_validate_coordinates, .infer = infer, .outline = nn_outline_by_trial,
+             .compute = compute, .variant = &by_samples);
 
 static const nn_operand_rule pooling_inputs[] = {REGION_INPUTS,
                                                  NN_PARAMETER("nchw", NN_SCALAR_BOOL)};
@@ -175,5 +176,5 @@ static const resampling by_maximum = {cover_pixels, maximum};
 
 NN_OPERATION(ROI_POOLING, .summary = "Resamples regions of a feature map by max-pooling.",
              .forms = NN_ONE_FORM(pooling_inputs, pooling_outputs, nn_box_types),
-             .validate = nn_validate_coordinates, .infer = infer, .compute = compute,
-             .variant = &by_maximum);
+             .validate = nn_validate_coordinates, .infer = infer, .outline = nn_outline_by_trial,
+             .compute = compute, .variant = &by_maximum);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 
 static int copy_bytes(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input");
@@ -45,7 +46,8 @@ static const nn_operand_rule reshape_inputs[] = {
 
 NN_OPERATION(RESHAPE, .summary = "Gives a tensor's elements a new shape.",
              .forms = NN_ONE_FORM(reshape_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_reshape, .compute = copy_bytes, .is_view = true);
+             .infer = infer_reshape, .outline = nn_outline_listed_shape, .compute = copy_bytes,
+             .is_view = true);
 
 static int infer_squeeze(const nn_call *call) {
     const nn_shape *input = &nn_input(call, "input")->shape;
@@ -55,8 +57,8 @@ static int infer_squeeze(const nn_call *call) {
     for (size_t i = 0; i < listed; i++) {
         uint32_t axis;
         NN_TRY(nn_resolve_axis(call, axes, ((const int32_t *)axes->data)[i], input->rank, &axis));
-        NN_REQUIRE(call, input->dims[axis] == 1, axes, "names axis %u, whose size is %u, not 1",
-                   axis, input->dims[axis]);
+        NN_REQUIRE(call, nn_sizes_agree(input->dims[axis], 1), axes,
+                   "names axis %u, whose size is %u, not 1", axis, input->dims[axis]);
         named[axis] = true;
     }
     nn_shape shape = {0};
@@ -67,6 +69,16 @@ static int infer_squeeze(const nn_call *call) {
     return 0;
 }
 
+static int outline_squeeze(const nn_call *call) {
+    const nn_tensor *axes = nn_input(call, "axes");
+    size_t listed = axes ? nn_element_count(axes) : 0;
+    uint32_t rank = call->inputs->shape.rank;
+    /* With no list, every unknown size could be a 1. */
+    if (listed && axes->data) return infer_squeeze(call);
+    if (listed == 1) call->outputs->shape = rank > 1 ? nn_open_shape(rank - 1) : (nn_shape){1, {1}};
+    return 0;
+}
+
 static const nn_operand_rule squeeze_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
     {"axes", NN_I32, NN_RANK(1), NN_STEERS | NN_OMITTABLE},
@@ -74,7 +86,8 @@ static const nn_operand_rule squeeze_inputs[] = {
 
 NN_OPERATION(SQUEEZE, .summary = "Removes dimensions of size 1.",
              .forms = NN_ONE_FORM(squeeze_inputs, nn_moved_output_up_to_4, nn_movable_types),
-             .infer = infer_squeeze, .compute = copy_bytes, .is_view = true);
+             .infer = infer_squeeze, .outline = outline_squeeze, .compute = copy_bytes,
+             .is_view = true);
 
 static int infer_expand_dims(const nn_call *call) {
     const nn_shape *input = &nn_input(call, "input")->shape;
@@ -89,6 +102,11 @@ static int infer_expand_dims(const nn_call *call) {
     return 0;
 }
 
+static int outline_expand_dims(const nn_call *call) {
+    if (nn_is_settled(call, "axis")) return infer_expand_dims(call);
+    return nn_outline_rank(call, call->outputs, call->inputs->shape.rank + 1);
+}
+
 static const nn_operand_rule expand_dims_inputs[] = {
     {"input", NN_T, NN_ANY_RANK},
     NN_PARAMETER("axis", NN_SCALAR_I32),
@@ -96,7 +114,8 @@ static const nn_operand_rule expand_dims_inputs[] = {
 
 NN_OPERATION(EXPAND_DIMS, .summary = "Inserts a dimension of size 1.",
              .forms = NN_ONE_FORM(expand_dims_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_expand_dims, .compute = copy_bytes, .is_view = true);
+             .infer = infer_expand_dims, .outline = outline_expand_dims, .compute = copy_bytes,
+             .is_view = true);
 
 static int validate_bitcast(const nn_call *call) {
     for (int i = 0; i < 2; i++) {
@@ -115,7 +134,7 @@ static int infer_bitcast(const nn_call *call) {
     nn_shape shape = input->shape;
     if (from > to) NN_TRY(nn_append_dimensions(call, &shape, &(nn_shape){1, {from / to}}, 0, 1));
     if (from < to) {
-        NN_REQUIRE(call, shape.rank && shape.dims[shape.rank - 1] == to / from, input,
+        NN_REQUIRE(call, shape.rank && nn_sizes_agree(shape.dims[shape.rank - 1], to / from), input,
                    "has shape %s, whose last dimension must be %u",
                    nn_shape_text(&input->shape).text, to / from);
         shape.rank--;
@@ -133,4 +152,4 @@ NN_EXTENSION_OPERATION(
     .summary =
         "Reads a tensor's bytes as another type; the last axis holds the parts of a wider element.",
     .forms = NN_LIST(bitcast_forms), .validate = validate_bitcast, .infer = infer_bitcast,
-    .compute = copy_bytes, .is_exact = true);
+    .outline = infer_bitcast, .compute = copy_bytes, .is_exact = true);

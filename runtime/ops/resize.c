@@ -1,5 +1,6 @@
 #include "runtime/ops/resize.h"
 
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 static int read_size(const nn_call *call, const char *size_name, const char *scale_name,
@@ -119,6 +120,8 @@ static const nn_form forms[] = {
 };
 
 NN_OPERATION(RESIZE_BILINEAR, .summary = "Resizes images by interpolating among four pixels.",
-             .forms = NN_LIST(forms), .infer = infer, .compute = compute);
+             .forms = NN_LIST(forms), .infer = infer, .outline = nn_outline_image,
+             .compute = compute);
 NN_OPERATION(RESIZE_NEAREST_NEIGHBOR, .summary = "Resizes images by taking the nearest pixel.",
-             .forms = NN_LIST(forms), .infer = infer, .compute = compute);
+             .forms = NN_LIST(forms), .infer = infer, .outline = nn_outline_image,
+             .compute = compute);

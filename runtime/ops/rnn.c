@@ -1,4 +1,5 @@
 /* The signatures of the operations on basic recurrent cells. */
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/recurrent.h"
 
 // clang-format off
@@ -27,8 +28,8 @@ static const nn_operand_rule step_outputs[] = {
 
 NN_OPERATION(RNN, .summary = "Runs one time step of a basic recurrent cell.",
              .forms = NN_ONE_FORM(step_inputs, step_outputs, types),
-             .infer = nn_infer_recurrent_layer, .compute = nn_compute_recurrence,
-             .variant = &one_cell);
+             .infer = nn_infer_recurrent_layer, .outline = nn_outline_by_trial,
+             .compute = nn_compute_recurrence, .variant = &one_cell);
 
 static const nn_operand_rule sequence_inputs[] = {
     {"input", NN_T, NN_RANK(3)},
@@ -43,8 +44,8 @@ static const nn_operand_rule sequence_outputs[] = {
 
 NN_OPERATION(UNIDIRECTIONAL_SEQUENCE_RNN, .summary = "Runs a basic recurrent cell over a sequence.",
              .forms = NN_ONE_FORM(sequence_inputs, sequence_outputs, types),
-             .infer = nn_infer_recurrent_layer, .compute = nn_compute_recurrence,
-             .variant = &one_cell);
+             .infer = nn_infer_recurrent_layer, .outline = nn_outline_by_trial,
+             .compute = nn_compute_recurrence, .variant = &one_cell);
 
 static const nn_operand_rule bidirectional_inputs[] = {
     {"input", NN_T, NN_RANK(3)},
@@ -77,4 +78,4 @@ NN_OPERATION(
     BIDIRECTIONAL_SEQUENCE_RNN,
     .summary = "Runs one basic recurrent cell forward over a sequence and another backward.",
     .forms = NN_LIST(bidirectional_forms), .infer = nn_infer_recurrent_layer,
-    .compute = nn_compute_recurrence, .variant = &two_cells);
+    .outline = nn_outline_by_trial, .compute = nn_compute_recurrence, .variant = &two_cells);

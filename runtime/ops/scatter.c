@@ -115,7 +115,7 @@ NN_EXTENSION_OPERATION(
     .summary =
         "Combines updates, in order, with the slices at their coordinates; given no index mode, it drops one with a negative coordinate.",
     .forms = NN_ONE_FORM(scatter_nd_inputs, nn_moved_output, nn_movable_types_with_bool),
-    .infer = infer_scatter_nd, .compute = compute_scatter_nd);
+    .infer = infer_scatter_nd, .outline = nn_infer_like_input, .compute = compute_scatter_nd);
 
 static int infer_scatter_elements(const nn_call *call) {
     nn_element_indexes elements;
@@ -155,7 +155,8 @@ NN_EXTENSION_OPERATION(
     .summary =
         "Combines updates, in order, with the elements that their indexes pick along an axis.",
     .forms = NN_ONE_FORM(scatter_elements_inputs, nn_moved_output, nn_movable_types_with_bool),
-    .infer = infer_scatter_elements, .compute = compute_scatter_elements);
+    .infer = infer_scatter_elements, .outline = nn_infer_like_input,
+    .compute = compute_scatter_elements);
 
 static int infer_update_slice(const nn_call *call) {
     const nn_shape *whole = &nn_input(call, "input")->shape;
@@ -192,4 +193,4 @@ NN_EXTENSION_OPERATION(
     UPDATE_SLICE,
     .summary = "Replaces a box of a tensor; a start is clamped so that the box lies within it.",
     .forms = NN_ONE_FORM(update_slice_inputs, nn_moved_output, nn_movable_types_with_bool),
-    .infer = infer_update_slice, .compute = compute_update_slice);
+    .infer = infer_update_slice, .outline = nn_infer_like_input, .compute = compute_update_slice);

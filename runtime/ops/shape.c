@@ -26,7 +26,8 @@ NN_OPERATION(RANK, .summary = "Gives the number of a tensor's dimensions.",
 static int infer_shape(const nn_call *call) {
     const nn_shape *shape = &nn_input(call, "input")->shape;
     for (uint32_t axis = 0; axis < shape->rank; axis++)
-        NN_TRY(nn_require_room_for(call, call->outputs, shape->dims[axis]));
+        if (shape->dims[axis] != NN_UNKNOWN_SIZE)
+            NN_TRY(nn_require_room_for(call, call->outputs, shape->dims[axis]));
     call->outputs->shape = (nn_shape){1, {shape->rank}};
     return 0;
 }
@@ -44,4 +45,4 @@ static const nn_operand_rule shape_outputs[] = {
 
 NN_EXTENSION_OPERATION(SHAPE, .summary = "Gives a tensor's dimensions.",
                        .forms = NN_ONE_FORM(shape_inputs, shape_outputs, described_types),
-                       .infer = infer_shape, .compute = compute_shape);
+                       .infer = infer_shape, .outline = infer_shape, .compute = compute_shape);

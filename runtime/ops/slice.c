@@ -1,5 +1,6 @@
 /* The operations that cut a regular part out of a tensor. */
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 
 typedef struct axis_slice {
     int64_t first, count, step;
@@ -79,6 +80,43 @@ static int infer_slice(const nn_call *call) {
     return 0;
 }
 
+/* A size that SLICE states is plain, whatever its input and wherever it begins. */
+static uint32_t stated_size(const nn_call *call, uint32_t axis) {
+    const nn_tensor *sizes = nn_input(call, "size");
+    int32_t size = sizes && sizes->data && axis < sizes->shape.dims[0]
+                       ? ((const int32_t *)sizes->data)[axis]
+                       : -1;
+    return size < 0 ? NN_UNKNOWN_SIZE : (uint32_t)size;
+}
+
+/* Whether a STRIDED_SLICE takes the whole axis, whatever its bounds are. */
+static bool takes_all(const nn_call *call, uint32_t axis) {
+    const nn_tensor *strides = nn_input(call, "strides");
+    return strides && strides->data && axis < strides->shape.dims[0] &&
+           ((const int32_t *)strides->data)[axis] == 1 && nn_is_settled(call, "begin_mask") &&
+           nn_is_settled(call, "end_mask") && is_masked(call, "begin_mask", axis) &&
+           is_masked(call, "end_mask", axis);
+}
+
+static int outline_slice(const nn_call *call) {
+    const slicing *variant = call->definition->variant;
+    const nn_shape *input = &nn_input(call, "input")->shape;
+    if (!nn_is_settled(call, "shrink_axis_mask")) return 0;
+    nn_shape shape = {0};
+    for (uint32_t axis = 0; axis < input->rank; axis++) {
+        if (is_masked(call, "shrink_axis_mask", axis)) continue;
+        uint32_t size = takes_all(call, axis) ? input->dims[axis] : stated_size(call, axis);
+        if (input->dims[axis] != NN_UNKNOWN_SIZE && nn_parameters_are_known(call)) {
+            axis_slice slice;
+            NN_TRY(variant->read_axis(call, axis, input->dims[axis], &slice));
+            size = (uint32_t)slice.count;
+        }
+        shape.dims[shape.rank++] = size;
+    }
+    call->outputs->shape = shape.rank || !input->rank ? shape : (nn_shape){1, {1}};
+    return 0;
+}
+
 static int compute_slice(const nn_call *call) {
     const slicing *variant = call->definition->variant;
     const nn_tensor *input = nn_input(call, "input");
@@ -105,7 +143,8 @@ static const slicing by_size = {read_sized_axis};
 
 NN_OPERATION(SLICE, .summary = "Takes a box of a given size out of a tensor.",
              .forms = NN_ONE_FORM(slice_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_slice, .compute = compute_slice, .variant = &by_size);
+             .infer = infer_slice, .outline = outline_slice, .compute = compute_slice,
+             .variant = &by_size);
 
 static const nn_operand_rule strided_slice_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
@@ -120,4 +159,5 @@ static const slicing by_stride = {read_strided_axis};
 
 NN_OPERATION(STRIDED_SLICE, .summary = "Takes every n-th position of a range along each axis.",
              .forms = NN_ONE_FORM(strided_slice_inputs, nn_moved_output_up_to_4, nn_movable_types),
-             .infer = infer_slice, .compute = compute_slice, .variant = &by_stride);
+             .infer = infer_slice, .outline = outline_slice, .compute = compute_slice,
+             .variant = &by_stride);

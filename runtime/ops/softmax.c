@@ -74,7 +74,7 @@ static const nn_operand_rule outputs[] = {{"output", NN_T, {1, 4, true}}};
 
 NN_OPERATION(SOFTMAX, .summary = "Turns scores along an axis into probabilities.",
              .forms = NN_ONE_FORM(inputs, outputs, types), .validate = nn_validate_unit_output,
-             .infer = infer, .compute = compute);
+             .infer = infer, .outline = nn_infer_like_input, .compute = compute);
 
 static const nn_type_row log_types[] = {NN_FLOAT_ROWS, NN_EXTENDED_QUANTIZED_ROWS};
 static const nn_operand_rule log_inputs[] = {
@@ -83,4 +83,4 @@ static const nn_operand_rule log_outputs[] = {{"output", NN_T, NN_RANKS(1, NN_MA
 
 NN_OPERATION(LOG_SOFTMAX, .summary = "Turns scores along an axis into logarithms of probabilities.",
              .forms = NN_ONE_FORM(log_inputs, log_outputs, log_types), .infer = infer,
-             .compute = compute);
+             .outline = nn_infer_like_input, .compute = compute);

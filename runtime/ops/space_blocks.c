@@ -1,5 +1,6 @@
 /* The operations that trade blocks of an image's pixels for channels or for batches. */
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 
 enum { BATCH, HEIGHT, WIDTH, DEPTH };
 
@@ -181,10 +182,12 @@ static const nn_operand_rule depth_inputs[] = {
 
 NN_OPERATION(DEPTH_TO_SPACE, .summary = "Spreads each pixel's channels over a square block.",
              .forms = NN_ONE_FORM(depth_inputs, outputs, nn_movable_types),
-             .infer = infer_depth_to_space, .compute = compute_depth_to_space);
+             .infer = infer_depth_to_space, .outline = nn_outline_by_trial,
+             .compute = compute_depth_to_space);
 NN_OPERATION(SPACE_TO_DEPTH, .summary = "Gathers each square block of pixels into channels.",
              .forms = NN_ONE_FORM(depth_inputs, outputs, nn_movable_types),
-             .infer = infer_space_to_depth, .compute = compute_space_to_depth);
+             .infer = infer_space_to_depth, .outline = nn_outline_by_trial,
+             .compute = compute_space_to_depth);
 
 static const nn_operand_rule batch_to_space_inputs[] = {
     {"input", NN_T, NN_RANK(4)},
@@ -194,7 +197,8 @@ static const nn_operand_rule batch_to_space_inputs[] = {
 
 NN_OPERATION(BATCH_TO_SPACE_ND, .summary = "Interleaves batches into blocks of pixels.",
              .forms = NN_ONE_FORM(batch_to_space_inputs, outputs, nn_movable_types),
-             .infer = infer_batch_to_space, .compute = compute_batch_to_space);
+             .infer = infer_batch_to_space, .outline = nn_outline_by_trial,
+             .compute = compute_batch_to_space);
 
 static const nn_operand_rule space_to_batch_inputs[] = {
     {"input", NN_T, NN_RANK(4)},
@@ -206,4 +210,5 @@ static const nn_operand_rule space_to_batch_inputs[] = {
 NN_OPERATION(SPACE_TO_BATCH_ND,
              .summary = "Pads an image and deals the pixels of each block out to batches.",
              .forms = NN_ONE_FORM(space_to_batch_inputs, outputs, nn_movable_types),
-             .infer = infer_space_to_batch, .compute = compute_space_to_batch);
+             .infer = infer_space_to_batch, .outline = nn_outline_by_trial,
+             .compute = compute_space_to_batch);

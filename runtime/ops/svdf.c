@@ -1,3 +1,4 @@
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/recurrent.h"
 
 typedef struct svdf {
@@ -92,4 +93,4 @@ NN_OPERATION(
     SVDF,
     .summary = "Filters features, then a memory of them over time, as a low-rank dense layer.",
     .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer_svdf,
-    .compute = nn_compute_recurrence, .variant = &variant);
+    .outline = nn_outline_by_trial, .compute = nn_compute_recurrence, .variant = &variant);

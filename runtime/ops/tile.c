@@ -1,5 +1,6 @@
 /* The operations that repeat a tensor or a value. */
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 
 static int infer_tile(const nn_call *call) {
     const nn_tensor *multiples = nn_input(call, "multiples");
@@ -33,7 +34,7 @@ static const nn_operand_rule tile_inputs[] = {
 
 NN_OPERATION(TILE, .summary = "Repeats a tensor along each axis.",
              .forms = NN_ONE_FORM(tile_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_tile, .compute = compute_tile);
+             .infer = infer_tile, .outline = nn_outline_same_rank, .compute = compute_tile);
 
 static int infer_broadcast_to(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input");
@@ -68,7 +69,8 @@ NN_EXTENSION_OPERATION(BROADCAST_TO,
                        .summary = "Repeats a tensor along its axes of size 1 to reach a shape.",
                        .forms = NN_ONE_FORM(broadcast_to_inputs, nn_moved_output,
                                             nn_movable_types_with_int32),
-                       .infer = infer_broadcast_to, .compute = compute_broadcast_to);
+                       .infer = infer_broadcast_to, .outline = nn_outline_listed_shape,
+                       .compute = compute_broadcast_to);
 
 static int infer_fill(const nn_call *call) {
     nn_element_bytes value;
@@ -100,4 +102,4 @@ static const nn_form fill_forms[] = {
 };
 
 NN_OPERATION(FILL, .summary = "Makes a tensor of one value.", .forms = NN_LIST(fill_forms),
-             .infer = infer_fill, .compute = compute_fill);
+             .infer = infer_fill, .outline = nn_outline_listed_shape, .compute = compute_fill);

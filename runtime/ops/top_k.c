@@ -1,6 +1,7 @@
 /* TOPK_V2 and TOPK. */
 #include "runtime/ops/lines.h"
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/ranking.h"
 
@@ -16,6 +17,20 @@ static int infer(const nn_call *call) {
     shape.dims[lines.axis] = k;
     nn_output(call, "values")->shape = nn_output(call, "indices")->shape = shape;
     return nn_require_room_for(call, nn_output(call, "indices"), (int64_t)lines.length - 1);
+}
+
+static int outline(const nn_call *call) {
+    nn_shape shape = nn_input(call, "input")->shape;
+    if (nn_is_settled(call, "axis")) {
+        nn_lines lines;
+        NN_TRY(nn_read_lines(call, &lines));
+        int32_t k = nn_is_settled(call, "k") ? nn_int(call, "k") : -1;
+        shape.dims[lines.axis] = k < 0 ? NN_UNKNOWN_SIZE : (uint32_t)k;
+    } else {
+        shape = nn_open_shape(shape.rank);
+    }
+    nn_output(call, "values")->shape = nn_output(call, "indices")->shape = shape;
+    return 0;
 }
 
 /* NaN counts as the largest number, whichever end is wanted. */
@@ -92,10 +107,10 @@ NN_OPERATION(
     TOPK_V2,
     .summary = "Finds the k largest values along the last axis; of equals, the later comes first.",
     .forms = NN_ONE_FORM(last_axis_inputs, outputs, nn_movable_types_with_int32), .infer = infer,
-    .compute = compute);
+    .outline = outline, .compute = compute);
 NN_EXTENSION_OPERATION(
     TOPK,
     .summary =
         "Finds the k largest or smallest values along an axis; of equals, the earlier comes first.",
     .forms = NN_ONE_FORM(inputs, outputs, nn_movable_types_with_int32), .infer = infer,
-    .compute = compute);
+    .outline = outline, .compute = compute);

@@ -1,5 +1,6 @@
 /* The operations that reorder a tensor's axes, or the positions along one. */
 #include "runtime/ops/movement.h"
+#include "runtime/ops/outlines.h"
 
 int nn_read_transposition(const nn_call *call, nn_transposition *transposition) {
     *transposition = (nn_transposition){nn_input(call, "input"), call->outputs};
@@ -45,7 +46,8 @@ static const nn_operand_rule transpose_inputs[] = {
 
 NN_OPERATION(TRANSPOSE, .summary = "Permutes a tensor's axes, by default into reverse order.",
              .forms = NN_ONE_FORM(transpose_inputs, nn_moved_output_up_to_4, nn_movable_types),
-             .infer = infer_transpose, .compute = compute_transpose);
+             .infer = infer_transpose, .outline = nn_outline_same_rank,
+             .compute = compute_transpose);
 
 static int infer_reverse(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input"), *operand = nn_input(call, "axis");
@@ -73,7 +75,7 @@ static const nn_operand_rule reverse_inputs[] = {
 
 NN_OPERATION(REVERSE, .summary = "Reverses a tensor along one axis.",
              .forms = NN_ONE_FORM(reverse_inputs, nn_moved_output, nn_movable_types_with_int32),
-             .infer = infer_reverse, .compute = compute_reverse);
+             .infer = infer_reverse, .outline = nn_infer_like_input, .compute = compute_reverse);
 
 static int read_shuffle(const nn_call *call, uint32_t *axis, uint32_t *groups) {
     const nn_shape *shape = &nn_input(call, "input")->shape;
@@ -114,4 +116,5 @@ static const nn_operand_rule channel_shuffle_inputs[] = {
 NN_OPERATION(CHANNEL_SHUFFLE, .summary = "Interleaves groups of channels.",
              .forms = NN_ONE_FORM(channel_shuffle_inputs, nn_moved_output_up_to_4,
                                   nn_movable_types),
-             .infer = infer_channel_shuffle, .compute = compute_channel_shuffle);
+             .infer = infer_channel_shuffle, .outline = nn_infer_like_input,
+             .compute = compute_channel_shuffle);

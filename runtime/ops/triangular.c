@@ -33,4 +33,4 @@ NN_EXTENSION_OPERATION(
     .summary =
         "Keeps a diagonal of each matrix and what is above it, or below, and zeroes the rest; diagonal 1 is just above the main one.",
     .forms = NN_ONE_FORM(inputs, nn_moved_output, nn_movable_types_with_bool),
-    .infer = nn_infer_like_input, .compute = compute);
+    .infer = nn_infer_like_input, .outline = nn_infer_like_input, .compute = compute);

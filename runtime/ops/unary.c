@@ -109,8 +109,9 @@ static const nn_operand_rule clamp_inputs[] = {
 #define ROW(prefix, NAME, formula, integer_function, ...)                                          \
     FORMULA(double, real_##NAME, formula)                                                          \
     static const formulas formulas_of_##NAME = {real_##NAME, integer_function};                    \
-    NN_REGISTER_(NAME, prefix##_##NAME, .infer = infer, .compute = compute,                        \
-                 .is_elementwise = true, .variant = &formulas_of_##NAME, __VA_ARGS__);
+    NN_REGISTER_(NAME, prefix##_##NAME, .infer = infer, .outline = nn_infer_like_input,            \
+                 .compute = compute, .is_elementwise = true, .variant = &formulas_of_##NAME,       \
+                 __VA_ARGS__);
 #define REAL(prefix, NAME, kernel, formula, ...) ROW(prefix, NAME, formula, NULL, __VA_ARGS__)
 #define NUMBER(prefix, NAME, kernel, formula, integer_formula, ...)                                \
     FORMULA(nn_integer, integer_##NAME, integer_formula)                                           \

@@ -74,6 +74,11 @@ static int compute(const nn_call *call) {
     return give_list(call, "counts", values.counts, values.count);
 }
 
+static int outline(const nn_call *call) {
+    nn_output(call, "indices")->shape = call->inputs->shape;
+    return 0;
+}
+
 static const nn_operand_rule inputs[] = {{"input", NN_T, NN_RANK(1)}};
 static const nn_operand_rule outputs[] = {
     {"values", NN_T, NN_RANK(1), NN_SAME_QUANTIZATION},
@@ -87,4 +92,4 @@ NN_EXTENSION_OPERATION(
     .summary =
         "Lists distinct values as they first appear, each element's index in that list, and where and how often each value appears.",
     .forms = NN_ONE_FORM(inputs, outputs, nn_movable_types_with_bool), .infer = nn_infer_nothing,
-    .compute = compute, .shapes_depend_on_data = true);
+    .outline = outline, .compute = compute, .shapes_depend_on_data = true);

@@ -9,6 +9,7 @@
 
 enum {
     SKETCH_TRIPLE = 3,
+    SKETCH_FIRST_MARKER = 232,
     SKETCH_MOST_OPERATIONS = 5,
     SKETCH_MOST_LISTED = 64, /* Inputs, or outputs, of one operation. */
     SKETCH_MOST_OPERANDS = 2 * SKETCH_MOST_LISTED * SKETCH_MOST_OPERATIONS,

@@ -7,7 +7,7 @@
 #include "runtime/ops/table.h"
 #include "runtime/tests/sketch.h"
 
-enum { FIRST_OPERATION_SETTING = 176, FIRST_MARKER = 232, MOST_DATA_BYTES = 1 << 16 };
+enum { FIRST_OPERATION_SETTING = 176, MOST_DATA_BYTES = 1 << 16 };
 
 /* The settings of an operation, and of an operand. Zero is the plausible value of each. */
 enum {
@@ -269,7 +269,7 @@ static void decode_operation(sketch *graph, const uint8_t *marker, const uint8_t
 void sketch_decode(sketch *graph, const uint8_t *data, size_t size) {
     const uint8_t *end = data + size / SKETCH_TRIPLE * SKETCH_TRIPLE;
     for (const uint8_t *marker = data, *next; marker < end; marker = next) {
-        for (next = marker + SKETCH_TRIPLE; next < end && next[0] < FIRST_MARKER;)
+        for (next = marker + SKETCH_TRIPLE; next < end && next[0] < SKETCH_FIRST_MARKER;)
             next += SKETCH_TRIPLE;
         if (graph->operation_count < SKETCH_MOST_OPERATIONS) decode_operation(graph, marker, next);
     }

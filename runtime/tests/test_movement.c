@@ -218,6 +218,8 @@ static void refuses_bad_parameters(void **state) {
     REFUSES("whose size is 2", SQUEEZE, floats(g, SHAPE(2, 1)), INT_LIST(g, 0));
     REFUSES("twice", TRANSPOSE, floats(g, SHAPE(2, 3)), INT_LIST(g, 1, 1));
     REFUSES("may not be negative", PAD, floats(g, SHAPE(2)), paddings(g, -1, 0));
+    REFUSES("3 (wrap)", MIRROR_PAD, floats(g, SHAPE(2)), paddings(g, 2, 0), graph_int(g, 4));
+    g->model->extended = false;
     REFUSES("less than its size", MIRROR_PAD, floats(g, SHAPE(2)), paddings(g, 2, 0),
             graph_int(g, 0));
     REFUSES("input 2 (size)", SLICE, floats(g, SHAPE(4)), INT_LIST(g, 1), INT_LIST(g, INT32_MAX));
