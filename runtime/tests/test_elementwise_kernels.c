@@ -37,12 +37,12 @@ static void binary_operations_broadcast_at_every_size(void **state) {
     }
 }
 
-static void squares_and_cubes_at_every_size(void **state) {
+static void constant_powers_at_every_size(void **state) {
     (void)state;
     EACH_TYPE_AND_SIZE(1) {
         test_graph graph = graph_begin(turn);
         nn_tensor like = numbers(&graph, type, SHAPE(size), 4);
-        float power = (float)(2 + size % 2);
+        float power = (const float[]){2, 3, 1, -1, 0.5F, -0.5F}[size % 6];
         graph_result(&graph, ANEURALNETWORKS_POW,
                      OPERANDS(graph_input(&graph, like, NULL),
                               graph_constant(&graph, (nn_tensor){NN_F32, SHAPE(1, 1)}, &power)),
@@ -88,14 +88,31 @@ static void masks_broadcast_every_way(void **state) {
     }
 }
 
-static const int32_t unary_codes[] = {
-    ANEURALNETWORKS_ABS,      ANEURALNETWORKS_NEG,   ANEURALNETWORKS_FLOOR,
-    ANEURALNETWORKS_EXP,      ANEURALNETWORKS_LOG,   ANEURALNETWORKS_SIN,
-    ANEURALNETWORKS_SQRT,     ANEURALNETWORKS_RSQRT, ANEURALNETWORKS_RELU,
-    ANEURALNETWORKS_RELU1,    ANEURALNETWORKS_RELU6, NNAPID_GELU,
-    ANEURALNETWORKS_LOGISTIC, ANEURALNETWORKS_TANH,  ANEURALNETWORKS_HARD_SWISH};
+static const int32_t unary_codes[] = {ANEURALNETWORKS_ABS,
+                                      ANEURALNETWORKS_NEG,
+                                      ANEURALNETWORKS_FLOOR,
+                                      ANEURALNETWORKS_EXP,
+                                      ANEURALNETWORKS_LOG,
+                                      ANEURALNETWORKS_SIN,
+                                      ANEURALNETWORKS_SQRT,
+                                      ANEURALNETWORKS_RSQRT,
+                                      ANEURALNETWORKS_RELU,
+                                      ANEURALNETWORKS_RELU1,
+                                      ANEURALNETWORKS_RELU6,
+                                      NNAPID_GELU,
+                                      ANEURALNETWORKS_LOGISTIC,
+                                      ANEURALNETWORKS_TANH,
+                                      ANEURALNETWORKS_HARD_SWISH,
+                                      NNAPID_SIGN,
+                                      NNAPID_CEIL,
+                                      NNAPID_ROUND,
+                                      NNAPID_COS,
+                                      NNAPID_ERF,
+                                      NNAPID_RECIPROCAL,
+                                      NNAPID_SOFTPLUS,
+                                      NNAPID_SOFTSIGN};
 
-enum { UNARY_GROUPS = 3 };
+enum { UNARY_GROUPS = 4 };
 
 /* A graph has too few outputs for all of them at once. */
 static void add_unary_operations(test_graph *graph, int32_t type, uint32_t input, size_t group) {
@@ -107,6 +124,11 @@ static void add_unary_operations(test_graph *graph, int32_t type, uint32_t input
     if (group == 1)
         graph_result(graph, ANEURALNETWORKS_ELU, OPERANDS(input, graph_real(graph, type, 1.5F)),
                      like);
+    if (group == 2)
+        graph_result(graph, NNAPID_LEAKY_RELU, OPERANDS(input, graph_float(graph, -0.3F)), like);
+    if (group == 3)
+        graph_result(graph, NNAPID_HARD_SIGMOID,
+                     OPERANDS(input, graph_float(graph, 0.2F), graph_float(graph, 0.5F)), like);
 }
 
 static void unary_operations_at_every_size(void **state) {
@@ -206,7 +228,7 @@ static void a_long_chain_runs_in_place_on_several_threads(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binary_operations_broadcast_at_every_size),
-        cmocka_unit_test(squares_and_cubes_at_every_size),
+        cmocka_unit_test(constant_powers_at_every_size),
         cmocka_unit_test(masks_broadcast_every_way),
         cmocka_unit_test(unary_operations_at_every_size),
         cmocka_unit_test(unary_functions_hold_over_all_of_fp32),
