@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Generates tests from specs, and runs them in C and in Mocha each through a daemon of its own.
+# Generates tests from specs, and runs them in C and in Mocha, embedded and through daemons.
 #
 #   run_cts.sh TESTGEN BUILD WORK [ARGUMENT OF nnapi-testgen]...
 set -u
@@ -7,22 +7,25 @@ testgen=$1 build=$(realpath "$2") work=$3
 shift 3
 status=0
 
-# Only what an earlier run wrote is removed.
-rm -rf "$work/c" "$work/js"
 "$testgen" "$@" --c "$work/c" --js "$work/js" --report "$work/report.html" || status=1
 compgen -G "$work/js/*.test.js" >/dev/null || exit 1
 
 MAKEFLAGS='' make --silent --no-print-directory -j "$(nproc)" -C "$work/c" \
     LIBRARY="$build/lib/libneuralnetworks.so" || exit 1
 
-with_daemon() { make/with_daemon.sh "$build" "$work/daemon-$1.log" "${@:2}" >"$work/$1.tap"; }
-with_daemon c "$work/c/nnapi-tests" --junit "$work/c.xml" || status=1
+with_daemon() { make/with_daemon.sh "$build" "$work/$1.log" "${@:2}" >"$work/$1.tap"; }
+tests=$work/c/nnapi-tests
+NNAPID_ADDRESS=embedded "$tests" --junit "$work/c.xml" >"$work/c.tap" || status=1
+# A daemon makes each way several times dearer, so there only a fifth of the cases run in all.
+with_daemon daemon "$tests" --way plain --way rules || status=1
+with_daemon daemon-ways "$tests" --shard 1/5 || status=1
 with_daemon js node_modules/.bin/mocha --no-config --no-package --reporter tap "$work/js" || status=1
 
-grep --no-filename --no-group-separator -A 1 -m 20 '^not ok' "$work/c.tap" "$work/js.tap"
-((status == 0)) || echo "Every result is in $work/c.tap and $work/js.tap."
+grep --no-group-separator -A 1 -m 20 '^not ok' "$work"/{c,daemon,daemon-ways,js}.tap
+((status == 0)) || echo "Every result is in $work/*.tap."
 summarize() {
     awk -v language="$1" '
+        /^ok [0-9]+ - api\// { next }
         /^not ok/ { failed++ }
         /^ok/ { if (/ # SKIP/) skipped++; else passed++ }
         END { printf "%s: %d passed, %d failed, %d skipped\n", language, passed, failed, skipped }

@@ -84,6 +84,15 @@ class Tolerance:
     relative: float = 0.0
 
 
+@dataclass(frozen=True)
+class Drift:
+    """Limits on an output as a whole, in steps: on its mean error, and its mean squared error."""
+
+    bias: float
+    mean_square: float
+
+
+LEAST_FOR_DRIFT = 16
 FLOAT32_TOLERANCE = Tolerance(1e-5, 5 * 2.0**-23)
 FLOAT16_TOLERANCE = Tolerance(5 * 2.0**-10, 5 * 2.0**-10)
 BFLOAT16_TOLERANCE = Tolerance(5 * 2.0**-7, 5 * 2.0**-7)
@@ -154,11 +163,19 @@ class Case:
         loose = has_float16 or self.is_relaxed or self.has_float16_accuracy
         return self.tolerance_named("float16" if loose else "float32")
 
+    def _is_hit_flags(self, output: OperandType) -> bool:
+        """HASHTABLE_LOOKUP's are quantized in name only. Its values can have the same type."""
+        return any(
+            each.name == "HASHTABLE_LOOKUP" and graph.operands[each.outputs[-1]].type is output
+            for graph, each in self.operations()
+        )
+
     def tolerance(self, output: OperandType) -> Tolerance:
         """The one place that says how wrong an output may be, for C and JavaScript alike."""
         if output.is_float:
             return self.tolerance_named("float16") if "16" in output.name else self.float_tolerance
-        if output.is_bool or self.is_exact:
+        is_quantized = "QUANT" in output.name or output.scale != 0
+        if self.is_exact or not is_quantized or self._is_hit_flags(output):
             return EXACT
         if (
             "QUANT8" in output.name
@@ -167,6 +184,18 @@ class Case:
         ):
             return MOBILENET_TOLERANCE
         return self.tolerance_named("quantized")
+
+    def drift(self, output: Operand) -> Drift | None:
+        """None if the output is not quantized, or has too few different values to tell."""
+        steps = self.tolerance(output.type).absolute
+        if output.type.is_float or not steps or output.is_ignored:
+            return None
+        # Equal values may well all round the same wrong way, so only different ones count.
+        different = np.unique(output.values).size
+        if different < LEAST_FOR_DRIFT:
+            return None
+        share = round(0.3 + 2 / math.sqrt(different), 3)
+        return Drift(share * steps, share * steps**2)
 
 
 @dataclass(frozen=True)

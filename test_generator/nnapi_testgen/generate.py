@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from .cases import Spec
+from .cases import Case, Skip, Spec
 from .coverage import Coverage
-from .emitters.c import write_c, write_harness
-from .emitters.mocha import write_helpers, write_mocha
+from .emitters.c import c_folder, write_c, write_harness
+from .emitters.mocha import mocha_folder, write_helpers, write_mocha
 from .emitters.report import write_report
 from .emitters.vectors import write_vectors
 from .errors import GeneratorError
+from .files import OutputFolder
 from .loader import load_spec
 from .targets.fitting import fit
 from .targets.profile import Target
@@ -27,26 +30,34 @@ class Destinations:
     report: Path | None = None
 
 
-def generate(paths: Sequence[Path], target: Target, destinations: Destinations) -> int:
+Emitter = Callable[[Spec, Sequence[Case | Skip]], None]
+
+
+def generate(
+    paths: Sequence[Path], target: Target, destinations: Destinations, *observers: Emitter
+) -> int:
     """Reports each faulty spec and goes on. Returns how many there were."""
-    if destinations.c:
-        write_harness(destinations.c)
-    if destinations.js:
-        write_helpers(destinations.js)
     coverage = Coverage(target.name)
     emitted: dict[tuple[str, str], Path] = {}
-    for path in paths:
-        try:
-            spec = load_spec(path, target.vendor_operations)
-            if other := emitted.get((spec.folder, spec.name)):
-                raise GeneratorError(
-                    f"{path}:1: its cases would replace those of {other}; rename it or its folder"
-                )
-        except GeneratorError as error:
-            print(error, file=sys.stderr)
-            continue
-        emitted[spec.folder, spec.name] = path
-        _emit(spec, target, destinations, coverage)
+    with ExitStack() as folders:
+        emitters = [*_open_emitters(folders, target, destinations), *observers]
+        for path in paths:
+            try:
+                spec = load_spec(path, target.vendor_operations)
+                if other := emitted.get((spec.folder, spec.name)):
+                    raise GeneratorError(
+                        f"{path}:1: its cases would replace those of {other}; "
+                        "rename it or its folder"
+                    )
+            except GeneratorError as error:
+                print(error, file=sys.stderr)
+                continue
+            emitted[spec.folder, spec.name] = path
+            outcomes = [fit(case, target) for case in spec.cases]
+            for case, outcome in zip(spec.cases, outcomes, strict=True):
+                coverage.add(case, outcome)
+            for emit in emitters:
+                emit(spec, outcomes)
     if destinations.report:
         write_report(destinations.report, coverage)
     faulty = len(paths) - len(emitted)
@@ -54,16 +65,20 @@ def generate(paths: Sequence[Path], target: Target, destinations: Destinations) 
     return faulty
 
 
-def _emit(spec: Spec, target: Target, destinations: Destinations, coverage: Coverage) -> None:
-    outcomes = [fit(case, target) for case in spec.cases]
-    for case, outcome in zip(spec.cases, outcomes, strict=True):
-        coverage.add(case, outcome)
+def _open_emitters(
+    folders: ExitStack, target: Target, destinations: Destinations
+) -> Iterator[Emitter]:
     if destinations.c:
-        write_c(destinations.c, spec, outcomes)
+        c = folders.enter_context(c_folder(destinations.c))
+        write_harness(c)
+        yield partial(write_c, c)
     if destinations.js:
-        write_mocha(destinations.js, spec, outcomes, target.api)
+        js = folders.enter_context(mocha_folder(destinations.js))
+        write_helpers(js)
+        yield partial(write_mocha, js, api=target.api)
     if destinations.json:
-        write_vectors(destinations.json, spec)  # The format has no skips, and knows no target.
+        vectors = folders.enter_context(OutputFolder(destinations.json, "json"))
+        yield lambda spec, _: write_vectors(vectors, spec)  # The format knows no target.
 
 
 def _print_summary(coverage: Coverage, spec_count: int, faulty: int) -> None:

@@ -57,8 +57,9 @@ class Project:
         assert built.returncode == 0, built.stderr
 
     def run_c(self, *options, **environment):
+        """The specs' cases, without the API's rules unless a filter names them."""
         self.build_c()
-        return run(self.c / "nnapi-tests", *options, **environment)
+        return run(self.c / "nnapi-tests", "--filter", "^specs/", *options, **environment)
 
     def run_js(self, *options):
         return run(ROOT / "node_modules/.bin/mocha", "--reporter", "json", *options, self.js)

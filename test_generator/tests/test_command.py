@@ -114,3 +114,54 @@ def test_version(capsys):
 @example(np.uint32(0x15AE43FD).view(np.float32).item())  # Its shortest form rounds twice.
 def test_a_literal_reads_back_through_a_double(value):
     assert np.float32(float(float_text(value))).tobytes() == np.float32(value).tobytes()
+
+
+def test_a_removed_specs_tests_go_and_nothing_else(project):
+    def generate():
+        assert main([str(project.specs), *(f"--{kind}={out}" for kind in ("c", "js", "json"))]) == 0
+
+    out = project.folder / "out"
+    project.write(TANH)
+    generate()
+    (out / "spec-mine.c").write_bytes((out / "spec-specs-sample.c").read_bytes())
+    expected = contents(out)
+    removed = [project.write(TANH.replace("20", "2000"), name) for name in ("old/a", "edited")]
+    generate()
+    assert list(out.glob("c-data/*")) and list(out.glob("js-data/*"))
+    edited = out / "specs-edited.test.js"
+    edited.write_text("// Mine now.")
+    for spec in removed:
+        spec.unlink()
+    generate()
+    assert contents(out) == expected | {edited.relative_to(out): b"// Mine now."}
+    assert {path.name for path in out.iterdir() if path.is_dir()} == {"include", "specs"}
+
+
+def test_a_folder_from_the_first_release_is_cleaned_too(project):
+    old = project.write(TANH, "old")
+    project.generate()
+    for folder in (project.c, project.js):
+        next(folder.glob(".nnapi-testgen-*")).unlink()
+    (project.js / "my-own.test.js").write_text("// Mine.")
+    old.rename(old.with_name("new.mod.py"))
+    project.generate()
+    assert [path.name for path in project.c.glob("spec-*")] == ["spec-specs-new.c"]
+    assert {path.name for path in project.js.glob("*.test.js")} == {
+        *("my-own.test.js", "specs-new.test.js")
+    }
+
+
+def test_vectors_mark_indexes_as_exact(project):
+    project.write("""
+        x = Input("x", ("TENSOR_QUANT8_ASYMM", [2], 1.0))
+        best, index = Output("best", (x.type.name, [1], 1.0)), Output("i", ("TENSOR_INT32", [1]))
+        Example({x: [1, 2], index: [1]}, model=Model("a").Operation("ARGMAX", x, 0).To(index))
+        topk = Model("b").Operation("TOPK_V2", x, 1).To(best, index)
+        Example({x: [1, 2], best: [2], index: [1]}, model=topk)
+    """)
+    assert project.generate("--json", project.folder / "json") == 0
+    lines = gzip.decompress((project.folder / "json/specs/sample.jsonl.gz").read_bytes())
+    cases = {case["name"]: case for case in map(json.loads, lines.splitlines())}
+    assert cases["sample_a"]["exactIntegers"] and "exactIntegers" not in cases["sample_b"]
+    graph = cases["sample_b"]["main"]
+    assert [graph["operands"][i].get("isExact") for i in graph["outputIndexes"]] == [None, True]

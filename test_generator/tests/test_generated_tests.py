@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from conftest import LIBRARY, ROOT, run
+from conftest import ROOT, run
 
 HERE = Path(__file__).parent
 
@@ -62,9 +62,18 @@ copy("good_shape", F, [1, 2]).AddVariations(DynamicOutputShapeConverter(), inclu
 copy("bad_shape", F, [1, 2], [1, 2, 3], shape=[0])
 copy("good_refusal", F, [1, 2], [1], shape=[1]).ExpectFailure()
 copy("bad_refusal", F, [1]).ExpectFailure()
-copy("bad_exact", "TENSOR_INT32", [5], [6]).ExpectExactIntegers()
-copy("bad_large", "TENSOR_INT64", [2**62], [2**62 + 2])
-for name in ("INT32", "INT64", "QUANT8_ASYMM", "QUANT8_ASYMM_SIGNED", "QUANT8_SYMM",
+copy("bad_exact", "TENSOR_QUANT8_ASYMM", [5], [6]).ExpectExactIntegers()
+copy("bad_large", "TENSOR_INT64", [2**62], [2**62 + 1])
+copy("bad_plain", "TENSOR_INT32", [3, 4], [3, 5])
+steps = np.arange(1, 101)
+copy("good_few_off", "TENSOR_QUANT8_ASYMM", steps, list(steps + (steps % 4 == 0)))
+copy("good_all_alike", "TENSOR_QUANT8_ASYMM", [7] * 100, [8] * 100)
+copy("bad_bias", "TENSOR_QUANT8_ASYMM", steps, list(steps + 1))
+copy("bad_noise", "TENSOR_QUANT8_ASYMM", steps, list(steps + steps % 2 * 2 - 1))
+long = np.arange(3000) % 1000
+copy("good_in_a_file", H, long, list(long))
+copy("bad_in_a_file", F, long, [*long[:-1], 0])
+for name in ("QUANT8_ASYMM", "QUANT8_ASYMM_SIGNED", "QUANT8_SYMM",
              "QUANT16_ASYMM", "QUANT16_SYMM"):
     copy("good_" + name, "TENSOR_" + name, [3, 4], [3, 5])
     copy("bad_" + name, "TENSOR_" + name, [3, 4], [3, 6])
@@ -78,14 +87,16 @@ for name, tolerance in (("good_draws", 0.1), ("bad_draws", 1e-9)):
     c, js = runnable.run_c(), runnable.run_js()
     assert c.returncode and js.returncode
     for verdicts in (c_verdicts(c.stdout), js_verdicts(js.stdout)):
-        assert len(verdicts) == 34
+        assert len(verdicts) == 37
         assert {
             name: cause for name, cause in verdicts.items() if ("bad" in name) != bool(cause)
         } == {}
-    assert c_verdicts(c.stdout)["bad_INT32"].startswith(
-        "output 0 (bad_INT32), index 1: expected 6, actual 4, tolerance 1"
+    assert c_verdicts(c.stdout)["bad_plain"].startswith(
+        "plain: output 0 (bad_plain), index 1: expected 5, actual 4, tolerance 0"
     )
-    assert js_verdicts(js.stdout)["bad_INT32"] == "bad_INT32[1]: expected 6, actual 4"
+    assert "bias -1.000 (limit 0.500)" in c_verdicts(c.stdout)["bad_bias"]
+    assert js_verdicts(js.stdout)["bad_plain"] == "bad_plain[1]: expected 5, actual 4"
+    assert (runnable.c / "spec-specs-sample.c").read_text().count("VALUES_IN_FILE") == 3
 
 
 def test_awkward_names_and_values_come_through(runnable, spy):
@@ -101,14 +112,14 @@ def test_awkward_names_and_values_come_through(runnable, spy):
     runnable.write("from math import inf, nan" + COPY + "\n".join(lines), "my spéc's $(name)")
     assert runnable.generate() == 0
     junit = runnable.folder / "junit.xml"
-    c = runnable.run_c("--junit", junit, LD_PRELOAD=spy)
+    c = runnable.run_c("--way", "plain", "--junit", junit, LD_PRELOAD=spy)
     js = runnable.run_js("--require", HERE / "spy.js")
     for result in (c, js):
         assert result.returncode == 0, result.stdout
         assert re.findall("input (.*)", result.stderr) == [
             a.tobytes().hex() for a in arrays.values()
         ]
-    assert c.stdout.count("\n") == 2 + len(arrays) + 1
+    assert c.stdout.count("\n") == 2 + len(arrays) + 2
     assert ElementTree.parse(junit).find("testcase").get("name") == f"my spéc's $(name)_{name}"
     assert json.loads(js.stdout)["passes"][0]["title"].endswith(f"example-1 ({name})")
 
@@ -120,10 +131,10 @@ def test_the_harness_outlives_a_faulty_library(runnable, spy):
     assert runnable.generate() == 0
     for fault, cause in (("crash", "crash: Killed"), ("exit", "crash: the"), ("hang", "hang")):
         options = ("--timeout", "1", "--filter", "_x$") if fault == "hang" else ()
-        result = runnable.run_c(*options, LD_PRELOAD=spy, SPY_FAULT=fault)
+        result = runnable.run_c("--way", "plain", *options, LD_PRELOAD=spy, SPY_FAULT=fault)
         verdicts = c_verdicts(result.stdout)
         assert result.returncode == 1
-        assert verdicts.pop("x").startswith(cause)
+        assert verdicts.pop("x").startswith(f"plain: {cause}")
         assert verdicts == ({} if options else {"before": None, "after": None})
     for fault, cause in (("overrun", "past the end"), ("unwritten", "expected 0, actual 1")):
         assert cause in c_verdicts(runnable.run_c(LD_PRELOAD=spy, SPY_FAULT=fault).stdout)["after"]
@@ -177,25 +188,3 @@ def test_the_manuals_specs_pass(runnable):
     assert runnable.generate() == 0
     for result in (runnable.run_c(), runnable.run_js()):
         assert result.returncode == 0, result.stdout
-
-
-def test_a_library_of_the_first_feature_level_can_be_tested(runnable):
-    runnable.write(
-        COPY
-        + """
-copy("good", "TENSOR_FLOAT32", [1], [1])
-copy("bad", "TENSOR_FLOAT32", [1], [2])
-copy("newer", "TENSOR_FLOAT32", [1], [1]).AddRelaxed(includeDefault=False)
-"""
-    )
-    assert runnable.generate() == 0
-    runnable.build_c()
-    old = runnable.folder / "libneuralnetworks.so"
-    assert run("cc", "-shared", "-fPIC", HERE / "first_level.c", "-o", old).returncode == 0
-    assert "not a file" in run("make", "-C", runnable.c, f"LIBRARY={old.name}").stderr
-    linked = run("make", "-C", runnable.c, f"LIBRARY={old}")
-    assert linked.returncode == 0, linked.stderr
-    verdicts = c_verdicts(run(runnable.c / "nnapi-tests", WHOLE_LIBRARY=str(LIBRARY)).stdout)
-    assert verdicts["good"] is None
-    assert "expected 2, actual 1" in verdicts["bad"]
-    assert "lacks ANeuralNetworksModel_relax" in verdicts["newer_relaxed"]

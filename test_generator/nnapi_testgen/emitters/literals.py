@@ -11,6 +11,7 @@ from ..operand_types import Array
 
 MOST_INLINE = 16
 PER_LINE = 8
+MOST_BYTES_AS_TEXT = 4096
 
 
 def float_texts(values: Array) -> list[str]:
@@ -35,8 +36,11 @@ def shortest_float32(value: float) -> float:
 class Tables:
     """Gives each long list of values a name, so that a file's cases share one copy."""
 
-    def __init__(self, texts: Callable[[Operand], list[str]], indent: str) -> None:
-        self._texts, self._indent = texts, indent
+    def __init__(
+        self, texts: Callable[[Operand], list[str]], indent: str, uses_files: bool = False
+    ) -> None:
+        self._texts, self._indent, self._uses_files = texts, indent, uses_files
+        self.in_files: list[tuple[str, Operand]] = []  # Those that are too long for text.
         self._names: dict[tuple[str, bytes], str] = {}
         self.entries: list[tuple[str, Operand, str]] = []  # Name, first owner and lines of values.
 
@@ -47,6 +51,9 @@ class Tables:
         key = (operand.type.traits.element, operand.data)
         if key not in self._names:
             self._names[key] = f"values{len(self._names)}"
+            if self._uses_files and len(operand.data) > MOST_BYTES_AS_TEXT:
+                self.in_files.append((self._names[key], operand))
+                return self._names[key]
             texts = self._texts(operand)
             lines = (", ".join(texts[at : at + PER_LINE]) for at in range(0, len(texts), PER_LINE))
             body = "".join(f"{self._indent}{line},\n" for line in lines)

@@ -6,23 +6,38 @@ import base64
 import gzip
 import io
 import json
+import posixpath
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
-from ..cases import Case, Graph, Operand, Spec
-from ..files import write_file
+from ..cases import EXACT, Case, Graph, Operand, Spec
+from ..files import OutputFolder
 from .literals import shortest_float32
 
 Json = dict[str, Any]
 
+ANDROID_FOLDERS = ("V1_", "AIDL_V")
 
-def write_vectors(folder: Path, spec: Spec) -> None:
+
+def write_vectors(folder: OutputFolder, spec: Spec) -> None:
+    # The vectors of Android's own specs stay Android's, byte for byte.
+    convert = vector if spec.folder.startswith(ANDROID_FOLDERS) else _vector_with_exactness
     buffer = io.BytesIO()
     with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as file:
         for case in spec.cases:
-            file.write(json.dumps(vector(case), separators=(",", ":")).encode() + b"\n")
-    write_file(folder / spec.folder / f"{spec.name}.jsonl.gz", buffer.getvalue())
+            file.write(json.dumps(convert(case), separators=(",", ":")).encode() + b"\n")
+    folder.write(posixpath.join(spec.folder, f"{spec.name}.jsonl.gz"), buffer.getvalue())
+
+
+def _vector_with_exactness(case: Case) -> Json:
+    """Marks the integer outputs that may not be off by one, and the case if that is all of them."""
+    made = vector(case)
+    types = {index: case.main.operands[index].type for index in case.main.outputs}
+    integers = [index for index, each in types.items() if not (each.is_float or each.is_bool)]
+    exact = [index for index in integers if case.tolerance(types[index]) == EXACT]
+    for index in exact:
+        made["main"]["operands"][index]["isExact"] = True
+    return made | ({"exactIntegers": True} if exact and exact == integers else {})
 
 
 def vector(case: Case) -> Json:

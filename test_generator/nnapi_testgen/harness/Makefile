@@ -17,9 +17,11 @@ ifdef LIBRARY
 	@test -f "$(LIBRARY)" || \
 		{ echo "LIBRARY is not a file: give its path in full, or from $(CURDIR)" >&2; exit 1; }
 endif
-	@$(CC) $(LDFLAGS) $^ $(LINK_LIBRARY) -lm -o $@
+	@$(CC) $(LDFLAGS) $^ $(LINK_LIBRARY) -lm -pthread -o $@
 
-%.o: %.c harness.h harness_internal.h
+$(filter harness_%,$(OBJECTS)): $(wildcard harness_*.h)
+
+%.o: %.c harness.h
 	$(CC) -std=gnu11 -Iinclude $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
 clean:

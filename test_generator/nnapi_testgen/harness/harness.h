@@ -17,6 +17,10 @@ typedef LIST_OF(uint32_t) Indexes;
 
 #define VALUES(type, ...) ((const type[]){__VA_ARGS__})
 #define INDEXES(...) {VALUES(uint32_t, __VA_ARGS__), sizeof(uint32_t[]){__VA_ARGS__} / 4}
+/* Values that lie in a file, which the assembler looks for from the working folder. */
+#define VALUES_IN_FILE(type, name, file)                                                           \
+    __asm__(".pushsection .rodata\n.balign 16\n" #name ":\n.incbin \"" file "\"\n.popsection");    \
+    extern const type name[] __attribute__((visibility("hidden")))
 #define CHANNELS(...) (&(const ANeuralNetworksSymmPerChannelQuantParams){__VA_ARGS__})
 
 /* The values of one input or output. `index` counts the model's inputs, or its outputs. */
@@ -90,11 +94,17 @@ typedef struct Operand {
     uint32_t graph; /* For SUBGRAPH: an index into the case's graphs. */
     const void *value;
     size_t length;
+    bool mayVary; /* An input whose values are as valid in another order. */
 } Operand;
 
 typedef struct Operation {
     int32_t type;
     Indexes inputs, outputs;
+    const char *name;
+    bool isVendors;
+    /* What NNAPI forbids it, for deriving invalid models. `wrongTypes` has an entry for each input
+     * and then each output, with a bit for each OperandCode that cannot stand there. */
+    Indexes wrongInputCounts, wrongOutputCounts, wrongTypes;
 } Operation;
 
 typedef struct Graph {
@@ -107,6 +117,7 @@ typedef struct Graph {
 typedef struct OutputCheck {
     double absolute, relative;
     bool isIgnored;
+    double bias, meanSquare; /* Limits on the mean of all errors and of their squares, or 0. */
 } OutputCheck;
 
 /* The calls of <nnapid.h>, which only the cases that need them refer to. */
@@ -127,7 +138,9 @@ typedef struct TestCase {
     const OutputCheck *checks; /* One for each output. */
     double multinomialTolerance;
     const Extensions *extensions;
-    int32_t precision; /* An nnapid_precision, or 0. */
+    int featureLevel;   /* From 1 up: the first that has all that the case uses. */
+    void (*rule)(void); /* For a test of the API itself, which has no graph. */
+    int32_t precision;  /* An nnapid_precision, or 0. */
     bool isRelaxed, expectsFailure, loopsForever, hasDynamicOutputs, allowsExtensions;
 } TestCase;
 

@@ -1,92 +1,71 @@
-/* What the harness's own files share. The process that reports never calls the library. */
+/* What all the harness's own files share. The process that reports never calls the library. */
 #pragma once
 
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#endif
+
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 #include "harness.h"
 
-/* Why a case failed. `code` is the library's result if one of its calls failed, and 0 otherwise. */
-typedef struct Failure {
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define FOR_EACH(item, list)                                                                       \
+    for (__typeof__(&*(list).items) item = (list).items; item != (list).items + (list).count;      \
+         item++)
+
+/* Both end the process if there is no memory. What `allocate` gives is zeroed. */
+void *allocate(size_t count, size_t size);
+void *resize(void *memory, size_t count, size_t size);
+
+static inline char *copy_text(const char *text) {
+    size_t size = strlen(text) + 1;
+    return memcpy(allocate(size, 1), text, size);
+}
+
+static inline uint64_t nanoseconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+typedef enum Verdict { NOT_RUN, PASSED, FAILED, SKIPPED, KNOWN_FAILURE, VERDICT_COUNT } Verdict;
+
+/* A stretch of an output around its first wrong value. */
+enum { MISMATCH_LENGTH = 16 };
+typedef struct Mismatch {
+    uint32_t output, count;
+    size_t start;
+    int digits;
+    long double expected[MISMATCH_LENGTH], actual[MISMATCH_LENGTH];
+    bool is_wrong[MISMATCH_LENGTH];
+} Mismatch;
+
+/* How one way of running one case ended. */
+typedef struct Outcome {
+    Verdict verdict;
+    const char *function; /* Of the library, if one gave the wrong `code`. */
     int code;
     char text[1000];
-} Failure;
+    Mismatch mismatch;
+} Outcome;
 
-/* Each fills in `failure` and returns false when things go wrong. */
-__attribute__((format(printf, 2, 3))) bool fail(Failure *failure, const char *format, ...);
-bool succeeded(Failure *failure, const char *function, int code);
-#define CALL(failure, function, ...) succeeded(failure, #function, function(__VA_ARGS__))
-/* For a function that is declared weak, because an older library lacks it. */
-#define CALL_IF_PRESENT(failure, function, ...)                                                    \
-    ((function) ? CALL(failure, function, __VA_ARGS__)                                             \
-                : fail(failure, "the library lacks " #function))
+/* What the checks need of the command line. */
+typedef struct Settings {
+    const char *device_name; /* NULL lets the library choose. */
+    const char *cache_folder;
+} Settings;
+extern Settings settings;
 
-/* Zeroed memory. Ends the process if there is none. */
-void *allocate(size_t count, size_t size);
+/* In the order of their names, with the API's rules last. */
+const Spec *registered_specs(void);
 
-/* harness_values.c */
-
-typedef enum Element {
-    ELEMENT_FLOAT32,
-    ELEMENT_FLOAT16,
-    ELEMENT_BOOL8,
-    ELEMENT_INT8,
-    ELEMENT_UINT8,
-    ELEMENT_INT16,
-    ELEMENT_UINT16,
-    ELEMENT_INT32,
-    ELEMENT_INT64,
-} Element;
-
-/* One entry of a MixedTyped, whichever field it is in. */
-typedef struct Values {
-    Element element;
-    const void *data;
-    size_t count, bytes;
-    const Indexes *dimensions; /* NULL if the spec leaves them open. */
-} Values;
-
-Values values_at(const MixedTyped *mixed, uint32_t index);
-/* Makes every element wrong, so that one left unwritten cannot pass. */
-void fill_with_wrong_values(void *buffer, Values expected);
-bool check_values(Values expected, const void *actual, OutputCheck check, Failure *failure);
-bool check_distribution(const TestCase *test, Values samples, Failure *failure);
-
-/* harness_model.c */
-
-typedef struct Models {
-    ANeuralNetworksModel **models; /* One for each graph. */
-    ANeuralNetworksMemory *memory;
-    FILE *pool;
-    bool main_was_refused; /* Describing the main graph is what failed. */
-} Models;
-
-/* The caller releases `models` whether or not this succeeds. */
-bool build_models(const TestCase *test, Models *models, Failure *failure);
-void release_models(const TestCase *test, Models *models);
-
-/* harness_run.c */
-
-/* `device_name` is NULL to let the library choose. */
-bool run_case(const TestCase *test, const char *device_name, Failure *failure);
-
-/* harness_report.c */
-
-typedef enum Verdict { PASSED, FAILED, SKIPPED, VERDICT_COUNT } Verdict;
-
-typedef struct Result {
-    const Spec *spec;
-    const TestCase *test;
-    char *id; /* folder/name */
-    Verdict verdict;
-    char *cause; /* Of a failure. */
-} Result;
-
-void print_tap_result(size_t number, const Result *result);
-void print_tap_text(const char *text);
-void write_junit(FILE *file, const Result *results, size_t count, const size_t *totals);
-
-/* harness_isolation.c */
-
-/* Runs the cases in a child process, and in a new one after each crash or hang. Prints each result
- * as it comes. Returns false if the library crashed while shutting down. */
-bool run_isolated(Result *results, size_t count, const char *device_name, int timeout_seconds);
+/* Ways are numbered in the order in which they run. The others presume that the first passes. */
+enum { PLAIN_WAY = 0, WAY_COUNT = 23 };
+const char *way_name(int way);
+bool way_suits(int way, const TestCase *test);
+void run_way(int way, const TestCase *test, Outcome *outcome);

@@ -1,197 +1,194 @@
-/* Compiles and executes one case, and judges the result. */
-#include <stdlib.h>
-#include <string.h>
+#include "harness_run.h"
 
-#include "harness_internal.h"
+enum { ENDLESS_LOOP_NANOSECONDS = 1000000, MOST_RANK = 64 };
 
-#pragma weak ANeuralNetworks_getDevice
-#pragma weak ANeuralNetworks_getDeviceCount
-#pragma weak ANeuralNetworksCompilation_createForDevices
-#pragma weak ANeuralNetworksDevice_getName
-#pragma weak ANeuralNetworksExecution_compute
-#pragma weak ANeuralNetworksExecution_getOutputOperandDimensions
-#pragma weak ANeuralNetworksExecution_getOutputOperandRank
-#pragma weak ANeuralNetworksExecution_setLoopTimeout
-
-enum { GUARD_SIZE = 64, GUARD_BYTE = 0xA5, ENDLESS_LOOP_NANOSECONDS = 1000000 };
-
-typedef struct Trial {
-    const TestCase *test;
-    const Graph *graph;
-    Failure *failure;
-    Models models;
-    ANeuralNetworksCompilation *compilation;
-    ANeuralNetworksExecution *execution;
-    uint8_t **outputs;
-} Trial;
-
-/* Whether the call that has just failed was meant to. A library that is gone refuses nothing. */
-static bool was_expected(const Trial *trial) {
-    int code = trial->failure->code;
-    if (trial->test->loopsForever)
-        return code == ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT ||
-               code == ANEURALNETWORKS_MISSED_DEADLINE_PERSISTENT;
-    return trial->test->expectsFailure && code && code != ANEURALNETWORKS_DEAD_OBJECT &&
-           code != ANEURALNETWORKS_UNAVAILABLE_DEVICE;
+Trial reopen_trial(Trial trial, Device device) {
+    if (!device && settings.device_name) device = devices_under_test().items[0];
+    trial.compilation = NULL;
+    if (device)
+        MUST(Compilation_createForDevices, trial.model, &device, 1, &trial.compilation);
+    else
+        MUST(Compilation_create, trial.model, &trial.compilation);
+    OWN(Compilation, trial.compilation);
+    if (trial.test->precision)
+        expect_code(CODE(NO_ERROR), "nnapid_compilation_set_precision", NULL,
+                    trial.test->extensions->setPrecision(trial.compilation, trial.test->precision));
+    return trial;
 }
 
-static bool find_device(const char *wanted, ANeuralNetworksDevice **device, Failure *failure) {
-    uint32_t count;
-    if (!CALL_IF_PRESENT(failure, ANeuralNetworks_getDeviceCount, &count)) return false;
-    for (uint32_t i = 0; i < count; i++) {
-        const char *name;
-        if (!CALL_IF_PRESENT(failure, ANeuralNetworks_getDevice, i, device) ||
-            !CALL_IF_PRESENT(failure, ANeuralNetworksDevice_getName, *device, &name))
-            return false;
-        if (strcmp(name, wanted) == 0) return true;
+Trial open_trial(const TestCase *test, Form form) {
+    return reopen_trial((Trial){test, form, supported_model(test, form)}, NULL);
+}
+
+Trial compiled_trial(const TestCase *test, Form form) {
+    Trial trial = open_trial(test, form);
+    MUST(Compilation_finish, trial.compilation);
+    return trial;
+}
+
+bool device_supports(Trial trial, Device device) {
+    return !unsupported_operation(trial.model, trial.test->graphs.items, (Devices){&device, 1});
+}
+
+ANeuralNetworksExecution *new_execution(Trial trial) {
+    ANeuralNetworksExecution *execution = NULL;
+    MUST(Execution_create, trial.compilation, &execution);
+    OWN(Execution, execution);
+    if (trial.test->loopsForever)
+        MUST(Execution_setLoopTimeout, execution, ENDLESS_LOOP_NANOSECONDS);
+    return execution;
+}
+
+void bind_input(Trial trial, ANeuralNetworksExecution *execution, Buffers buffers, uint32_t index) {
+    const Buffer *buffer = &buffers.inputs[index];
+    const Operand *operand = input_operand(trial.test, index);
+    const Indexes *shape = buffer->values.dimensions;
+    ANeuralNetworksOperandType whole = type_of(operand), *type = NULL;
+    if (buffer->length && shape && shape->count &&
+        (!has_fixed_shape(operand) || hides_input_shape(trial.test, index, trial.form))) {
+        whole.dimensions = shape->items;
+        type = &whole;
     }
-    return fail(failure, "the library has no device named %s", wanted);
+    int32_t at = (int32_t)index;
+    if (buffer->opaque)
+        MUST(Execution_setInputFromMemory, execution, at, type, buffer->opaque, 0, 0);
+    else if (buffers.memory && buffer->length)
+        MUST(Execution_setInputFromMemory, execution, at, type, buffers.memory, buffer->offset,
+             buffer->length);
+    else
+        MUST(Execution_setInput, execution, at, type, buffer->length ? buffer->bytes : NULL,
+             buffer->length);
 }
 
-static bool compile(Trial *trial, const ANeuralNetworksDevice *device) {
-    ANeuralNetworksModel *model = trial->models.models[0];
-    bool created =
-        device
-            ? CALL_IF_PRESENT(trial->failure, ANeuralNetworksCompilation_createForDevices, model,
-                              &device, 1, &trial->compilation)
-            : CALL(trial->failure, ANeuralNetworksCompilation_create, model, &trial->compilation);
-    if (created && trial->test->precision)
-        created = CALL(trial->failure, trial->test->extensions->setPrecision, trial->compilation,
-                       trial->test->precision);
-    return created && CALL(trial->failure, ANeuralNetworksCompilation_finish, trial->compilation);
+void bind_output(ANeuralNetworksExecution *execution, Buffers buffers, uint32_t index) {
+    const Buffer *buffer = &buffers.outputs[index];
+    int32_t at = (int32_t)index;
+    if (buffer->opaque)
+        MUST(Execution_setOutputFromMemory, execution, at, NULL, buffer->opaque, 0, 0);
+    else if (buffers.memory)
+        MUST(Execution_setOutputFromMemory, execution, at, NULL, buffers.memory, buffer->offset,
+             buffer->length);
+    else
+        MUST(Execution_setOutput, execution, at, NULL, buffer->bytes, buffer->length);
 }
 
-static bool set_input(Trial *trial, uint32_t index) {
-    const Operand *operand = &trial->graph->operands.items[trial->graph->inputs.items[index]];
-    Values input = values_at(&trial->test->inputs, index);
-    ANeuralNetworksOperandType type = {operand->type, 0, NULL, operand->scale, operand->zeroPoint};
-    for (uint32_t i = 0; input.count && input.dimensions && i < input.dimensions->count; i++) {
-        if (operand->dimensions.items[i]) continue;
-        type.dimensionCount = input.dimensions->count;
-        type.dimensions = input.dimensions->items;
-    }
-    return CALL(trial->failure, ANeuralNetworksExecution_setInput, trial->execution, (int32_t)index,
-                type.dimensions ? &type : NULL, input.data, input.bytes);
+void bind_buffers(Trial trial, ANeuralNetworksExecution *execution, Buffers buffers) {
+    for (uint32_t i = 0; i < buffers.input_count; i++) bind_input(trial, execution, buffers, i);
+    for (uint32_t i = 0; i < buffers.output_count; i++) bind_output(execution, buffers, i);
 }
 
-/* A zero-sized output gets one byte, because no room at all would mean that it is not wanted. */
-static size_t room_for(Values expected) {
-    return expected.bytes ? expected.bytes : 1;
+ANeuralNetworksExecution *bound_execution(Trial trial, Buffers buffers) {
+    ANeuralNetworksExecution *execution = new_execution(trial);
+    bind_buffers(trial, execution, buffers);
+    return execution;
 }
 
-static bool set_output(Trial *trial, uint32_t index) {
-    Values expected = values_at(&trial->test->expected, index);
-    uint8_t *buffer = trial->outputs[index] = allocate(room_for(expected) + GUARD_SIZE, 1);
-    fill_with_wrong_values(buffer, expected);
-    memset(buffer + room_for(expected), GUARD_BYTE, GUARD_SIZE);
-    return CALL(trial->failure, ANeuralNetworksExecution_setOutput, trial->execution,
-                (int32_t)index, NULL, buffer, room_for(expected));
+ANeuralNetworksBurst *new_burst(Trial trial) {
+    ANeuralNetworksBurst *burst = NULL;
+    MUST(Burst_create, trial.compilation, &burst);
+    OWN(Burst, burst);
+    return burst;
 }
 
-static bool prepare_execution(Trial *trial) {
-    bool ok = CALL(trial->failure, ANeuralNetworksExecution_create, trial->compilation,
-                   &trial->execution);
-    if (ok && trial->test->loopsForever)
-        ok = CALL_IF_PRESENT(trial->failure, ANeuralNetworksExecution_setLoopTimeout,
-                             trial->execution, ENDLESS_LOOP_NANOSECONDS);
-    for (uint32_t i = 0; ok && i < trial->graph->inputs.count; i++) ok = set_input(trial, i);
-    for (uint32_t i = 0; ok && i < trial->graph->outputs.count; i++) ok = set_output(trial, i);
-    return ok;
-}
-
-static bool compute(Trial *trial) {
-    if (ANeuralNetworksExecution_compute)
-        return CALL(trial->failure, ANeuralNetworksExecution_compute, trial->execution);
-    ANeuralNetworksEvent *event = NULL;
-    bool ok =
-        CALL(trial->failure, ANeuralNetworksExecution_startCompute, trial->execution, &event) &&
-        CALL(trial->failure, ANeuralNetworksEvent_wait, event);
+static void finish_event(void *event) {
+    ANeuralNetworksEvent_wait(event);
     ANeuralNetworksEvent_free(event);
-    return ok;
 }
 
-typedef struct ShapeText {
-    char text[200];
-} ShapeText;
+ANeuralNetworksEvent *own_event(ANeuralNetworksEvent *event) {
+    if (!event) fail("the computation has started, but there is no event");
+    defer(finish_event, event);
+    return event;
+}
 
-static ShapeText shape_text(const uint32_t *dimensions, uint32_t rank) {
-    ShapeText shape = {""};
-    for (uint32_t i = 0; i < rank; i++) {
-        size_t used = strlen(shape.text);
-        snprintf(shape.text + used, sizeof shape.text - used, i ? ", %u" : "%u", dimensions[i]);
+ANeuralNetworksEvent *start(ANeuralNetworksExecution *execution) {
+    ANeuralNetworksEvent *event = NULL;
+    MUST(Execution_startCompute, execution, &event);
+    return own_event(event);
+}
+
+ANeuralNetworksEvent *start_after(ANeuralNetworksExecution *execution,
+                                  const ANeuralNetworksEvent *dependency) {
+    ANeuralNetworksEvent *event = NULL;
+    MUST(Execution_startComputeWithDependencies, execution, dependency ? &dependency : NULL,
+         dependency != NULL, 0, &event);
+    return own_event(event);
+}
+
+void compute_expecting(Codes allowed, ANeuralNetworksExecution *execution) {
+    const char *arguments = allowed == CODE(NO_ERROR) ? NULL : "execution";
+    if (ANeuralNetworksExecution_compute) {
+        expect_code(allowed, "ANeuralNetworksExecution_compute", arguments,
+                    ANeuralNetworksExecution_compute(execution));
+        return;
     }
-    return shape;
+    ANeuralNetworksEvent *event = NULL;
+    if (!expect_code(allowed | CODE(NO_ERROR), "ANeuralNetworksExecution_startCompute", arguments,
+                     ANeuralNetworksExecution_startCompute(execution, &event)))
+        expect_code(allowed, "ANeuralNetworksEvent_wait", arguments ? "event" : NULL,
+                    ANeuralNetworksEvent_wait(own_event(event)));
 }
 
-static bool check_shape(const uint32_t *actual, uint32_t rank, Values expected, Failure *failure) {
-    const Indexes *wanted = expected.dimensions;
-    if (wanted && wanted->count == rank &&
-        (!rank || memcmp(wanted->items, actual, rank * sizeof *actual) == 0))
-        return true;
-    if (wanted)
-        return fail(failure, "expected the dimensions [%s], actual [%s]",
-                    shape_text(wanted->items, wanted->count).text, shape_text(actual, rank).text);
-    size_t count = 1;
-    for (uint32_t i = 0; i < rank; i++) count *= actual[i];
-    return count == expected.count || fail(failure, "expected %zu values, actual dimensions [%s]",
-                                           expected.count, shape_text(actual, rank).text);
+void compute(ANeuralNetworksExecution *execution) {
+    compute_expecting(CODE(NO_ERROR), execution);
 }
 
-static bool check_dimensions(Trial *trial, int32_t index, Values expected, Failure *failure) {
-    if (!ANeuralNetworksExecution_getOutputOperandRank) return true; /* It cannot tell. */
-    uint32_t rank;
-    if (!CALL(failure, ANeuralNetworksExecution_getOutputOperandRank, trial->execution, index,
-              &rank))
-        return false;
-    uint32_t *actual = allocate(rank, sizeof *actual);
-    bool ok =
-        (!rank || CALL_IF_PRESENT(failure, ANeuralNetworksExecution_getOutputOperandDimensions,
-                                  trial->execution, index, actual)) &&
-        check_shape(actual, rank, expected, failure);
-    free(actual);
-    return ok;
+void check_reported_shape(const TestCase *test, ANeuralNetworksExecution *execution,
+                          uint32_t output, int code) {
+    if (!ANeuralNetworksExecution_getOutputOperandRank ||
+        !ANeuralNetworksExecution_getOutputOperandDimensions)
+        return;
+    uint32_t rank = UINT32_MAX, sizes[MOST_RANK];
+    memset(sizes, 0xFF, sizeof sizes);
+    int32_t index = (int32_t)output;
+    EXPECT_ANY((Codes)1 << code, Execution_getOutputOperandRank, execution, index, &rank);
+    if (rank >= MOST_RANK) fail("output %u is said to have the rank %u", output, rank);
+    if (rank)
+        EXPECT_ANY((Codes)1 << code, Execution_getOutputOperandDimensions, execution, index, sizes);
+    if (sizes[rank] != UINT32_MAX) fail("output %u has more dimensions than its rank", output);
+    check_shape(test, output, (Indexes){sizes, rank});
 }
 
-static bool check_output(Trial *trial, uint32_t index, Failure *failure) {
-    Values expected = values_at(&trial->test->expected, index), actual = expected;
-    actual.data = trial->outputs[index];
-    for (size_t i = 0; i < GUARD_SIZE; i++)
-        if (trial->outputs[index][room_for(expected) + i] != GUARD_BYTE)
-            return fail(failure, "written past the end of its buffer");
-    if (trial->test->multinomialTolerance > 0)
-        return check_distribution(trial->test, actual, failure);
-    OutputCheck check = trial->test->checks[index];
-    return check.isIgnored || (check_dimensions(trial, (int32_t)index, expected, failure) &&
-                               check_values(expected, actual.data, check, failure));
-}
-
-static bool run(Trial *trial, const char *device_name) {
-    Failure *failure = trial->failure;
-    ANeuralNetworksDevice *device = NULL;
-    if (!build_models(trial->test, &trial->models, failure))
-        return trial->models.main_was_refused && was_expected(trial);
-    if (device_name && !find_device(device_name, &device, failure)) return false;
-    if (!compile(trial, device)) return was_expected(trial);
-    if (!prepare_execution(trial)) return false;
-    if (!compute(trial)) return was_expected(trial);
-    if (trial->test->expectsFailure) return fail(failure, "it ran, but an error was expected");
-    for (uint32_t i = 0; i < trial->graph->outputs.count; i++) {
-        Failure cause;
-        const char *name = trial->graph->operands.items[trial->graph->outputs.items[i]].name;
-        if (!check_output(trial, i, &cause))
-            return fail(failure, "output %u (%s), %s", i, name, cause.text);
+void judge(ANeuralNetworksExecution *execution, Buffers buffers) {
+    const TestCase *test = buffers.test;
+    if (test->expectsFailure) fail("it ran, but an error was expected");
+    check_bounds(&buffers);
+    for (uint32_t i = 0; i < buffers.output_count; i++) {
+        if (!test->checks[i].isIgnored)
+            check_reported_shape(test, execution, i, ANEURALNETWORKS_NO_ERROR);
+        check_values(test, i, buffers.outputs[i].bytes);
     }
-    return true;
 }
 
-bool run_case(const TestCase *test, const char *device_name, Failure *failure) {
-    Trial trial = {.test = test, .graph = &test->graphs.items[0], .failure = failure};
-    trial.outputs = allocate(trial.graph->outputs.count, sizeof(uint8_t *));
-    bool passed = run(&trial, device_name);
-    ANeuralNetworksExecution_free(trial.execution);
-    ANeuralNetworksCompilation_free(trial.compilation);
-    release_models(test, &trial.models);
-    for (uint32_t i = 0; i < trial.graph->outputs.count; i++) free(trial.outputs[i]);
-    free((void *)trial.outputs);
-    return passed;
+void run_once(Trial trial, Buffers buffers) {
+    ANeuralNetworksExecution *execution = bound_execution(trial, buffers);
+    compute(execution);
+    judge(execution, buffers);
+}
+
+bool has_fixed_outputs(const TestCase *test) {
+    for (uint32_t i = 0; i < test->graphs.items->outputs.count; i++)
+        if (!has_fixed_shape(output_operand(test, i))) return false;
+    return !test->hasDynamicOutputs;
+}
+
+/* NNAPI lets a library find the fault at any of these stages. */
+static Codes refusals_of(const TestCase *test, const char *function) {
+    bool computes = strcasestr(function, "compute") || strstr(function, "Event_wait");
+    if (test->loopsForever) return computes ? MISSED_DEADLINE : 0;
+    if (computes || strstr(function, "Compilation_")) return CODE(BAD_DATA) | CODE(OP_FAILED);
+    return strcasestr(function, "model_") ? CODE(BAD_DATA) : 0;
+}
+
+void expect_refusal(void (*check)(const void *), const TestCase *test) {
+    Outcome outcome;
+    uint64_t started = nanoseconds_now();
+    attempt(check, test, &outcome);
+    if (!outcome.code) pass_on(&outcome);
+    Codes allowed = refusals_of(test, outcome.function);
+    if (!allowed) fail("%s", outcome.text);
+    expect_code(allowed, outcome.function, "...", outcome.code);
+    if (test->loopsForever &&
+        nanoseconds_now() - started >= ANeuralNetworks_getDefaultLoopTimeout())
+        fail("a loop with a limit of 1 ms ran for as long as the default limit");
 }

@@ -38,6 +38,28 @@ function assertClose(name, actual, expected, isClose) {
 }
 
 /**
+ * Quantized values may each be a step off, but not most of them.
+ * @param {string} name
+ * @param {ArrayLike<any>} actual
+ * @param {ArrayLike<any>} expected
+ * @param {number} mostBias
+ * @param {number} mostMeanSquare
+ */
+function assertNoDrift(name, actual, expected, mostBias, mostMeanSquare) {
+  let [bias, meanSquare] = [0, 0];
+  for (let i = 0; i < expected.length; i++) {
+    const error = Number(actual[i] - expected[i]);
+    bias += error / expected.length;
+    meanSquare += error ** 2 / expected.length;
+  }
+  assert(
+    Math.abs(bias) <= mostBias && meanSquare <= mostMeanSquare,
+    `${name}: bias ${bias.toFixed(3)} (limit ${mostBias}) and ` +
+      `mean squared error ${meanSquare.toFixed(3)} (limit ${mostMeanSquare})`,
+  );
+}
+
+/**
  * Each class must be drawn about as often as the softmax of its logit says.
  * @param {Int32Array} samples
  * @param {Float32Array} logits
@@ -62,18 +84,16 @@ function assertDistribution(samples, logits, batches, tolerance) {
 
 /**
  * A fault of the test itself, or a daemon that is gone, is not the refusal that it waits for.
- * @param {string} codePrefix
+ * @param {RegExp} codes
  * @param {() => Promise<void>} run
  */
-async function assertRefused(codePrefix, run) {
+async function assertRefused(codes, run) {
   try {
     await run();
   } catch (error) {
     const code = String(Object(error).code ?? '');
     const isFault = !code && (error instanceof TypeError || error instanceof ReferenceError);
-    if (isFault || /^(DEAD_OBJECT|UNAVAILABLE)/.test(code) || !code.startsWith(codePrefix)) {
-      throw error;
-    }
+    if (isFault || !codes.test(code)) throw error;
     return;
   }
   assert.fail('the model ran, but an error was expected');

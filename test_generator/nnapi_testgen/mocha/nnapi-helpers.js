@@ -1,6 +1,8 @@
-// What generated tests need beyond WebML: the nnapid package, and FP16 values as their bits.
+// What generated tests need beyond WebML: the nnapid package, FP16 as bits, and values in files.
 'use strict';
 
+const { readFileSync } = require('node:fs');
+const path = require('node:path');
 const { load } = require('./nnapi-globals.js');
 
 const SIGN = 0x8000;
@@ -30,6 +32,8 @@ module.exports = {
   get nnapid() {
     return load('nnapid');
   },
+  readValues: (/** @type {string} */ file) =>
+    new Uint8Array(readFileSync(path.join(__dirname, file))).buffer,
   toFloat16: (/** @type {Float32Array} */ values) => Uint16Array.from(values, encode),
   fromFloat16: (/** @type {Uint16Array} */ bits) => Float32Array.from(bits, decode),
 };

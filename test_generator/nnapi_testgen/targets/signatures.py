@@ -46,7 +46,7 @@ def _may_be(form: dict[str, Any], rule: Rule, type_name: str) -> bool:
     return type_name.startswith("TENSOR_") or type_name in map(canonical_type_name, choices)
 
 
-def _spread(rules: list[Rule], count: int) -> list[Rule] | None:
+def spread_rules(rules: list[Rule], count: int) -> list[Rule] | None:
     """A rule for each of `count` operands, if the list may have that many."""
     if count < len(rules):
         return rules[:count] if rules[count].get("may_end_before") else None
@@ -58,10 +58,10 @@ def _spread(rules: list[Rule], count: int) -> list[Rule] | None:
 def allowed_counts(name: str, side: str, count: int) -> str | None:
     """The numbers of "inputs" or "outputs" that an operation takes, if `count` is none of them."""
     lists = [form[side] for form in operation_table().get(name, {}).get("forms", [])]
-    if not lists or any(_spread(rules, count) is not None for rules in lists):
+    if not lists or any(spread_rules(rules, count) is not None for rules in lists):
         return None
     counts = sorted(
-        {n for rules in lists for n in range(len(rules) + 1) if _spread(rules, n) is not None}
+        {n for rules in lists for n in range(len(rules) + 1) if spread_rules(rules, n) is not None}
     )
     if any(rule.get("repeated") for rules in lists for rule in rules):
         return f"{counts[0]} or more"
@@ -72,8 +72,8 @@ def allowed_counts(name: str, side: str, count: int) -> str | None:
 def has_type_row(graph: Graph, operation: Operation) -> bool:
     """Whether the table has the operation with these types, those that are omitted aside."""
     for form in operation_table().get(operation.name, {}).get("forms", []):
-        inputs = _spread(form["inputs"], len(operation.inputs))
-        outputs = _spread(form["outputs"], len(operation.outputs))
+        inputs = spread_rules(form["inputs"], len(operation.inputs))
+        outputs = spread_rules(form["outputs"], len(operation.outputs))
         if inputs is None or outputs is None:
             continue
         given = [
