@@ -71,6 +71,8 @@ describe('when a daemon freezes @once', () => {
     for (let i = 0; i < 10; i++) model.run(inputs);
     void [model.describe(), nnapid.status(), nnapid.load(file)];
     await require('node:timers/promises').setTimeout(50);`;
+  const BUSY_WORKER = `${BEGIN_EVERYTHING}
+    require('node:worker_threads').parentPort.postMessage(0);`;
 
   beforeEach(async () => {
     daemon = await startDaemon();
@@ -146,14 +148,21 @@ describe('when a daemon freezes @once', () => {
     assert.equal(await runNode('-e', program(body)), late.code);
   });
 
-  it('process.exit() does not wait', async () => {
-    const body = `${BEGIN_EVERYTHING} console.log('leaving'); process.exit(0);`;
-    assert.equal(await runNode('-e', program(body)), 'leaving');
+  it("process.exit() does not wait, for its own work or for a worker's", async () => {
+    const own = `${BEGIN_EVERYTHING} console.log('leaving'); process.exit(0);`;
+    assert.equal(await runNode('-e', program(own)), 'leaving');
+    daemon.thaw();
+    const main = `
+      const { Worker } = require('node:worker_threads');
+      new Worker(${JSON.stringify(program(BUSY_WORKER))}, { eval: true }).on('message', () => {
+        console.log('leaving');
+        process.exit(0);
+      });`;
+    assert.equal(await runNode('-e', main), 'leaving');
   });
 
   it('worker.terminate() does not wait, and what it leaves ends by itself', async () => {
-    const body = `${BEGIN_EVERYTHING} require('node:worker_threads').parentPort.postMessage(0);`;
-    const worker = new Worker(program(body), { eval: true });
+    const worker = new Worker(program(BUSY_WORKER), { eval: true });
     await once(worker, 'message');
     await worker.terminate();
     daemon.thaw();
