@@ -2,10 +2,13 @@
 
 #include <poll.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <syslog.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,6 +17,7 @@ const char *const log_level_words[] = {"error", "warning", "info", "debug", NULL
 
 static log_level threshold = LEVEL_INFO;
 static bool to_journal;
+static atomic_uint dropped_lines;
 
 void log_configure(log_level most_verbose) {
     threshold = most_verbose;
@@ -53,5 +57,16 @@ void log_line(log_level level, const char *format, ...) {
 
     /* Losing a line is better than letting a full pipe stop the daemon. */
     struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
-    if (poll(&output, 1, 0) == 1) (void)!write(STDERR_FILENO, line, length);
+    if (poll(&output, 1, 0) != 1) {
+        dropped_lines++;
+        return;
+    }
+    char notice[128] = "";
+    unsigned dropped = atomic_exchange(&dropped_lines, 0);
+    if (dropped) {
+        size_t used = (size_t)write_prefix(notice, sizeof notice, LEVEL_WARNING);
+        snprintf(notice + used, sizeof notice - used, "dropped %u lines that nobody read\n",
+                 dropped);
+    }
+    (void)!writev(STDERR_FILENO, (struct iovec[]){{notice, strlen(notice)}, {line, length}}, 2);
 }

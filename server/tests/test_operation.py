@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 import stat
 import subprocess
@@ -130,6 +131,24 @@ def test_a_clients_text_cannot_forge_a_log_line():
         with pytest.raises(RefusalError):
             client.call("x\nerror: forged\x1b[2J")
         assert '"x?error: forged?[2J"' in daemon.log()
+
+
+def test_a_full_log_stops_nobody_and_its_losses_are_counted(tmp_path):
+    path = str(tmp_path / "socket")
+    command = [*COMMAND, "--listen", f"unix:{path}", "--log-level", "debug"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, pipesize=4096, bufsize=0) as process:
+        try:
+            while b"is ready" not in process.stderr.readline():
+                assert process.poll() is None
+            with Client(path) as client:
+                for count in (1000, 1):
+                    for _ in range(count):
+                        with pytest.raises(RefusalError):
+                            client.call("nothing")
+                    log = process.stderr.read(1 << 20).decode()
+            assert re.search(r"warning: dropped [1-9]\d* lines", log)
+        finally:
+            process.kill()
 
 
 def scrape(daemon, path):
