@@ -1,7 +1,10 @@
-"""Fails on an #include that goes against the layers of docs/architecture.md."""
+"""Fails on an #include that goes against the layers of docs/architecture.md, and on modules that
+include each other in a circle. A module is a source file and its header, taken as one."""
 
 import re
 import sys
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 PUBLIC = ("bindings/c/include/",)
@@ -55,6 +58,29 @@ def is_allowed(source: Path, layer: str, name: str) -> bool:
     return not users or layer.startswith(users[0])
 
 
+def read_modules(paths: list[str]) -> dict[str, set[str]]:
+    """The other modules that each one includes."""
+    included: dict[str, set[str]] = {}
+    for source in (path for path in map(Path, paths) if not path.is_symlink()):
+        module = str(source.with_suffix(""))
+        targets = (resolve(source, name) for name in INCLUDE.findall(source.read_text()))
+        others = {str(Path(target).with_suffix("")) for target in targets if target} - {module}
+        included.setdefault(module, set()).update(others)
+    return included
+
+
+def find_circles(included: dict[str, set[str]]) -> Iterator[list[str]]:
+    """Each ends where it begins. An include is dropped from each, so that the next one shows."""
+    while True:
+        try:
+            TopologicalSorter({module: sorted(included[module]) for module in included}).prepare()
+            return
+        except CycleError as error:
+            circle = error.args[1][::-1]
+        included[circle[0]].remove(circle[1])
+        yield circle
+
+
 def main(paths: list[str]) -> int:
     faults = 0
     for source in map(Path, paths):
@@ -66,6 +92,9 @@ def main(paths: list[str]) -> int:
             if not is_allowed(source, layer, name):
                 print(f"{source}: {layer} may not include {name}", file=sys.stderr)
                 faults += 1
+    for circle in find_circles(read_modules(paths)):
+        print(f"a circle of includes: {' -> '.join(circle)}", file=sys.stderr)
+        faults += 1
     return 1 if faults else 0
 
 
