@@ -25,3 +25,11 @@ bench-start: all $(BENCH_VENV)/installed
 
 bench-compile: $(BUILD)/bench/compile_time
 	$<
+
+$(BUILD)/bench/new_shape: $(call objects,bench/new_shape.c runtime/tests/encoder.c) $(RUNTIME_OBJECTS)
+	$(call announce,LD)
+	$(Q)$(LINK) $^ $(RUNTIME_LIBRARIES) -o $@
+
+.PHONY: bench-shapes
+bench-shapes: $(BUILD)/bench/new_shape
+	$<

@@ -1,8 +1,7 @@
 /* What a daemon shares, saves and puts first: service SHARED.tflite BACKGROUND.tflite URGENT.tflite
  *
- * The first model measures sharing, the cache and the memory budget. Then the second runs at low
+ * The first model measures sharing, compiling and the memory budget. Then the second runs at low
  * priority on every core while the third runs at high priority. */
-#include <ftw.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -76,25 +75,24 @@ static void measure_sharing_and_idling(const char *path) {
     daemon_stop(&server, SIGTERM);
 }
 
-/* Each compiles in a process that has compiled nothing before. An empty `cache` is none. */
-typedef double first_compile_us(const char *path, const char *cache);
+/* Each compiles in a process that has compiled nothing before. */
+typedef double first_compile_us(const char *path);
 
-static double in_new_daemon_us(const char *path, const char *cache) {
-    daemon_start(&server, (const char *[]){*cache ? "--cache-dir" : NULL, cache, NULL});
+static double in_new_daemon_us(const char *path) {
+    daemon_start(&server, (const char *[]){NULL});
     trial model = trial_open(path, MEDIUM);
     trial_close(&model);
     daemon_stop(&server, SIGTERM);
     return model.compile_us;
 }
 
-static double in_new_process_us(const char *path, const char *cache) {
+static double in_new_process_us(const char *path) {
     int ends[2];
     double time_us;
     if (pipe(ends) != 0) err(1, "pipe");
     pid_t child = fork();
     if (child == 0) {
         setenv("NNAPID_ADDRESS", "embedded", 1);
-        setenv("NNAPID_CACHE_DIR", cache, 1);
         time_us = trial_open(path, MEDIUM).compile_us;
         _exit(write(ends[1], &time_us, sizeof time_us) < 0);
     }
@@ -105,37 +103,19 @@ static double in_new_process_us(const char *path, const char *cache) {
     return time_us;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
-    (void)facts, (void)kind;
-    return walk->level ? remove(path) : 0;
+static void measure_compiling(const char *where, first_compile_us *compile, const char *path) {
+    double times[STARTS];
+    for (int i = 0; i < STARTS; i++) times[i] = compile(path);
+    printf("compile %s: %.1f ms\n", where, quantile(times, STARTS, 0.5) / 1e3);
 }
 
-static void empty_folder(const char *path) {
-    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-static void measure_cache(const char *where, first_compile_us *compile, const char *path,
-                          const char *cache) {
-    double plain[STARTS], miss[STARTS], hit[STARTS];
-    for (int i = 0; i < STARTS; i++) {
-        plain[i] = compile(path, "");
-        miss[i] = compile(path, cache);
-        hit[i] = compile(path, cache);
-        empty_folder(cache);
-    }
-    printf("compile %s: %.1f ms with no cache, %.1f ms filling it, %.1f ms from it\n", where,
-           quantile(plain, STARTS, 0.5) / 1e3, quantile(miss, STARTS, 0.5) / 1e3,
-           quantile(hit, STARTS, 0.5) / 1e3);
-}
-
-static void measure_budget(const char *path, const char *cache) {
+static void measure_budget(const char *path) {
     daemon_process capped_server = {0};
     daemon_start(&server, (const char *[]){NULL});
     trial whole = trial_open(path, MEDIUM);
     char budget[32];
     snprintf(budget, sizeof budget, "%.0f", daemon_figure("/engine/weight_bytes") / 2);
-    daemon_start(&capped_server,
-                 (const char *[]){"--cache-dir", cache, "--memory-budget", budget, NULL});
+    daemon_start(&capped_server, (const char *[]){"--memory-budget", budget, NULL});
     trial capped = trial_open(path, MEDIUM);
     double ratios[STARTS];
     for (int i = 0; i < STARTS; i++) ratios[i] = median_run_us(&capped) / median_run_us(&whole);
@@ -188,15 +168,11 @@ static void measure_priority(char *background_path, int streams, const char *urg
 int main(int argument_count, char **arguments) {
     if (argument_count != 4)
         errx(2, "usage: service SHARED.tflite BACKGROUND.tflite URGENT.tflite");
-    char cache[] = "/var/tmp/nnapid-bench-XXXXXX";
-    if (!mkdtemp(cache)) err(1, "mkdtemp");
     setvbuf(stdout, NULL, _IOLBF, 0);
     measure_sharing_and_idling(arguments[1]);
-    measure_cache("embedded", in_new_process_us, arguments[1], cache);
-    measure_cache("in a daemon", in_new_daemon_us, arguments[1], cache);
-    measure_budget(arguments[1], cache);
-    empty_folder(cache);
-    rmdir(cache);
+    measure_compiling("embedded", in_new_process_us, arguments[1]);
+    measure_compiling("in a daemon", in_new_daemon_us, arguments[1]);
+    measure_budget(arguments[1]);
     measure_priority(arguments[2], 1, arguments[3]);
     measure_priority(arguments[2], MOST_STREAMS, arguments[3]);
     return 0;

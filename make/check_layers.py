@@ -11,7 +11,7 @@ PUBLIC = ("bindings/c/include/",)
 MODEL = ("runtime/model/",)
 OPS = (*MODEL, "runtime/ops/")
 BUILDER = (*OPS, "runtime/builder/")
-COMPILER = (*OPS, "runtime/builder/evaluate.h", "runtime/compiler/", "runtime/kernels/")
+COMPILER = (*OPS, "runtime/weights/", "runtime/builder/evaluate.h", "runtime/compiler/", "runtime/kernels/")
 RUNTIME = ("runtime/",)
 PROTOCOL = (*RUNTIME, "server/protocol/")
 
@@ -20,6 +20,7 @@ MAY_INCLUDE = {
     "runtime/model/": (),
     "runtime/kernels/": ("runtime/model/half.h",),
     "runtime/ops/": MODEL,
+    "runtime/weights/": MODEL,
     "runtime/builder/": OPS,
     "runtime/compiler/": COMPILER,
     "runtime/executor/": COMPILER,

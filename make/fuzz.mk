@@ -1,7 +1,7 @@
 # libFuzzer: `make fuzz-NAME [FUZZ_SECONDS=N] [FUZZ_FLAGS=...]`, or `make fuzz` for each in turn.
 # docs/fuzzing.md says what each one feeds.
 
-FUZZ_TARGETS := $(addprefix fuzz-,graphs frames cache tflite npy)
+FUZZ_TARGETS := $(addprefix fuzz-,graphs frames tflite npy)
 FUZZ_SECONDS ?= 900
 .PHONY: fuzz $(FUZZ_TARGETS)
 
@@ -22,8 +22,6 @@ fuzz-graphs: LONGEST_INPUT := 150
 fuzz-frames: $(BUILD)/server/tests/fuzz_frames
 fuzz-frames: LONGEST_INPUT := 4000
 fuzz-frames: SEED_CORPUS = python3 -B server/tests/write_fuzz_seeds.py $(CORPUS)
-fuzz-cache: $(BUILD)/runtime/tests/fuzz_weight_cache
-fuzz-cache: LONGEST_INPUT := 64
 fuzz-tflite: $(BUILD)/bindings/tflite/tests/fuzz_tflite $(BUILD)/seeds
 fuzz-npy: $(BUILD)/bindings/cli/tests/fuzz_npy $(BUILD)/seeds
 fuzz-tflite fuzz-npy: LONGEST_INPUT := 16384

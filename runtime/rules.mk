@@ -1,4 +1,4 @@
-RUNTIME_SOURCES := $(wildcard runtime/model/*.c runtime/ops/*.c runtime/builder/*.c runtime/compiler/*.c \
+RUNTIME_SOURCES := $(wildcard runtime/model/*.c runtime/ops/*.c runtime/builder/*.c runtime/weights/*.c runtime/compiler/*.c \
 	runtime/compiler/passes/*.c runtime/compiler/steps/*.c runtime/executor/*.c runtime/kernels/*.c)
 
 # Each instruction set's folder adds its sources and flags, if it suits ARCH.
@@ -16,6 +16,6 @@ endif
 
 # Linked as objects, not as an archive, because nothing refers to an operation's file by name.
 RUNTIME_OBJECTS := $(call objects,$(RUNTIME_SOURCES))
-RUNTIME_LIBRARIES := -lfarmhash -lxxhash -lm
+RUNTIME_LIBRARIES := -lfarmhash -lnettle -lxxhash -lm
 
 $(eval $(call c_tests,runtime/tests,$(RUNTIME_OBJECTS),$(RUNTIME_LIBRARIES) -ljson-c))

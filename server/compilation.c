@@ -12,7 +12,6 @@ static void destroy(nnd_object *object) {
 
 static const object_class compilation_class = {OBJECT_COMPILATION, .destroy = destroy};
 
-/* There is no field for a cache folder: a client never names a path that the daemon writes to. */
 static int read_options(const json_object *params, nn_compile_options *options, nn_error *error) {
     uint32_t device = NN_DEVICE_CPU, precision = NNAPID_PRECISION_DEFAULT;
     NN_TRY(nn_json_get_word(params, "device", nn_device_words, &device, error));

@@ -47,8 +47,9 @@ static const struct argp_option flags[] = {
     {"threads", THREADS, "N", 0, "threads that compute (default: the cores available)"},
     {"memory-budget", MEMORY_BUDGET, "SIZE", 0,
      "packed weights to keep in memory (default: all of them)"},
-    {"cache-dir", CACHE_DIR, "FOLDER", 0, "keep packed weights here between starts"},
-    {"cache-limit", CACHE_LIMIT, "SIZE", 0, "the most that the cache folder may hold"},
+    {"cache-dir", CACHE_DIR, "FOLDER", 0,
+     "for weights that leave memory; TMPDIR or /var/tmp by default"},
+    {"cache-limit", CACHE_LIMIT, "SIZE", 0, "has no effect"},
     {.doc = "Limits:"},
     {"max-connections", MAX_CONNECTIONS, "N", 0, "connections at once (default: 1024)"},
     {"client-memory", CLIENT_MEMORY, "SIZE", 0,
@@ -137,8 +138,8 @@ static error_t read_flag(int key, char *text, struct argp_state *state) {
         break;
     case THREADS: chosen->engine.threads = read_count(state, key, text, 0, 1024); break;
     case MEMORY_BUDGET: chosen->engine.memory_budget = read_size(state, key, text); break;
-    case CACHE_DIR: chosen->engine.cache_directory = text; break;
-    case CACHE_LIMIT: chosen->engine.cache_limit = read_size(state, key, text); break;
+    case CACHE_DIR: chosen->engine.scratch_directory = text; break;
+    case CACHE_LIMIT: break;
     case MAX_CONNECTIONS: chosen->max_connections = read_count(state, key, text, 1, 1 << 20); break;
     case CLIENT_MEMORY: chosen->client_memory = read_memory_limit(state, key, text); break;
     case USER_MEMORY: chosen->user_memory = read_memory_limit(state, key, text); break;

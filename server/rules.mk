@@ -4,7 +4,6 @@ DAEMON_OBJECTS := $(RUNTIME_OBJECTS) \
 DAEMON_LIBRARIES := $(RUNTIME_LIBRARIES) -luv -ljson-c -lseccomp
 PRODUCTS += $(DAEMON)
 
-# The build id tells cache entries apart.
 $(DAEMON): $(call objects,server/main.c) $(DAEMON_OBJECTS)
 	$(call announce,LD)
 	$(Q)$(LINK) -Wl,--build-id,-z,relro,-z,now $^ $(DAEMON_LIBRARIES) -o $@

@@ -32,9 +32,9 @@ static const char ALLOWED_CALLS[] =
     "accept4 recvmsg recvfrom sendmsg sendto shutdown getsockname getpeername "
     "getsockopt setsockopt epoll_ctl epoll_wait "
     "epoll_pwait poll ppoll read write writev close fcntl "
-    /* The cache */
+    /* Scratch files, and figures from /proc */
     "openat lseek pread64 pwrite64 fstat newfstatat statx fstatfs getdents64 ftruncate fallocate "
-    "flock utimensat mkdir mkdirat rename renameat renameat2 unlink unlinkat";
+    "unlink unlinkat";
 
 static int allow_plain_calls(scmp_filter_ctx filter) {
     char names[sizeof ALLOWED_CALLS], *rest = names;

@@ -15,7 +15,6 @@ static void destroy(nn_keeper *keeper) {
     ANeuralNetworksCompilation *compilation = (ANeuralNetworksCompilation *)keeper;
     if (compilation->compiled) compilation->compiled->backend->release(compilation->compiled);
     if (compilation->model) nn_model_release(compilation->model);
-    free((void *)compilation->options.cache_directory);
     free(compilation);
 }
 
@@ -152,17 +151,12 @@ int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation *compilatio
     return 0;
 }
 
-/* The token is not kept: entries are found by the model's content, so no token can mislead. */
+/* Packing takes no longer than reading packed weights back would, so nothing is cached. */
 int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation *compilation,
                                           const char *cacheDir, const uint8_t *token) {
     NN_NOT_NULL(cacheDir);
     NN_NOT_NULL(token);
-    NN_TRY(check_changeable(compilation));
-    char *directory = *cacheDir ? strdup(cacheDir) : NULL;
-    if (*cacheDir && !directory) return nn_out_of_memory(nn_last_error());
-    free((void *)compilation->options.cache_directory);
-    compilation->options.cache_directory = directory;
-    return 0;
+    return check_changeable(compilation);
 }
 
 int nnapid_compilation_set_precision(ANeuralNetworksCompilation *compilation, int32_t precision) {

@@ -25,9 +25,8 @@ static int get_engine(nn_engine **engine, nn_error *error) {
 
     nn_engine_options options = {0};
     const char *directory = secure_getenv("NNAPID_CACHE_DIR");
-    if (directory && *directory) options.cache_directory = directory;
+    if (directory && *directory) options.scratch_directory = directory;
     NN_TRY(size_from_environment("NNAPID_MEMORY_BUDGET", &options.memory_budget, error));
-    NN_TRY(size_from_environment("NNAPID_CACHE_LIMIT", &options.cache_limit, error));
     nn_engine *created;
     NN_TRY(nn_engine_create(&options, &created, error));
     if (atomic_compare_exchange_strong(&shared_engine, engine, created))

@@ -73,7 +73,7 @@ int nn_region_map(int descriptor, size_t offset, size_t size, bool writable, nn_
         munmap(data, size);
         return nn_out_of_memory(error);
     }
-    **region = (nn_region){.keeper = {1, destroy},
+    **region = (nn_region){.keeper = {1, destroy, data, size},
                            .data = data,
                            .size = size,
                            .writable = writable,

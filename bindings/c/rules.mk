@@ -10,7 +10,7 @@ PUBLIC_HEADERS := $(patsubst bindings/c/%,$(BUILD)/%,\
 	$(wildcard bindings/c/include/*.h bindings/c/include/android/*.h))
 PRODUCTS += $(LIBRARY) $(PUBLIC_HEADERS)
 
-# nodelete: the library's threads outlive a dlclose. The build id tells cache entries apart.
+# nodelete: the library's threads outlive a dlclose.
 $(BUILD)/lib/$(LIBRARY_SONAME): $(LIBRARY_OBJECTS) bindings/c/exports.map
 	$(call announce,LD)
 	$(Q)$(LINK) -shared -Wl,-soname,$(LIBRARY_SONAME),--version-script=bindings/c/exports.map \

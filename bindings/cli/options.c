@@ -109,8 +109,7 @@ static const struct setting {
     {"device", "NAME", COMPILES, CHOICE, FIELD(device),
      "nnapid-cpu (default), or nnapi-reference for plain code", cli_devices},
     {"low-power", NULL, COMPILES, FLAG, FIELD(low_power), "spend no extra memory on speed"},
-    {"cache-dir", "DIR", COMPILES, TEXT, FIELD(cache_directory),
-     "keep packed weights there for the next start"},
+    {"cache-dir", "DIR", COMPILES, TEXT, FIELD(cache_directory), "has no effect"},
     {"json", NULL, ANY, FLAG, FIELD(json), "print JSON"},
     {"help", NULL, ANY, HELP, 0, "print this"},
 };

@@ -77,7 +77,7 @@ export interface LoadOptions {
   preference?: 'low' | 'fast' | 'sustained';
   /** A device's name: `'nnapid-cpu'`, the default, or `'nnapi-reference'`. */
   device?: string;
-  /** A folder in which to keep packed weights between starts. */
+  /** Has no effect. */
   cacheDir?: string;
   /** How long a run keeps trying to reach a daemon that died. 3000 by default; 0 fails at once. */
   reconnectTimeout?: number;

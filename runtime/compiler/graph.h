@@ -15,7 +15,9 @@ typedef struct nn_graph nn_graph;
 typedef struct nn_node nn_node;
 
 typedef struct nn_value {
-    nn_tensor tensor; /* Has data if, and only if, it is a constant. */
+    nn_tensor tensor; /* Only a constant has data, and a large one may lack it: see constants.h. */
+    struct nn_constant *constant;
+    bool follows_shapes; /* A constant that another plan of the stage may see otherwise. */
     nn_node *producer;
     uint32_t reader_count;
     uintptr_t reader_sum; /* Of the readers' addresses: with one reader, that reader. */
@@ -48,7 +50,6 @@ typedef struct nn_fusion {
         struct nn_resize *resize;
         struct nn_layer_normalization *normalization;
         uint8_t *table; /* The result for each stored byte. */
-        struct nn_recurrent_packing *packing;
     };
 } nn_fusion;
 
@@ -77,6 +78,7 @@ struct nn_graph {
     bool has_changed; /* Since nn_graph_tidy: a node has come or gone, or a twin been set. */
     nn_scratch_pool memory, glances;
     nn_scratch_pool *plan_memory;
+    struct nn_constant_work *constants;
     const nn_control *control;
     nn_error *error;
     jmp_buf unwind;
@@ -144,5 +146,5 @@ static inline nn_node *nn_only_reader(const nn_value *value) {
 }
 
 static inline bool nn_is_constant(const nn_value *value) {
-    return value->tensor.data != NULL;
+    return value->tensor.data || value->constant;
 }

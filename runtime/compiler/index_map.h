@@ -3,6 +3,11 @@
 
 #include "runtime/compiler/graph.h"
 
+typedef struct nn_bytes {
+    const void *data;
+    size_t length;
+} nn_bytes;
+
 typedef struct nn_index_map {
     struct nn_index_entry *entries;
     size_t mask;

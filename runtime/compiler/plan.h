@@ -1,10 +1,12 @@
 /* A plan: one stage, compiled for one set of shapes and parameters.
  *
- * It refers to nothing of the model. It is immutable, and any thread may run it. */
+ * It holds packed weights that other plans share, and refers to nothing of the model.
+ * It is immutable, and any thread may run it. */
 #pragma once
 
 #include "runtime/compiler/partition.h"
 #include "runtime/compiler/storage.h"
+#include "runtime/weights/store.h"
 
 typedef struct nn_planned_step {
     nn_step step;
@@ -12,10 +14,9 @@ typedef struct nn_planned_step {
     nn_place *places; /* The inputs', then the outputs'. */
     uint32_t input_count, output_count;
     nn_tensor output;
-    size_t weights_offset;
-    size_t image_start, image_end; /* What this step reads lies below the end, and no later one
-                                      reads below the start. */
-    size_t own_weight_bytes;
+    const void *weights[NN_MOST_RECIPES];
+    nn_extents packings;     /* Those that it reads: a run of the plan's. */
+    size_t own_weight_bytes; /* Of those that no earlier step reads. */
 } nn_planned_step;
 
 typedef struct nn_plan {
@@ -25,15 +26,15 @@ typedef struct nn_plan {
     nn_tensor *outputs; /* One for each output port. */
     nn_arena_size arena;
     size_t scratch_bytes, thread_scratch_bytes;
-    nn_weight_image *image; /* NULL if it has no weights. */
-    size_t weight_bytes, winograd_bytes;
-    nn_weight_origin origin;
+    nn_weight_account *account;
+    nn_extent **packings; /* Each held, in the order of the steps, as often as it is read. */
+    size_t packing_count, winograd_bytes;
+    bool has_packed; /* Some were not in the store yet. */
 } nn_plan;
 
 typedef struct nn_planner {
     nn_target target;
-    nn_weight_store *store;
-    const char *cache_directory;
+    nn_weight_account *account;
     nn_allowance *allowance;
 } nn_planner;
 

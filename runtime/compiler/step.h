@@ -4,18 +4,17 @@
  * executions may run it at once, each with its own memory. */
 #pragma once
 
-#include "runtime/compiler/weights.h"
 #include "runtime/model/scratch.h"
 
-struct nn_node;
+enum { NN_MOST_RECIPES = 3 };
 
 /* One execution of one step. */
 typedef struct nn_step_run {
     const void *parameters;
     void *const *inputs; /* As the node's; NULL for those omitted or packed. */
     void *const *outputs;
-    const void *weights; /* What `pack` wrote. */
-    void *scratch;       /* Aligned; holds leftovers. */
+    const void *weights[NN_MOST_RECIPES]; /* What each recipe made. */
+    void *scratch;                        /* Aligned; holds leftovers. */
     const nn_control *control;
     nn_error *error;
     nn_scratch_pool *pool; /* For reference code. */
@@ -38,13 +37,9 @@ typedef struct nn_step {
     int (*run)(const nn_step_run *run);
     size_t scratch_bytes, thread_scratch_bytes;
 
-    /* Writes `weight_bytes` zeroed, aligned bytes while the graph still exists. They may be cached
-     * on disk, so they hold no pointers, and `pack` changes nothing else. */
-    void (*pack)(const struct nn_node *node, void *weights);
-    size_t weight_bytes;
+    /* From recipe.h; any may be NULL. They are used while planning, and do not last. */
+    const struct nn_recipe *recipes[NN_MOST_RECIPES];
     uint64_t packed_inputs; /* A bit for each constant input that the step does not read. */
-    nn_bytes pack_key;      /* Optional: steps with equal keys share their packed weights. */
-    size_t winograd_bytes;
 
     /* A bit for each input whose memory output 0 may take, if it has the same size and no later
      * reader. */

@@ -1,31 +1,31 @@
 #include "runtime/executor/compilation.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 int nn_compile(nn_engine *engine, const nn_model *model, const nn_compile_options *options,
                nn_control *control, nn_compilation **compilation, nn_error *error) {
     if (!model->finished)
         return nn_fail(error, ANEURALNETWORKS_BAD_STATE, "the model is not finished");
     if (model->fault) return nn_repeat_error(error, model->fault);
-    const char *directory = options->cache_directory;
-    nn_compilation *made = calloc(1, sizeof *made + (directory ? strlen(directory) + 1 : 0));
+    nn_compilation *made = calloc(1, sizeof *made);
     if (!made) return nn_out_of_memory(error);
     made->references = 1;
     made->engine = engine;
+    made->account = (nn_weight_account){
+        engine->store, options->allowance, {options->allowance, PTHREAD_MUTEX_INITIALIZER}};
     bool is_capped = options->threads && options->threads < engine->threads;
     made->programs.planner = (nn_planner){
         .target = {.kernels = options->device == NN_DEVICE_CPU ? &engine->kernels : NULL,
                    .threads = is_capped ? options->threads : engine->threads,
                    .precision = options->precision,
                    .low_power = options->low_power},
-        .store = engine->store,
-        .cache_directory = directory ? memcpy(made + 1, directory, strlen(directory) + 1) : NULL,
+        .account = &made->account,
         .allowance = options->allowance};
     if (nn_program_set_build(&made->programs, model, control, error)) {
         nn_compilation_release(made);
         return error->code;
     }
+    if (!made->programs.main->model) nn_memo_clear(&made->account.memo);
     *compilation = made;
     return 0;
 }
@@ -38,6 +38,7 @@ nn_compilation *nn_compilation_retain(nn_compilation *compilation) {
 void nn_compilation_release(nn_compilation *compilation) {
     if (!compilation || atomic_fetch_sub(&compilation->references, 1) > 1) return;
     nn_program_set_destroy(&compilation->programs);
+    nn_memo_clear(&compilation->account.memo);
     free(compilation);
 }
 
@@ -71,7 +72,7 @@ static void describe_program(const nn_program *program, nn_compilation_report *r
 nn_compilation_report nn_compilation_describe(nn_compilation *compilation, nn_step_visitor *visit,
                                               void *context) {
     const nn_program_set *set = &compilation->programs;
-    nn_compilation_report report = {.planned = true};
+    nn_compilation_report report = {.weight_bytes = compilation->account.bytes, .planned = true};
     describe_program(set->main, &report, visit, context);
     for (const nn_program *program = set->all; program != set->main; program = program->next)
         describe_program(program, &report, visit, context);

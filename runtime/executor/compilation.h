@@ -13,5 +13,6 @@ struct nn_engine {
 struct nn_compilation {
     atomic_uint references;
     nn_engine *engine;
+    nn_weight_account account;
     nn_program_set programs;
 };

@@ -33,9 +33,8 @@ static int set_up(nn_engine *engine, const nn_engine_options *options, nn_error 
     NN_TRY(choose_threads(options->threads, &engine->threads, error));
     engine->pool = nn_thread_pool_create(engine->threads);
     if (!engine->pool) return nn_out_of_memory(error);
-    nn_weight_store_options store = {options->memory_budget, options->cache_directory,
-                                     options->cache_limit};
-    return nn_weight_store_create(&store, &engine->store, error);
+    return nn_weight_store_create(options->memory_budget, options->scratch_directory,
+                                  &engine->store, error);
 }
 
 int nn_engine_create(const nn_engine_options *options, nn_engine **engine, nn_error *error) {
@@ -59,6 +58,6 @@ void nn_engine_destroy(nn_engine *engine) {
 nn_engine_report nn_engine_describe(nn_engine *engine) {
     nn_weight_store_report weights = nn_weight_store_describe(engine->store);
     return (nn_engine_report){engine->kernels.name, engine->threads,        weights.images,
-                              weights.bytes,        weights.resident_bytes, weights.cache_hits,
-                              weights.cache_misses};
+                              weights.bytes,        weights.resident_bytes, weights.hits,
+                              weights.misses};
 }

@@ -11,16 +11,16 @@ typedef struct nn_engine nn_engine;
 typedef struct nn_engine_options {
     uint32_t threads; /* 0: NNAPID_THREADS, or else the cores that affinity and the cgroup allow. */
     const char *isa;  /* The most capable instruction set to use. NULL: NNAPID_ISA, or the best. */
-    size_t memory_budget;        /* Bytes of packed weights to keep resident; 0 for no limit. */
-    const char *cache_directory; /* For compilations that name none; may be NULL. */
-    size_t cache_limit;          /* Bytes on disk in each cache directory; 0 for the default. */
+    size_t memory_budget;          /* Bytes of packed weights to keep resident; 0 for no limit. */
+    const char *scratch_directory; /* For weights that leave memory. NULL: TMPDIR or /var/tmp. */
 } nn_engine_options;
 
 typedef struct nn_engine_report {
     const char *isa;
     uint32_t threads;
     size_t weight_images, weight_bytes, resident_weight_bytes;
-    uint64_t cache_hits, cache_misses;
+    uint64_t cache_hits,
+        cache_misses; /* Packings that plans found in the store, and had to make. */
 } nn_engine_report;
 
 int nn_engine_create(const nn_engine_options *options, nn_engine **engine, nn_error *error);
@@ -37,9 +37,8 @@ typedef struct nn_compile_options {
     nn_device device;
     bool low_power; /* PREFER_LOW_POWER: spend no extra memory on speed. */
     nnapid_precision precision;
-    uint32_t threads;            /* At most this many of the engine's; 0 for all. */
-    const char *cache_directory; /* NULL for the engine's. */
-    nn_allowance *allowance;     /* May be NULL. It must outlive the compilation. */
+    uint32_t threads;        /* At most this many of the engine's; 0 for all. */
+    nn_allowance *allowance; /* May be NULL. It must outlive the compilation. */
 } nn_compile_options;
 
 typedef struct nn_compilation nn_compilation;
@@ -98,11 +97,11 @@ typedef enum nn_cache_outcome { NN_CACHE_UNUSED, NN_CACHE_MISS, NN_CACHE_HIT } n
 
 typedef struct nn_compilation_report {
     size_t arena_bytes;
-    size_t live_bytes; /* The largest set of tensors alive at once: the arena's lower bound. */
-    size_t weight_bytes;
-    size_t winograd_bytes; /* What transformed weights add to weight_bytes. */
-    nn_cache_outcome cache;
-    bool planned; /* False while some part waits for an execution to give it shapes. */
+    size_t live_bytes;      /* The largest set of tensors alive at once: the arena's lower bound. */
+    size_t weight_bytes;    /* Of all the plans that are kept, counting each packing once. */
+    size_t winograd_bytes;  /* What transformed weights add to weight_bytes. */
+    nn_cache_outcome cache; /* A hit if the plans found all their weights already packed. */
+    bool planned;           /* False while some part waits for an execution to give it shapes. */
 } nn_compilation_report;
 
 /* Describes the latest plan of each part of the model. `visit` may be NULL. */

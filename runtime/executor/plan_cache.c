@@ -3,29 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough for a few batch or image sizes in turn. Equal weights are shared between them. */
+/* Enough for a few batch or image sizes in turn. They share weights and workspaces. */
 enum { MOST_PLANS = 8 };
 
 typedef struct nn_cached_plan {
     nn_plan plan;
     nn_tensor *inputs; /* With the data of those that steer. */
     struct nn_cached_plan *older;
-    nn_workspace *idle;
     uint32_t users; /* The cache is one while it lists the plan. */
 } cached_plan;
 
 void nn_plan_cache_init(nn_plan_cache *cache, const nn_planner *planner, const nn_model *model,
                         const nn_stage *stage) {
-    *cache = (nn_plan_cache){PTHREAD_MUTEX_INITIALIZER, NULL, planner, model, stage};
+    *cache = (nn_plan_cache){PTHREAD_MUTEX_INITIALIZER, NULL, NULL, planner, model, stage};
 }
 
 /* With the lock held. */
 static void drop(cached_plan *entry) {
     if (--entry->users) return;
-    for (nn_workspace *workspace; (workspace = entry->idle);) {
-        entry->idle = workspace->next_idle;
-        nn_workspace_destroy(workspace);
-    }
     nn_plan_destroy(&entry->plan);
     free(entry);
 }
@@ -40,8 +35,17 @@ static void keep_latest(nn_plan_cache *cache, uint32_t kept) {
     }
 }
 
-void nn_plan_cache_destroy(nn_plan_cache *cache) {
+/* With the lock held. */
+static void empty(nn_plan_cache *cache) {
     keep_latest(cache, 0);
+    for (nn_workspace *workspace; (workspace = cache->idle);) {
+        cache->idle = workspace->next_idle;
+        nn_workspace_destroy(workspace);
+    }
+}
+
+void nn_plan_cache_destroy(nn_plan_cache *cache) {
+    empty(cache);
     pthread_mutex_destroy(&cache->lock);
 }
 
@@ -131,22 +135,37 @@ static int run_in(const cached_plan *entry, nn_workspace *workspace, const nn_st
     return nn_run_plan(&entry->plan, workspace, run);
 }
 
+/* A workspace that is too small makes way for a larger one. */
+static int take_workspace(nn_plan_cache *cache, const nn_plan *plan, const nn_run *run,
+                          nn_workspace **workspace) {
+    pthread_mutex_lock(&cache->lock);
+    nn_workspace *idle = cache->idle;
+    if (idle) cache->idle = idle->next_idle;
+    pthread_mutex_unlock(&cache->lock);
+    if (idle && nn_workspace_fits(idle, plan, run)) {
+        *workspace = idle;
+        return 0;
+    }
+    bool has_grown = idle != NULL;
+    if (idle) nn_workspace_destroy(idle);
+    size_t ports = (size_t)cache->stage->input_count + cache->stage->output_count;
+    return nn_workspace_create(plan, ports, has_grown, run, workspace);
+}
+
 static int find_and_run(nn_plan_cache *cache, const nn_tensor *inputs, nn_buffer *const *slots,
                         const nn_run *run) {
     const nn_stage *stage = cache->stage;
     pthread_mutex_lock(&cache->lock);
     cached_plan *entry = find(cache, inputs);
-    nn_workspace *workspace = entry ? entry->idle : NULL;
-    if (workspace) entry->idle = workspace->next_idle;
     pthread_mutex_unlock(&cache->lock);
-
     if (!entry) NN_TRY(add_plan(cache, inputs, run->control, &entry, run->error));
-    size_t ports = (size_t)stage->input_count + stage->output_count;
-    int result = workspace ? 0 : nn_workspace_create(&entry->plan, ports, run, &workspace);
+
+    nn_workspace *workspace = NULL;
+    int result = take_workspace(cache, &entry->plan, run, &workspace);
     if (!result) result = run_in(entry, workspace, stage, slots, run);
 
     pthread_mutex_lock(&cache->lock);
-    if (workspace) workspace->next_idle = entry->idle, entry->idle = workspace;
+    if (workspace) workspace->next_idle = cache->idle, cache->idle = workspace;
     drop(entry);
     pthread_mutex_unlock(&cache->lock);
     return result;
@@ -170,7 +189,7 @@ int nn_plan_cache_run(nn_plan_cache *cache, nn_buffer *const *slots, nn_scratch_
     pthread_mutex_lock(&cache->lock);
     bool made_room = cache->latest && cache->latest->older;
     made_room |= cache->latest && !serves(cache->latest, inputs, stage->input_count);
-    if (made_room) keep_latest(cache, 0);
+    if (made_room) empty(cache);
     pthread_mutex_unlock(&cache->lock);
     return made_room ? find_and_run(cache, inputs, slots, run) : result;
 }
@@ -183,11 +202,9 @@ void nn_plan_cache_describe(nn_plan_cache *cache, nn_compilation_report *report,
     if (plan) {
         report->arena_bytes += plan->arena.bytes;
         report->live_bytes += plan->arena.live_bytes;
-        report->weight_bytes += plan->weight_bytes;
         report->winograd_bytes += plan->winograd_bytes;
-        if (plan->origin == NN_WEIGHTS_CACHE_MISS) report->cache = NN_CACHE_MISS;
-        if (plan->origin == NN_WEIGHTS_CACHE_HIT && report->cache == NN_CACHE_UNUSED)
-            report->cache = NN_CACHE_HIT;
+        if (plan->has_packed) report->cache = NN_CACHE_MISS;
+        if (plan->packing_count && report->cache == NN_CACHE_UNUSED) report->cache = NN_CACHE_HIT;
         for (uint32_t i = 0; visit && i < plan->step_count; i++) {
             nn_step_report step = nn_report_step(&plan->steps[i]);
             visit(context, &step);

@@ -1,5 +1,5 @@
-/* The plans of one stage, by the shapes and parameters that they were made for, with their idle
- * workspaces. Any thread may use a cache. */
+/* The plans of one stage, by the shapes and parameters that they were made for, and the idle
+ * workspaces that they share. Any thread may use a cache. */
 #pragma once
 
 #include <pthread.h>
@@ -9,6 +9,7 @@
 typedef struct nn_plan_cache {
     pthread_mutex_t lock;
     struct nn_cached_plan *latest; /* The head of a list in order of use. */
+    nn_workspace *idle;
     const nn_planner *planner;
     const nn_model *model; /* NULL once it is known that no further plan will be needed. */
     const nn_stage *stage;

@@ -3,31 +3,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/compiler/weight_pages.h"
+#include "runtime/weights/pages.h"
 
 /* Workspaces start as zeros either way, so none holds what another client left behind. */
 enum { MAPPED_FROM = 64 << 10 };
 
-static void *allocate_zeroed(size_t size) {
-    if (size >= MAPPED_FROM) return nn_pages_in_memory(size);
-    void *memory = aligned_alloc(NN_ALIGNMENT, size);
-    return memory ? memset(memory, 0, size) : NULL;
+static void *allocate_zeroed(size_t size, size_t needed) {
+    if (size < MAPPED_FROM) {
+        void *memory = aligned_alloc(NN_ALIGNMENT, size);
+        return memory ? memset(memory, 0, size) : NULL;
+    }
+    unsigned char *pages = nn_pages_in_memory(size);
+    if (pages) nn_pages_populate(pages, needed, needed, &(nn_population){0});
+    return pages;
 }
 
-int nn_workspace_create(const nn_plan *plan, size_t port_count, const nn_run *run,
+static size_t workspace_size(const nn_plan *plan, const nn_run *run) {
+    return plan->arena.bytes + plan->scratch_bytes + run->threads * plan->thread_scratch_bytes +
+           NN_ALIGNMENT;
+}
+
+bool nn_workspace_fits(const nn_workspace *workspace, const nn_plan *plan, const nn_run *run) {
+    return workspace->size >= workspace_size(plan, run) &&
+           workspace->most_operands >= plan->most_operands;
+}
+
+int nn_workspace_create(const nn_plan *plan, size_t port_count, bool may_grow, const nn_run *run,
                         nn_workspace **workspace) {
-    size_t bases = NN_BASE_EXTERNAL + port_count;
-    size_t size = plan->arena.bytes + plan->scratch_bytes +
-                  run->threads * plan->thread_scratch_bytes + NN_ALIGNMENT;
+    size_t bases = NN_BASE_EXTERNAL + port_count, needed = workspace_size(plan, run);
+    size_t size = may_grow ? nn_round_up(needed + needed / 4, NN_ALIGNMENT) : needed;
     NN_TRY(nn_allowance_take(run->allowance, size, run->error));
     nn_workspace *made = calloc(1, sizeof *made + (bases + plan->most_operands) * sizeof(void *));
-    unsigned char *memory = made ? allocate_zeroed(size) : NULL;
+    unsigned char *memory = made ? allocate_zeroed(size, needed) : NULL;
     if (!memory) {
         free(made);
         nn_allowance_return(run->allowance, size);
         return nn_out_of_memory(run->error);
     }
-    *made = (nn_workspace){NULL, memory, size, {run->allowance}, made->bases + bases};
+    *made = (nn_workspace){
+        NULL, memory, size, plan->most_operands, {run->allowance}, made->bases + bases};
     made->bases[NN_BASE_ARENA] = memory;
     *workspace = made;
     return 0;
@@ -89,13 +103,12 @@ static void run_tasks(const nn_step_run *step, size_t count, nn_task *task) {
 static int run_step(const nn_planned_step *planned, nn_workspace *workspace, step_runner *runner) {
     const nn_request *request = runner->run->request;
     for (uint32_t i = 0; i < planned->input_count + planned->output_count; i++) {
-        char *base = workspace->bases[planned->places[i].base];
-        workspace->operands[i] = base ? base + planned->places[i].offset : NULL;
+        nn_place place = planned->places[i];
+        workspace->operands[i] = (void *)((uintptr_t)workspace->bases[place.base] + place.offset);
     }
-    const char *image = workspace->bases[NN_BASE_WEIGHTS];
     runner->step.parameters = planned->step.parameters;
     runner->step.outputs = workspace->operands + planned->input_count;
-    runner->step.weights = image ? image + planned->weights_offset : NULL;
+    memcpy((void *)runner->step.weights, (const void *)planned->weights, sizeof planned->weights);
     uint64_t start = request->profile ? nn_now_ns() : 0;
     if (planned->step.run)
         NN_TRY(planned->step.run(&runner->step));
@@ -107,14 +120,20 @@ static int run_step(const nn_planned_step *planned, nn_workspace *workspace, ste
         report.duration_ns = nn_now_ns() - start;
         request->profile(request->profile_context, &report);
     }
-    /* This also catches tasks skipped by a stop, before anything reads what they left unwritten. */
-    return nn_run_checkpoint(runner->run);
+    return 0;
+}
+
+/* What is worth reading ahead during a step: the next packing, whichever step it belongs to. */
+static nn_extents next_packing(const nn_plan *plan, uint32_t step) {
+    nn_extents own = plan->steps[step].packings;
+    nn_extent *const *next = own.items + own.count;
+    return (nn_extents){next, own.count && next < plan->packings + plan->packing_count};
 }
 
 int nn_run_plan(const nn_plan *plan, nn_workspace *workspace, const nn_run *run) {
-    nn_weight_use weights = {0};
-    if (plan->image) nn_weights_begin(plan->image, &weights);
-    workspace->bases[NN_BASE_WEIGHTS] = (void *)weights.bytes;
+    nn_budget *budget = nn_weight_store_budget(plan->account->store);
+    nn_extents packings = {plan->packings, plan->packing_count};
+    bool is_streamed = !nn_budget_begin(budget, packings);
     unsigned char *scratch = workspace->memory + plan->arena.bytes;
     step_runner runner = {{.inputs = workspace->operands,
                            .scratch = scratch,
@@ -128,12 +147,13 @@ int nn_run_plan(const nn_plan *plan, nn_workspace *workspace, const nn_run *run)
                           plan->thread_scratch_bytes};
     int result = 0;
     for (uint32_t i = 0; i < plan->step_count && !result; i++) {
-        const nn_planned_step *planned = &plan->steps[i],
-                              *next = planned + (i + 1 < plan->step_count);
-        if (weights.streamed)
-            nn_weights_advance(&weights, planned->image_start, planned->image_end, next->image_end);
+        const nn_planned_step *planned = &plan->steps[i];
+        if (is_streamed) nn_budget_begin_visit(budget, planned->packings, next_packing(plan, i));
         result = run_step(planned, workspace, &runner);
+        if (is_streamed) nn_budget_end(budget, planned->packings);
+        /* This also catches tasks skipped by a stop, before anything reads what they left. */
+        if (!result) result = nn_run_checkpoint(run);
     }
-    if (plan->image) nn_weights_end(&weights);
+    if (!is_streamed) nn_budget_end(budget, packings);
     return result;
 }

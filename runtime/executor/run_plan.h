@@ -15,18 +15,20 @@ typedef struct nn_run {
     nn_error *error;
 } nn_run;
 
-/* The memory in which one execution at a time runs a plan. */
+/* The memory in which one execution at a time runs any plan that fits it. */
 typedef struct nn_workspace {
     struct nn_workspace *next_idle;
     unsigned char *memory; /* The arena, then the steps' scratch, then each thread's. */
-    size_t size;
+    size_t size, most_operands;
     nn_scratch_pool reference_scratch;
     void **operands;
     void *bases[]; /* The caller sets those from NN_BASE_EXTERNAL on. */
 } nn_workspace;
 
-int nn_workspace_create(const nn_plan *plan, size_t port_count, const nn_run *run,
+/* It has some room to spare if the plan's shapes are likely to grow. */
+int nn_workspace_create(const nn_plan *plan, size_t port_count, bool may_grow, const nn_run *run,
                         nn_workspace **workspace);
+bool nn_workspace_fits(const nn_workspace *workspace, const nn_plan *plan, const nn_run *run);
 void nn_workspace_destroy(nn_workspace *workspace);
 
 int nn_run_plan(const nn_plan *plan, nn_workspace *workspace, const nn_run *run);

@@ -16,6 +16,9 @@ enum {
 typedef struct nn_keeper {
     atomic_uint references;
     void (*destroy)(struct nn_keeper *keeper);
+    /* Set if the memory is a file's shared mapping, whose pages may be dropped once read. */
+    const unsigned char *mapping;
+    atomic_size_t mapping_size;
 } nn_keeper;
 
 /* A keeper of `size` zeroed bytes, which it frees; NULL when out of memory. */

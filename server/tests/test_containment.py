@@ -65,11 +65,6 @@ def test_equal_constants_are_held_once_and_unequal_ones_apart(daemon, client):
     assert client.run(client.create("compilation", model=model), bytes(80_000)) == floats(same)
 
 
-def test_a_client_cannot_choose_where_the_daemon_writes(client, tmp_path):
-    client.compile(addition([1.0] * 20_000), cache_directory=str(tmp_path))
-    assert not list(tmp_path.iterdir())
-
-
 @pytest.mark.parametrize("place_in_queue", [0, 5])
 def test_a_cancel_or_a_deadline_stops_work_that_runs_or_waits(client, place_in_queue):
     compilation = client.compile_endless()

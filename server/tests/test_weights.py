@@ -1,4 +1,4 @@
-"""Sharing, the cache and the budget, from inside the daemon's system call filter."""
+"""Sharing and the budget, from inside the daemon's system call filter."""
 
 import resource
 
@@ -39,24 +39,38 @@ def compile_and_check(client):
     return client.call("compilation.describe", compilation=compilation)
 
 
+def charges(daemon):
+    return daemon.status()["memory"]["client_bytes"]
+
+
 def test_clients_share_packed_weights(daemon, client):
-    size = compile_and_check(client)["weight_bytes"]
+    first = compile_and_check(client)
     with daemon.connect() as other:
-        compile_and_check(other)
-        assert daemon.status()["engine"]["weight_bytes"] == size > 0
+        assert (first["cache"], compile_and_check(other)["cache"]) == ("miss", "hit")
+        engine = daemon.status()["engine"]
+        assert engine["weight_bytes"] == first["weight_bytes"] > 0
+        assert (engine["cache_misses"], engine["cache_hits"]) == (8, 8)
 
 
-def test_a_second_start_uses_the_cache(tmp_path):
-    for outcome in ("miss", "hit"):
-        with Daemon("--cache-dir", tmp_path / "new/cache") as daemon, daemon.connect() as client:
-            assert compile_and_check(client)["cache"] == outcome
+def test_a_client_is_charged_once_for_weights_that_it_compiles_again(daemon, client):
+    size = compile_and_check(client)["weight_bytes"]
+    before = charges(daemon)
+    compile_and_check(client)
+    assert charges(daemon) - before < size / 4
 
 
-def test_a_cache_that_cannot_be_written_costs_only_the_entry(tmp_path):
-    with Daemon("--cache-dir", tmp_path) as daemon, daemon.connect() as client:
+def test_the_flags_of_the_disk_cache_are_still_accepted(tmp_path):
+    flags = ("--cache-dir", tmp_path / "missing", "--cache-limit", "1G", "--memory-budget", "1M")
+    with Daemon(*flags) as daemon, daemon.connect() as client:
+        compile_and_check(client)
+        assert daemon.status()["engine"]["resident_weight_bytes"] <= 1 << 20
+
+
+def test_weights_stay_in_memory_if_no_scratch_file_can_be_written():
+    with Daemon("--memory-budget", "1M") as daemon, daemon.connect() as client:
         resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
-        assert compile_and_check(client)["cache"] != "hit"
-    assert not [entry for entry in tmp_path.rglob("*") if entry.stat().st_size > 50_000]
+        size = compile_and_check(client)["weight_bytes"]
+        assert daemon.status()["engine"]["resident_weight_bytes"] == size
 
 
 def test_a_model_larger_than_the_budget_runs():

@@ -120,8 +120,7 @@ int ANeuralNetworksCompilation_setPriority(ANeuralNetworksCompilation *compilati
 /* Counts from the call that finishes the compilation; 0 is no limit. */
 int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation *compilation,
                                           uint64_t duration);
-/* Keeps packed weights in `cacheDir`; a daemon uses its own directory instead. Entries are found by
- * content, so the token's 32 bytes may be anything. */
+/* Has no effect, as packing weights takes no longer than reading them back would. */
 int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation *compilation,
                                           const char *cacheDir, const uint8_t *token);
 /* Compiles. It can be called once, whether or not it succeeds. */

@@ -1,6 +1,5 @@
 /* What PyTorch, LiteRT's delegate and Android's conformance suite really do. */
 #include <dlfcn.h>
-#include <ftw.h>
 #include <stdio.h>
 
 #include "bindings/c/tests/support.h"
@@ -114,7 +113,7 @@ static void descriptors_may_be_unsealable_and_closed_before_the_data_is_written(
     munmap(view, 48);
 }
 
-static void expect_cached_offset(const char *directory, float offset, const char *outcome) {
+static void expect_offset(const char *directory, float offset) {
     enum { LENGTH = 4096 };
     static const uint8_t zero_token[ANEURALNETWORKS_BYTE_SIZE_OF_CACHE_TOKEN];
     static float constant[LENGTH], in[LENGTH], out[LENGTH];
@@ -127,31 +126,16 @@ static void expect_cached_offset(const char *directory, float offset, const char
     OK(ANeuralNetworksCompilation_finish(compilation));
     run_once(compilation, in, sizeof in, out, sizeof out);
     assert_true(out[LENGTH / 2] == offset);
-
-    char *text;
-    OK(nnapid_compilation_describe(compilation, &text));
-    json_object *report = take_json(text);
-    assert_string_equal(json_object_get_string(json_object_object_get(report, "cache")),
-                        is_embedded() ? outcome : "unused");
-    json_object_put(report);
     ANeuralNetworksCompilation_free(compilation);
     ANeuralNetworksModel_free(model);
-}
-
-static int remove_file(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    return remove(path);
 }
 
 static void one_cache_token_for_all_models_never_picks_the_wrong_one(void **state) {
     char directory[] = "/tmp/nnapid-test-XXXXXX";
     assert_non_null(mkdtemp(directory));
-    expect_cached_offset(directory, 1, "miss");
-    expect_cached_offset(directory, 2, "miss");
-    expect_cached_offset(directory, 1, "hit");
-    expect_cached_offset(directory, 2, "hit");
-    /* A daemon writes nothing where a client points. */
-    assert_int_equal(rmdir(directory) == 0, !is_embedded());
-    nftw(directory, remove_file, 4, FTW_DEPTH | FTW_PHYS);
+    expect_offset(directory, 1);
+    expect_offset(directory, 2);
+    assert_int_equal(rmdir(directory), 0);
 }
 
 int main(void) {

@@ -31,6 +31,7 @@ if [ "$1" = host ]; then
     need_header uv.h libuv1-dev
     need_header json-c/json.h libjson-c-dev
     need_header xxhash.h libxxhash-dev
+    need_header nettle/umac.h nettle-dev
     need_header seccomp.h libseccomp-dev
     # Its header is C++, so look for the library.
     [ -e "$("${CC:-cc}" -print-file-name=libfarmhash.so)" ] || missing="$missing libfarmhash-dev"

@@ -1,6 +1,5 @@
 /* Lifts convolutions into layers and fuses their neighbours into them. */
-#include <string.h>
-
+#include "runtime/compiler/constants.h"
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/compiler/steps/block.h"
@@ -48,6 +47,20 @@ static void take_activation(nn_graph *graph, nn_node *node, nn_layer *layer, nn_
     nn_graph_absorb(graph, node, reader);
 }
 
+static void scale_filter(nn_graph *graph, nn_node *node, const nn_layer *layer,
+                         const float *factors, size_t count) {
+    nn_shape shape = {layer->filter.shape.rank};
+    for (uint32_t axis = 0; axis < shape.rank; axis++) shape.dims[axis] = 1;
+    bool is_first = layer->filter.shape.dims[0] == layer->output_channels;
+    shape.dims[is_first ? 0 : shape.rank - 1] = (uint32_t)count;
+    nn_value *inputs[] = {node->inputs[NN_LAYER_FILTER],
+                          nn_graph_constant(graph, NN_F32, shape, factors),
+                          nn_graph_int(graph, ANEURALNETWORKS_FUSED_NONE)};
+    nn_value *scaled = nn_graph_value(graph, &layer->filter);
+    nn_fold_constants(graph, nn_graph_add(graph, node, ANEURALNETWORKS_MUL, inputs, 3, scaled));
+    nn_node_set_input(node, NN_LAYER_FILTER, scaled);
+}
+
 /* Batch normalization arrives as a MUL and an ADD by a constant for each channel. */
 static bool absorb_channel_constant(nn_graph *graph, nn_node *node, nn_layer *layer,
                                     nn_node *reader) {
@@ -58,11 +71,14 @@ static bool absorb_channel_constant(nn_graph *graph, nn_node *node, nn_layer *la
                           output->shape.rank &&
                           output->shape.dims[output->shape.rank - 1] == channels;
     bool scales = nn_node_is(reader, ANEURALNETWORKS_MUL);
-    if (!constant->data || output->type != NN_F32 || !(count == 1 || is_per_channel) ||
-        !nn_layer_has_constant_weights(layer) || !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
+    if (!nn_is_constant(other_operand(node, reader)) || output->type != NN_F32 ||
+        !(count == 1 || is_per_channel) || !nn_layer_has_constant_weights(layer) ||
+        !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
         (scales && node->inputs[NN_LAYER_FILTER]->reader_count > 1))
         return false;
-    const float *values = constant->data, *old_bias = layer->bias.data;
+    const float *values = nn_constant_data(graph, other_operand(node, reader));
+    const float *old_bias =
+        layer->bias.omitted ? NULL : nn_constant_data(graph, node->inputs[NN_LAYER_BIAS]);
     nn_value *bias = nn_graph_value(graph, &(nn_tensor){NN_F32, {1, {channels}}});
     float *sums = bias->tensor.data = nn_graph_allocate(graph, channels, sizeof(float));
     for (size_t i = 0; i < channels; i++) {
@@ -71,15 +87,7 @@ static bool absorb_channel_constant(nn_graph *graph, nn_node *node, nn_layer *la
         if (!isfinite(values[i % count])) return false;
     }
     nn_node_set_input(node, NN_LAYER_BIAS, bias);
-    if (scales) {
-        nn_value *filter =
-            nn_graph_constant(graph, NN_F32, layer->filter.shape, layer->filter.data);
-        float *weights = filter->tensor.data, *end = weights + nn_element_count(&filter->tensor);
-        for (size_t channel = 0; weights < end; channel++)
-            for (size_t i = 0; i < layer->channel_stride; i++)
-                *weights++ *= values[channel % count];
-        nn_node_set_input(node, NN_LAYER_FILTER, filter);
-    }
+    if (scales) scale_filter(graph, node, layer, values, count);
     take_activation(graph, node, layer, reader);
     return true;
 }
@@ -148,15 +156,13 @@ void nn_grow_layers(nn_graph *graph) {
 
 /* Dot-product instructions take one of signed and unsigned rows, and a layer or a table can write
  * either. */
-static void match_sign(const nn_graph *graph, nn_node *writer) {
+static void match_sign(nn_graph *graph, nn_node *writer) {
     nn_value *value = writer->outputs[0];
     const nn_node *reader = nn_only_reader(value);
     const nn_layer *layer = nn_layer_of(reader);
     if (!layer || reader->inputs[NN_LAYER_INPUT] != value) return;
-    nn_number rows =
-        nn_layer_is_depthwise(layer)
-            ? nn_choose_depthwise(graph, layer)->input
-            : nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output)->rows;
+    nn_number rows = nn_layer_is_depthwise(layer) ? nn_choose_depthwise(graph, layer)->input
+                                                  : nn_layer_gemm(graph, layer)->rows;
     nn_tensor *tensor = &value->tensor;
     if (rows == NN_NUMBER_U8 && tensor->type == NN_QS8)
         tensor->type = NN_QU8, tensor->zero_point += 128;

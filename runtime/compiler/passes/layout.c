@@ -3,6 +3,7 @@
  * reads in the end are dead code. */
 #include <string.h>
 
+#include "runtime/compiler/constants.h"
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/compiler/steps/copy.h"
@@ -34,40 +35,23 @@ static bool is_same_in_both_layouts(const nn_value *nhwc) {
 static void add_transposition(nn_graph *graph, nn_node *before, nn_value *from, nn_value *to,
                               const uint32_t *order) {
     nn_value *inputs[] = {from, nn_graph_constant(graph, NN_I32, (nn_shape){1, {4}}, order)};
-    if (is_same_in_both_layouts(order == to_nhwc ? to : from))
-        nn_graph_add_copy(graph, before, from, to);
-    else
-        nn_graph_add(graph, before, ANEURALNETWORKS_TRANSPOSE, inputs, 2, to);
-}
-
-static void transpose_constant(nn_graph *graph, const nn_value *value, nn_value *twin) {
-    const uint32_t *dims = twin->tensor.shape.dims;
-    size_t size = nn_type(value->tensor.type)->size, pixels = (size_t)dims[1] * dims[2];
-    char *to = twin->tensor.data = nn_graph_allocate(graph, nn_tensor_bytes(&value->tensor), 1);
-    for (size_t batch = 0; batch < dims[0]; batch++)
-        for (size_t pixel = 0; pixel < pixels; pixel++)
-            for (size_t channel = 0; channel < dims[3]; channel++, to += size)
-                memcpy(to,
-                       (const char *)value->tensor.data +
-                           ((batch * dims[3] + channel) * pixels + pixel) * size,
-                       size);
+    nn_fold_constants(graph,
+                      is_same_in_both_layouts(order == to_nhwc ? to : from)
+                          ? nn_graph_add_copy(graph, before, from, to)
+                          : nn_graph_add(graph, before, ANEURALNETWORKS_TRANSPOSE, inputs, 2, to));
 }
 
 static void read_twin(nn_graph *graph, nn_node *node, uint32_t input) {
     nn_value *value = node->inputs[input];
     if (!value->twin) {
         value->twin = nhwc_like(graph, value);
-        if (nn_is_constant(value)) {
-            transpose_constant(graph, value, value->twin);
-        } else {
-            nn_value *full = value;
-            if (value->tensor.shape.rank < 4) {
-                full = nn_graph_add_copy(graph, node, value, nn_graph_value(graph, &value->tensor))
-                           ->outputs[0];
-                full->tensor.shape = as_rank_4(&value->tensor.shape);
-            }
-            add_transposition(graph, node, full, value->twin, to_nhwc);
+        nn_value *full = value;
+        if (value->tensor.shape.rank < 4) {
+            full = nn_graph_value(graph, &value->tensor);
+            full->tensor.shape = as_rank_4(&value->tensor.shape);
+            nn_fold_constants(graph, nn_graph_add_copy(graph, node, value, full));
         }
+        add_transposition(graph, node, full, value->twin, to_nhwc);
     }
     nn_node_set_input(node, input, value->twin);
 }

@@ -1,4 +1,5 @@
 /* Runs an FP32 graph in BF16 or FP16. docs/precision.md states the rules. */
+#include "runtime/compiler/constants.h"
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/compiler/steps/layer.h"
 #include "runtime/compiler/steps/math_step.h"
@@ -48,12 +49,13 @@ static int32_t half_type(int32_t type) {
     return type == NN_F32 ? NN_F16 : type == NN_SCALAR_F32 ? NN_SCALAR_F16 : type;
 }
 
-static bool can_use_halves(const nn_node *node) {
+static bool can_use_halves(nn_graph *graph, const nn_node *node) {
     bool has_floats = false;
     for (uint32_t i = 0; i < node->input_count + node->output_count; i++) {
-        const nn_value *operand = node->inputs[i];
+        nn_value *operand = node->inputs[i];
         if (!becomes_half(node, i)) continue;
-        if (nn_is_constant(operand) && !operand->twin && !fits_halves(&operand->tensor))
+        if (nn_is_constant(operand) && !operand->twin &&
+            !nn_constant_satisfies(graph, operand, fits_halves))
             return false;
         has_floats = true;
     }
@@ -83,8 +85,9 @@ static nn_value *half_input(nn_graph *graph, nn_node *reader, nn_value *value) {
     if (value->twin) return value->twin;
     nn_value *twin = add_twin(graph, value);
     if (value->tensor.omitted) return twin;
-    if (!nn_is_constant(value)) {
-        nn_graph_add(graph, reader, ANEURALNETWORKS_CAST, &value, 1, twin);
+    if (!nn_is_constant(value) || !nn_is_small(value)) {
+        nn_fold_constants(graph,
+                          nn_graph_add(graph, reader, ANEURALNETWORKS_CAST, &value, 1, twin));
         return twin;
     }
     nn_conversion_parameters conversion = {nn_plain_format(NN_STORED_F32),
@@ -143,6 +146,6 @@ void nn_use_halves(nn_graph *graph) {
         target->precision = NNAPID_PRECISION_FP16;
     if (target->precision != NNAPID_PRECISION_FP16) return;
     for (nn_node *node = graph->first; node; node = node->next)
-        if (can_use_halves(node) && (!node->definition || take_half_form(graph, node)))
+        if (can_use_halves(graph, node) && (!node->definition || take_half_form(graph, node)))
             use_halves(graph, node);
 }

@@ -26,7 +26,7 @@ typedef struct nn_matmul {
     nn_product product;
     bool is_prepacked, stages;
     strides packed; /* In bytes, between the prepacked matrices. */
-    size_t row_bytes, terms_bytes, rows_bytes;
+    size_t packed_bytes, row_bytes, terms_bytes, rows_bytes;
     nn_pieces pieces;
 } matmul;
 
@@ -51,14 +51,24 @@ static void pack_b(const matmul *self, const void *data, size_t batch, size_t fi
     nn_pack_panels(&self->product, &source, first_panel, end_panel, weights);
 }
 
-static void pack_constant(const nn_node *node, void *weights) {
-    const matmul *self = node->fusion.matmul;
-    for (size_t batch = 0, packed = 0; packed < node->step.weight_bytes; batch++) {
+static void pack_constant(const void *context, const void *const *sources, void *weights) {
+    const matmul *self = context;
+    for (size_t batch = 0, packed = 0; packed < self->packed_bytes; batch++) {
         if (batch_offset(self, &self->packed, batch) != packed) continue;
-        pack_b(self, node->inputs[B]->tensor.data, batch, 0, self->product.panel_count,
-               (char *)weights + packed);
+        pack_b(self, sources[0], batch, 0, self->product.panel_count, (char *)weights + packed);
         packed += self->product.weight_bytes;
     }
+}
+
+/* The axes along which `b` only repeats are no part of it, so it serves any batch size. */
+static const nn_recipe *recipe_of(nn_graph *graph, const matmul *self, nn_value *b) {
+    nn_recipe *recipe = nn_recipe_create(graph, pack_constant, self, self->packed_bytes, &b, 1);
+    nn_note_product(graph, recipe, &self->product);
+    NN_NOTE(graph, recipe, matrix_strides(self, B)[0], matrix_strides(self, B)[1]);
+    for (uint32_t axis = 0; axis < self->batches.rank; axis++)
+        if (self->packed.along[axis])
+            NN_NOTE(graph, recipe, self->batches.dims[axis], self->operands[B].along[axis]);
+    return recipe;
 }
 
 static void stage_rows(const matmul *self, const char *from, size_t count, char *to) {
@@ -97,7 +107,8 @@ static void run_piece(const matmul *self, const nn_step_run *run, const nn_piece
                           .element_size = size,
                           .row_terms = (int32_t *)scratch};
     if (self->is_prepacked) {
-        job.weights = (const char *)run->weights + batch_offset(self, &self->packed, piece->image) +
+        job.weights = (const char *)run->weights[0] +
+                      batch_offset(self, &self->packed, piece->image) +
                       job.first_panel * self->product.panel_bytes;
         nn_multiply(&self->product, &job);
         return;
@@ -122,10 +133,10 @@ static bool lower_matmul(nn_graph *graph, nn_node *node) {
     const nn_tensor *a = &node->inputs[A]->tensor, *output = &node->outputs[0]->tensor;
     self->b = node->inputs[B]->tensor;
     self->element_size = nn_type(a->type)->size;
-    const nn_gemm_kernel *kernel = nn_choose_gemm(graph, a, &self->b, output);
+    const nn_gemm_kernel *kernel = nn_choose_gemm(graph, a, node->inputs[B], output);
     self->product = nn_plan_product(kernel, (nn_product_shape){self->columns, 1, 1, self->depth}, a,
                                     &self->b, output);
-    self->is_prepacked = self->b.data;
+    self->is_prepacked = nn_is_constant(node->inputs[B]);
     self->stages = self->product.converts_rows || self->depth % kernel->depth_step ||
                    matrix_strides(self, A)[1] != 1;
     self->row_bytes = self->product.steps * kernel->depth_step * nn_number_size(kernel->rows);
@@ -152,9 +163,11 @@ static bool lower_matmul(nn_graph *graph, nn_node *node) {
                            .thread_scratch_bytes =
                                self->terms_bytes + self->rows_bytes + self->product.panel_bytes,
                            .multiply_adds = (uint64_t)nn_element_count(output) * self->depth};
-    if (self->is_prepacked)
-        node->step.pack = pack_constant, node->step.weight_bytes = packed_bytes,
+    self->packed_bytes = packed_bytes;
+    if (self->is_prepacked) {
+        node->step.recipes[0] = recipe_of(graph, self, node->inputs[B]);
         node->step.packed_inputs = 1 << B;
+    }
     return true;
 }
 
@@ -217,7 +230,7 @@ void nn_lift_matmuls(nn_graph *graph) {
         nn_batch_matmul read;
         nn_graph_require(graph, nn_read_batch_matmul(&call, &read));
         if (read.output->type != read.a->type ||
-            !nn_choose_gemm(graph, read.a, read.b, read.output) ||
+            !nn_choose_gemm(graph, read.a, node->inputs[B], read.output) ||
             !nn_product_sums_fit(read.a, read.b, read.depth))
             continue;
         matmul *self = nn_graph_keep(

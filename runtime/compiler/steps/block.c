@@ -6,6 +6,7 @@
 #include "runtime/compiler/steps/pieces.h"
 
 enum { BLOCK_INPUT, BLOCK_RESIDUAL, BLOCK_INPUTS };
+enum { BEFORE, DEPTHWISE, AFTER }; /* Each layer is packed as it would be alone. */
 
 typedef struct nn_fused_block {
     nn_gemm_layer before, after; /* No phases where there is none. */
@@ -16,20 +17,8 @@ typedef struct nn_fused_block {
     size_t input_image_bytes, output_line_bytes;
     size_t strips; /* The tasks of one image. */
     uint64_t multiply_adds;
+    const nn_recipe *recipes[NN_MOST_RECIPES];
 } block;
-
-static void pack(const nn_node *node, void *weights) {
-    const block *self = node->fusion.block;
-    const nn_layer *middle = &self->depthwise.layer;
-    char *to = weights;
-    if (self->before.phases)
-        nn_pack_gemm_layer(&self->before, self->before.filter.data, self->before.bias.data, to);
-    to += self->before.weight_bytes;
-    nn_pack_depthwise_layer(&self->depthwise, middle->filter.data, middle->bias.data, to);
-    to += self->depthwise.weight_bytes;
-    if (self->after.phases)
-        nn_pack_gemm_layer(&self->after, self->after.filter.data, self->after.bias.data, to);
-}
 
 /* The depthwise input line under tap 0 of `line`, moved by `offset` and kept within the input. */
 static size_t input_line(const nn_window_axis *height, size_t line, size_t offset) {
@@ -44,7 +33,7 @@ static void fill_ring(const nn_step_run *run, const char *image, size_t first, s
         size_t slot = first % self->ring_lines;
         count = nn_min(end - first, self->ring_lines - slot);
         nn_run_gemm_band(&self->before,
-                         &(nn_gemm_band){run->weights, image, first, first + count, 0,
+                         &(nn_gemm_band){run->weights[BEFORE], image, first, first + count, 0,
                                          self->before.panel_count,
                                          ring + slot * self->depthwise.input_line_bytes, NULL,
                                          scratch, run->control});
@@ -55,7 +44,6 @@ static void run_strip(const nn_step_run *run, size_t task, void *thread_scratch)
     const block *self = run->parameters;
     const nn_depthwise_layer *depthwise = &self->depthwise;
     const nn_window_axis *height = &depthwise->layer.height;
-    const char *depthwise_weights = (const char *)run->weights + self->before.weight_bytes;
     char *ring = thread_scratch, *band = ring + self->ring_bytes,
          *scratch = band + self->band_bytes;
     size_t strip = task % self->strips, image = task / self->strips, filled = 0;
@@ -74,16 +62,16 @@ static void run_strip(const nn_step_run *run, size_t task, void *thread_scratch)
             filled = needed;
         }
         for (size_t i = 0; i < count; i++)
-            nn_run_depthwise_line(
-                depthwise, depthwise_weights, self->before.phases ? ring : input, self->ring_lines,
-                line + i, (self->after.phases ? band : output) + i * depthwise->output_line_bytes,
-                scratch, run->control);
+            nn_run_depthwise_line(depthwise, run->weights[DEPTHWISE],
+                                  self->before.phases ? ring : input, self->ring_lines, line + i,
+                                  (self->after.phases ? band : output) +
+                                      i * depthwise->output_line_bytes,
+                                  scratch, run->control);
         if (self->after.phases)
-            nn_run_gemm_band(&self->after,
-                             &(nn_gemm_band){depthwise_weights + depthwise->weight_bytes, band, 0,
-                                             count, 0, self->after.panel_count, output,
-                                             residual ? residual + offset : NULL, scratch,
-                                             run->control});
+            nn_run_gemm_band(&self->after, &(nn_gemm_band){run->weights[AFTER], band, 0, count, 0,
+                                                           self->after.panel_count, output,
+                                                           residual ? residual + offset : NULL,
+                                                           scratch, run->control});
     }
 }
 
@@ -130,9 +118,7 @@ static bool lower_block(nn_graph *graph, nn_node *node) {
         .task = run_strip,
         .task_count = self->depthwise.layer.batches * self->strips,
         .thread_scratch_bytes = self->ring_bytes + self->band_bytes + self->layer_scratch_bytes,
-        .pack = pack,
-        .weight_bytes =
-            self->before.weight_bytes + self->depthwise.weight_bytes + self->after.weight_bytes,
+        .recipes = {self->recipes[BEFORE], self->recipes[DEPTHWISE], self->recipes[AFTER]},
         .overwritable_inputs = 1 << BLOCK_RESIDUAL,
         .multiply_adds = self->multiply_adds};
     return true;
@@ -192,6 +178,9 @@ void nn_fuse_block(nn_graph *graph, nn_node *depthwise) {
     self->depthwise = nn_plan_depthwise_layer(graph, middle);
     if (before) self->before = nn_plan_gemm_layer(graph, before, false);
     if (after) self->after = nn_plan_gemm_layer(graph, after, false);
+    if (before) self->recipes[BEFORE] = nn_gemm_layer_recipe(graph, &self->before, before);
+    if (after) self->recipes[AFTER] = nn_gemm_layer_recipe(graph, &self->after, after);
+    self->recipes[DEPTHWISE] = nn_depthwise_recipe(graph, &self->depthwise);
     self->multiply_adds = nn_layer_multiply_adds(middle) +
                           (before ? nn_layer_multiply_adds(before) : 0) +
                           (after ? nn_layer_multiply_adds(after) : 0);

@@ -1,4 +1,5 @@
-/* The step that runs a layer by GEMM. */
+#include "runtime/compiler/steps/convolution.h"
+
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/steps/gemm_layer.h"
 #include "runtime/compiler/steps/pieces.h"
@@ -9,10 +10,6 @@ typedef struct convolution {
     nn_pieces pieces;
 } convolution;
 
-static void pack(const void *self, const void *filter, const void *bias, void *weights) {
-    nn_pack_gemm_layer(&((const convolution *)self)->layer, filter, bias, weights);
-}
-
 static void run_task(const nn_step_run *run, size_t task, void *scratch) {
     const convolution *self = run->parameters;
     const nn_gemm_layer *layer = &self->layer;
@@ -21,7 +18,7 @@ static void run_task(const nn_step_run *run, size_t task, void *scratch) {
     for (size_t i = 0; nn_piece_of(&self->pieces, task, i, &piece); i++) {
         size_t offset =
             piece.image * layer->output_image_bytes + piece.first_line * layer->output_line_bytes;
-        nn_run_gemm_band(layer, &(nn_gemm_band){run->weights,
+        nn_run_gemm_band(layer, &(nn_gemm_band){run->weights[0],
                                                 (const char *)run->inputs[NN_LAYER_INPUT] +
                                                     piece.image * layer->input_image_bytes,
                                                 piece.first_line, piece.end_line, piece.first_panel,
@@ -52,9 +49,10 @@ void nn_lower_gemm_layer(nn_graph *graph, nn_node *node) {
         nn_cut_product(graph, (nn_product_work){layer->images, layer->lines, layer->panel_count,
                                                 choose_band_lines(layer), layer->line_ns,
                                                 layer->weight_bytes, moved});
-    self->step = (nn_layer_step){pack, layer->weight_bytes, run_task, self->pieces.task_count,
-                                 nn_gemm_band_scratch(layer, self->pieces.band_lines)};
-    const nn_product *product = &layer->phases->product;
-    nn_set_layer_step(graph, node, &self->step, product->kernel->name,
-                      (uint32_t)product->shape.taps << 8);
+    self->step = (nn_layer_step){
+        nn_pack_gemm_layer,      layer,
+        layer->weight_bytes,     run_task,
+        self->pieces.task_count, nn_gemm_band_scratch(layer, self->pieces.band_lines)};
+    nn_set_layer_step(node, &self->step, layer->phases->product.kernel->name,
+                      nn_gemm_layer_recipe(graph, layer, lifted));
 }

@@ -141,10 +141,6 @@ typedef struct depthwise_step {
     size_t lines, lines_per_task; /* Through all the images. */
 } depthwise_step;
 
-static void pack(const void *self, const void *filter, const void *bias, void *weights) {
-    nn_pack_depthwise_layer(&((const depthwise_step *)self)->planned, filter, bias, weights);
-}
-
 static void run_task(const nn_step_run *run, size_t task, void *scratch) {
     const depthwise_step *self = run->parameters;
     const nn_depthwise_layer *planned = &self->planned;
@@ -153,7 +149,7 @@ static void run_task(const nn_step_run *run, size_t task, void *scratch) {
          i < nn_min((task + 1) * self->lines_per_task, self->lines); i++) {
         const char *image = (const char *)run->inputs[NN_LAYER_INPUT] +
                             i / height->output * height->input * planned->input_line_bytes;
-        nn_run_depthwise_line(planned, run->weights, image, height->input, i % height->output,
+        nn_run_depthwise_line(planned, run->weights[0], image, height->input, i % height->output,
                               (char *)run->outputs[0] + i * planned->output_line_bytes, scratch,
                               run->control);
     }
@@ -165,9 +161,12 @@ void nn_lower_depthwise_layer(nn_graph *graph, nn_node *node) {
     self->planned = nn_plan_depthwise_layer(graph, layer);
     self->lines = layer->batches * layer->height.output;
     self->lines_per_task = nn_units_per_task(graph, self->lines, self->planned.line_ns);
-    self->step = (nn_layer_step){pack, self->planned.weight_bytes, run_task,
+    self->step = (nn_layer_step){nn_pack_depthwise_layer,
+                                 &self->planned,
+                                 self->planned.weight_bytes,
+                                 run_task,
                                  nn_divide_up(self->lines, self->lines_per_task),
                                  self->planned.scratch_bytes};
-    nn_set_layer_step(graph, node, &self->step, self->planned.kernel->name,
-                      1U | self->planned.kernel->weights << 4);
+    nn_set_layer_step(node, &self->step, self->planned.kernel->name,
+                      nn_depthwise_recipe(graph, &self->planned));
 }

@@ -17,8 +17,12 @@ const nn_depthwise_kernel *nn_choose_depthwise(const nn_graph *graph, const nn_l
 nn_depthwise_layer nn_plan_depthwise_layer(const nn_graph *graph, const nn_layer *layer);
 
 size_t nn_depthwise_block_bytes(const nn_depthwise_layer *self);
-void nn_pack_depthwise_layer(const nn_depthwise_layer *self, const void *filter, const void *bias,
-                             void *weights);
+/* Its context is an nn_depthwise_layer. */
+nn_pack_function nn_pack_depthwise_layer;
+/* NULL unless the weights are constant. */
+const nn_recipe *nn_depthwise_recipe(nn_graph *graph, const nn_depthwise_layer *self);
+
+void nn_lower_depthwise_layer(nn_graph *graph, nn_node *node);
 
 /* Input line y is at index y % `held_lines` of `input`, which may so be a ring. */
 void nn_run_depthwise_line(const nn_depthwise_layer *self, const void *weights, const void *input,

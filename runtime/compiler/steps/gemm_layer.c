@@ -119,9 +119,7 @@ nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool ma
                              .channel_stride = layer->channel_stride,
                              .filter = layer->filter,
                              .bias = layer->bias};
-    const nn_gemm_kernel *kernel =
-        layer->gemm ? layer->gemm
-                    : nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
+    const nn_gemm_kernel *kernel = nn_layer_gemm(graph, layer);
     for (size_t i = 0; i < planned.phase_count; i++) {
         nn_gemm_phase *phase = &phases[i];
         phase->y = layer->is_transposed ? transposed_sweep(height, layer->row_stride, i / columns)
@@ -142,8 +140,9 @@ nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool ma
     return planned;
 }
 
-void nn_pack_gemm_layer(const nn_gemm_layer *layer, const void *filter, const void *bias,
-                        void *weights) {
+void nn_pack_gemm_layer(const void *context, const void *const *sources, void *weights) {
+    const nn_gemm_layer *layer = context;
+    const void *filter = sources[NN_SOURCE_FILTER], *bias = sources[NN_SOURCE_BIAS];
     nn_tensor filter_tensor = layer->filter, bias_tensor = layer->bias;
     filter_tensor.data = (void *)filter, bias_tensor.data = (void *)bias;
     for (const nn_gemm_phase *phase = layer->phases; phase < layer->phases + layer->phase_count;
@@ -161,6 +160,20 @@ void nn_pack_gemm_layer(const nn_gemm_layer *layer, const void *filter, const vo
             nn_pack_panels(product, &source, 0, product->panel_count,
                            (char *)weights + phase->weights_offset + group * product->weight_bytes);
         }
+}
+
+const nn_recipe *nn_gemm_layer_recipe(nn_graph *graph, const nn_gemm_layer *planned,
+                                      const nn_layer *layer) {
+    if (!nn_layer_has_constant_weights(layer)) return NULL;
+    nn_recipe *recipe = nn_recipe_create(graph, nn_pack_gemm_layer, planned, planned->weight_bytes,
+                                         layer->sources, NN_LAYER_SOURCES);
+    NN_NOTE(graph, recipe, planned->groups, planned->channel_stride);
+    for (size_t i = 0; i < planned->phase_count; i++) {
+        const nn_gemm_phase *phase = &planned->phases[i];
+        nn_note_product(graph, recipe, &phase->product);
+        nn_recipe_note(graph, recipe, phase->tap_offsets, phase->y.taps * phase->x.taps);
+    }
+    return recipe;
 }
 
 static size_t row_term_bytes(const nn_gemm_phase *phase, size_t lines) {

@@ -37,8 +37,11 @@ typedef struct nn_gemm_layer {
 
 /* With `may_reshape`, lines need not be the image's: pixels that stand alone become one column. */
 nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool may_reshape);
-void nn_pack_gemm_layer(const nn_gemm_layer *layer, const void *filter, const void *bias,
-                        void *weights);
+/* Its context is an nn_gemm_layer. */
+nn_pack_function nn_pack_gemm_layer;
+/* NULL unless the weights are constant. */
+const nn_recipe *nn_gemm_layer_recipe(nn_graph *graph, const nn_gemm_layer *planned,
+                                      const nn_layer *layer);
 
 /* What a band of up to `lines` takes. */
 size_t nn_gemm_band_scratch(const nn_gemm_layer *layer, size_t lines);

@@ -8,16 +8,6 @@
 /* A transposed convolution is planned once for each position within its stride. */
 enum { MOST_PHASES = 1024 };
 
-static bool lower_layer(nn_graph *graph, nn_node *node) {
-    if (nn_layer_is_depthwise(nn_layer_of(node)))
-        nn_lower_depthwise_layer(graph, node);
-    else if (!nn_lower_winograd_layer(graph, node))
-        nn_lower_gemm_layer(graph, node);
-    return true;
-}
-
-NN_FUSED_LOWERING(NN_FUSED_LAYER, lower_layer);
-
 nn_layer *nn_layer_of(const nn_node *node) {
     if (!node || node->fusion.kind != NN_FUSED_LAYER) return NULL;
     nn_layer *layer = node->fusion.layer;
@@ -25,6 +15,8 @@ nn_layer *nn_layer_of(const nn_node *node) {
     layer->filter = node->inputs[NN_LAYER_FILTER]->tensor;
     layer->bias = node->inputs[NN_LAYER_BIAS]->tensor;
     layer->output = node->outputs[0]->tensor;
+    layer->sources[NN_SOURCE_FILTER] = node->inputs[NN_LAYER_FILTER];
+    layer->sources[NN_SOURCE_BIAS] = node->inputs[NN_LAYER_BIAS];
     return layer;
 }
 
@@ -69,7 +61,8 @@ bool nn_lift_layer(nn_graph *graph, nn_node *node) {
                       row_stride,
                       column_stride,
                       read.activation};
-    if (read.nchw || !nn_choose_gemm(graph, read.input, read.filter, read.output) ||
+    if (read.nchw ||
+        !nn_choose_gemm(graph, read.input, nn_node_input(node, "filter"), read.output) ||
         !nn_layer_is_compact(&layer) || !nn_layer_sums_fit(&read))
         return false;
     nn_value *none =
@@ -83,13 +76,19 @@ bool nn_lift_layer(nn_graph *graph, nn_node *node) {
     return true;
 }
 
+const nn_gemm_kernel *nn_layer_gemm(nn_graph *graph, const nn_layer *layer) {
+    if (layer->gemm) return layer->gemm;
+    return nn_choose_gemm(graph, &layer->input, layer->sources[NN_SOURCE_FILTER], &layer->output);
+}
+
 bool nn_layer_is_depthwise(const nn_layer *layer) {
     return layer->groups > 1 && layer->groups == layer->input_channels &&
            layer->groups == layer->output_channels;
 }
 
 bool nn_layer_has_constant_weights(const nn_layer *layer) {
-    return layer->filter.data && (layer->bias.data || layer->bias.omitted);
+    return nn_is_constant(layer->sources[NN_SOURCE_FILTER]) &&
+           (nn_is_constant(layer->sources[NN_SOURCE_BIAS]) || layer->bias.omitted);
 }
 
 nn_finish nn_layer_finish(const nn_layer *layer) {
@@ -104,68 +103,31 @@ uint64_t nn_layer_multiply_adds(const nn_layer *layer) {
     return layer->batches * pixels * nn_element_count(&layer->filter);
 }
 
-static void pack_constants(const nn_node *node, void *weights) {
-    const nn_layer_step *step = node->step.parameters;
-    step->pack(step, node->inputs[NN_LAYER_FILTER]->tensor.data,
-               node->inputs[NN_LAYER_BIAS]->tensor.data, weights);
-}
-
 static int pack_and_run(const nn_step_run *run) {
     const nn_layer_step *step = run->parameters;
     nn_step_run packed = *run;
-    packed.weights = run->scratch;
-    step->pack(step, run->inputs[NN_LAYER_FILTER], run->inputs[NN_LAYER_BIAS], run->scratch);
+    packed.weights[0] = run->scratch;
+    step->pack(step->pack_context, (const void *const *)run->inputs + NN_LAYER_FILTER,
+               run->scratch);
     run->run_tasks(&packed, step->task_count, step->task);
     return 0;
 }
 
-/* All that packed weights depend on, so that an unrolled loop's layers can share them. */
-static nn_bytes packing_key(nn_graph *graph, const nn_node *node, size_t weight_bytes,
-                            uint32_t method) {
-    const nn_layer *layer = node->fusion.layer;
-    const nn_value *bias = node->inputs[NN_LAYER_BIAS];
-    const nn_window_axis *height = &layer->height, *width = &layer->width;
-    uint32_t scales[2];
-    memcpy(&scales[0], &layer->input.scale, sizeof scales[0]);
-    memcpy(&scales[1], &layer->output.scale, sizeof scales[1]);
-    uintptr_t facts[] = {(uintptr_t)node->inputs[NN_LAYER_FILTER],
-                         bias->tensor.omitted ? 0 : (uintptr_t)bias,
-                         weight_bytes,
-                         method,
-                         (uintptr_t)layer->gemm,
-                         layer->groups,
-                         layer->channel_stride,
-                         layer->is_transposed,
-                         (uintptr_t)layer->input.type,
-                         (uintptr_t)layer->input.zero_point,
-                         scales[0],
-                         scales[1],
-                         height->stride,
-                         height->padding_before,
-                         width->stride,
-                         width->padding_before,
-                         width->dilation};
-    return (nn_bytes){memcpy(nn_graph_allocate(graph, 1, sizeof facts), facts, sizeof facts),
-                      sizeof facts};
-}
-
-void nn_set_layer_step(nn_graph *graph, nn_node *node, const nn_layer_step *step,
-                       const char *kernel, uint32_t method) {
+void nn_set_layer_step(nn_node *node, const nn_layer_step *step, const char *kernel,
+                       const nn_recipe *recipe) {
     const nn_layer *layer = node->fusion.layer;
     node->step = (nn_step){.kernel = kernel,
                            .parameters = step,
                            .thread_scratch_bytes = step->thread_scratch_bytes,
                            .overwritable_inputs = 1 << NN_LAYER_RESIDUAL,
                            .multiply_adds = nn_layer_multiply_adds(layer)};
-    if (!nn_layer_has_constant_weights(layer)) {
+    if (!recipe) {
         node->step.run = pack_and_run;
         node->step.scratch_bytes = step->weight_bytes;
         return;
     }
     node->step.task = step->task;
     node->step.task_count = step->task_count;
-    node->step.pack = pack_constants;
-    node->step.weight_bytes = step->weight_bytes;
+    node->step.recipes[0] = recipe;
     node->step.packed_inputs = 1 << NN_LAYER_FILTER | 1 << NN_LAYER_BIAS;
-    node->step.pack_key = packing_key(graph, node, step->weight_bytes, method);
 }

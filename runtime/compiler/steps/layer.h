@@ -10,6 +10,9 @@
 /* A layer node's inputs. The last two may be omitted. */
 enum { NN_LAYER_INPUT, NN_LAYER_FILTER, NN_LAYER_BIAS, NN_LAYER_RESIDUAL, NN_LAYER_INPUTS };
 
+/* What its packed weights are made from. */
+enum { NN_SOURCE_FILTER, NN_SOURCE_BIAS, NN_LAYER_SOURCES };
+
 typedef struct nn_layer {
     size_t batches, input_channels, output_channels, groups;
     nn_window_axis height, width;
@@ -21,9 +24,10 @@ typedef struct nn_layer {
     nn_range activation;
     bool is_hard_swish;
     const nn_gemm_kernel *gemm; /* NULL for the one that its operands' types imply. */
-    /* As the node's operands were when nn_layer_of last saw them. Data lasts only while compiling.
-     */
+    /* As the node's operands were when nn_layer_of last saw them. Data and values last only while
+     * compiling. */
     nn_tensor input, filter, bias, output;
+    nn_value *sources[NN_LAYER_SOURCES];
 } nn_layer;
 
 /* Turns the node into a layer node, if vector kernels can run it. */
@@ -31,6 +35,7 @@ bool nn_lift_layer(nn_graph *graph, nn_node *node);
 /* NULL if the node, which may be NULL, is no layer. */
 nn_layer *nn_layer_of(const nn_node *node);
 
+const nn_gemm_kernel *nn_layer_gemm(nn_graph *graph, const nn_layer *layer);
 bool nn_layer_is_depthwise(const nn_layer *layer);
 bool nn_layer_has_constant_weights(const nn_layer *layer);
 /* Whether its padding is small enough to be written out, as the steps do. */
@@ -53,19 +58,13 @@ static inline size_t nn_window_reach(const nn_window_axis *axis) {
 
 /* The first member of the parameters of a layer's step. */
 typedef struct nn_layer_step {
-    /* `self` is the whole of those parameters. `bias` is NULL if omitted. */
-    void (*pack)(const void *self, const void *filter, const void *bias, void *weights);
+    nn_pack_function *pack;
+    const void *pack_context;
     size_t weight_bytes;
     nn_task *task;
     size_t task_count, thread_scratch_bytes;
 } nn_layer_step;
 
-/* Fills node->step. Weights that arrive as inputs are packed anew in each execution. `method` tells
- * apart the layouts that one filter could be packed in. */
-void nn_set_layer_step(nn_graph *graph, nn_node *node, const nn_layer_step *step,
-                       const char *kernel, uint32_t method);
-
-/* The three ways to run a layer. The last declines where it would not be faster. */
-void nn_lower_gemm_layer(nn_graph *graph, nn_node *node);
-void nn_lower_depthwise_layer(nn_graph *graph, nn_node *node);
-bool nn_lower_winograd_layer(nn_graph *graph, nn_node *node);
+/* Fills node->step. With no recipe, the weights are packed anew in each execution. */
+void nn_set_layer_step(nn_node *node, const nn_layer_step *step, const char *kernel,
+                       const nn_recipe *recipe);

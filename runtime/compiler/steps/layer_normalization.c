@@ -1,5 +1,6 @@
 #include "runtime/compiler/steps/layer_normalization.h"
 
+#include "runtime/compiler/constants.h"
 #include "runtime/compiler/steps/math_step.h"
 
 typedef struct normalization_step {
@@ -19,10 +20,10 @@ static void run_normalization(const nn_step_run *run, size_t index, void *scratc
                                        nn_element_address(format, run->outputs[0], first));
 }
 
-static const float *keep_row(nn_graph *graph, const nn_value *constant, float otherwise,
-                             size_t length) {
+static const float *keep_row(nn_graph *graph, nn_value *constant, float otherwise, size_t length) {
     float *row = nn_graph_keep(graph, NULL, (length + NN_BLOCK) * sizeof *row);
     size_t count = constant ? nn_element_count(&constant->tensor) : 0;
+    if (constant) nn_constant_data(graph, constant);
     for (size_t i = 0; i < length; i++)
         row[i] = count ? (float)nn_load(&constant->tensor, i % count) : otherwise;
     return row;

@@ -5,7 +5,7 @@
 
 /* `gamma` and `beta` are constants of one element or of a row, or NULL. */
 typedef struct nn_layer_normalization {
-    const nn_value *gamma, *beta;
+    nn_value *gamma, *beta;
     float epsilon;
 } nn_layer_normalization;
 

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "runtime/compiler/constants.h"
 #include "runtime/compiler/lowering.h"
+#include "runtime/model/half.h"
 #include "runtime/ops/convolution.h"
 
 static bool is_8_bit(const nn_tensor *tensor) {
@@ -23,11 +25,12 @@ bool nn_suits_dot_product(const nn_tensor *input, const nn_tensor *filter,
 }
 
 static bool has_symmetric_weights(const nn_tensor *filter) {
-    return filter->data && !memchr(filter->data, flip_of(filter), nn_element_count(filter));
+    return !memchr(filter->data, flip_of(filter), nn_element_count(filter));
 }
 
-const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *input,
-                                     const nn_tensor *filter, const nn_tensor *output) {
+const nn_gemm_kernel *nn_choose_gemm(nn_graph *graph, const nn_tensor *input, nn_value *weights,
+                                     const nn_tensor *output) {
+    const nn_tensor *filter = &weights->tensor;
     const nn_gemm_kernel *const *kernels = graph->target.kernels->layers.gemm;
     if (input->type == NN_F32) return kernels[NN_GEMM_F32];
     if (input->type == NN_F16)
@@ -38,8 +41,10 @@ const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *inp
     if (input->type == NN_QS16 && is_8_bit(filter)) return kernels[NN_GEMM_LONG_SUMS];
     if (!is_8_bit(input) || !is_8_bit(filter)) return NULL;
     const nn_gemm_kernel *dot = kernels[NN_GEMM_DOT];
-    bool suits = dot && nn_suits_dot_product(input, filter, output) &&
-                 (!dot->needs_symmetric_weights || has_symmetric_weights(filter));
+    bool suits =
+        dot && nn_suits_dot_product(input, filter, output) &&
+        (!dot->needs_symmetric_weights ||
+         (nn_is_constant(weights) && nn_constant_satisfies(graph, weights, has_symmetric_weights)));
     return suits ? dot : kernels[NN_GEMM_WIDE];
 }
 
@@ -114,6 +119,14 @@ nn_product nn_plan_product(const nn_gemm_kernel *kernel, nn_product_shape shape,
                     NN_ALIGNMENT);
     plan_rows(&product, input, filter);
     return product;
+}
+
+void nn_note_product(nn_graph *graph, nn_recipe *recipe, const nn_product *product) {
+    const nn_product_shape *shape = &product->shape;
+    NN_NOTE(graph, recipe, (uintptr_t)product->kernel, shape->columns, shape->segment_count,
+            shape->taps, shape->depth, product->panel_columns, (uintptr_t)product->input_type,
+            (uintptr_t)product->row_zero_point, (uintptr_t)product->row_factor,
+            nn_float_bits(product->input_scale), nn_float_bits(product->output_scale));
 }
 
 double nn_product_row_ns(const nn_product *product) {

@@ -2,7 +2,7 @@
  * convolution, fully connected layers, batched matmul and the recurrent cells. */
 #pragma once
 
-#include "runtime/compiler/graph.h"
+#include "runtime/compiler/recipe.h"
 #include "runtime/ops/elements.h"
 
 /* Each row has `segment_count` segments of `taps` taps of `depth` elements. */
@@ -36,9 +36,9 @@ typedef struct nn_weight_source {
 
 /* Whether the filter has one zero point, and every multiplier is below 1. */
 bool nn_suits_dot_product(const nn_tensor *input, const nn_tensor *filter, const nn_tensor *output);
-/* The kernel for these operands, or NULL unless the filter is FP32, FP16 or 8-bit. */
-const nn_gemm_kernel *nn_choose_gemm(const nn_graph *graph, const nn_tensor *input,
-                                     const nn_tensor *filter, const nn_tensor *output);
+/* The kernel for these operands, or NULL unless the weights are FP32, FP16 or 8-bit. */
+const nn_gemm_kernel *nn_choose_gemm(nn_graph *graph, const nn_tensor *input, nn_value *weights,
+                                     const nn_tensor *output);
 
 nn_byte_format nn_byte_format_of(const nn_tensor *tensor, nn_range range);
 nn_finish nn_finish_of(const nn_tensor *output, nn_range activation);
@@ -47,6 +47,9 @@ nn_finish nn_finish_of(const nn_tensor *output, nn_range activation);
 nn_product nn_plan_product(const nn_gemm_kernel *kernel, nn_product_shape shape,
                            const nn_tensor *input, const nn_tensor *filter,
                            const nn_tensor *output);
+
+/* Notes all that packed panels take from the product. */
+void nn_note_product(nn_graph *graph, nn_recipe *recipe, const nn_product *product);
 
 /* About how long one core takes for each row. */
 double nn_product_row_ns(const nn_product *product);

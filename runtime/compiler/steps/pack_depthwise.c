@@ -3,6 +3,7 @@
 
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/steps/depthwise.h"
+#include "runtime/model/half.h"
 
 enum { WORD_BYTES = 4 };
 
@@ -93,11 +94,25 @@ static void pack_zipped_lane(const packer *pack, uint32_t channel, char *block, 
     pack_header(pack, channel, block, lane, zero_point * sum);
 }
 
-void nn_pack_depthwise_layer(const nn_depthwise_layer *self, const void *filter, const void *bias,
-                             void *weights) {
+const nn_recipe *nn_depthwise_recipe(nn_graph *graph, const nn_depthwise_layer *self) {
+    const nn_layer *layer = &self->layer;
+    if (!nn_layer_has_constant_weights(layer)) return NULL;
+    nn_recipe *recipe = nn_recipe_create(graph, nn_pack_depthwise_layer, self, self->weight_bytes,
+                                         layer->sources, NN_LAYER_SOURCES);
+    NN_NOTE(graph, recipe, (uintptr_t)self->kernel, self->job.filter_height, self->job.filter_width,
+            self->job.channels, layer->channel_stride, layer->column_stride,
+            (uintptr_t)self->job.weight_offset, self->job.input_bytes.zero_point,
+            (uintptr_t)layer->input.type, nn_float_bits(layer->input.scale),
+            nn_float_bits(layer->output.scale));
+    return recipe;
+}
+
+void nn_pack_depthwise_layer(const void *context, const void *const *sources, void *weights) {
+    const nn_depthwise_layer *self = context;
     packer pack = {self, self->layer.filter, self->layer.bias, self->kernel->lanes,
                    header_bytes(self)};
-    pack.filter.data = (void *)filter, pack.bias.data = (void *)bias;
+    pack.filter.data = (void *)sources[NN_SOURCE_FILTER];
+    pack.bias.data = (void *)sources[NN_SOURCE_BIAS];
     size_t channels = self->job.channels, block_bytes = nn_depthwise_block_bytes(self);
     bool zips = is_zipped(self->kernel);
     memset(weights, 0, self->weight_bytes);

@@ -22,7 +22,7 @@ typedef struct recurrent_step {
     nn_call call;
     const nn_math_kernels *kernels;
     stack stacks[MOST_STACKS];
-    size_t stack_count;
+    size_t stack_count, weight_bytes;
     size_t staging_bytes,
         staging_offset; /* In the scratch: room for padded rows, or for a widened panel. */
 } recurrent_step;
@@ -57,15 +57,38 @@ static void pack_stacks(const recurrent_step *step, bool prepacked, const nn_ten
                         base + each->offset + gate * each->product.weight_bytes);
 }
 
-/* What `pack` needs beyond the step. It lasts as long as the graph. */
-typedef struct nn_recurrent_packing {
-    const nn_tensor *inputs;
+/* What packing needs beyond the step. It lasts as long as the graph. */
+typedef struct packing {
+    const recurrent_step *step;
+    nn_tensor *inputs;
     float *staging;
 } packing;
 
-static void pack_constants(const nn_node *node, void *weights) {
-    const packing *from = node->fusion.packing;
-    pack_stacks(node->step.parameters, true, from->inputs, from->staging, weights);
+/* The sources are the packed inputs, in order. */
+static void pack_constants(const void *context, const void *const *sources, void *weights) {
+    const packing *from = context;
+    const recurrent_step *step = from->step;
+    for (const stack *each = step->stacks; each < step->stacks + step->stack_count; each++)
+        for (uint32_t gate = 0; each->is_prepacked && gate < each->gate_count; gate++)
+            from->inputs[each->inputs[gate]].data = (void *)*sources++;
+    pack_stacks(step, true, from->inputs, from->staging, weights);
+}
+
+static const nn_recipe *recipe_of(nn_graph *graph, const nn_node *node, const recurrent_step *step,
+                                  const nn_call *call) {
+    packing *from = nn_graph_allocate(graph, 1, sizeof *from);
+    *from = (packing){step, (nn_tensor *)call->inputs};
+    if (call->inputs[0].type == NN_F16)
+        from->staging = nn_graph_allocate(graph, step->staging_bytes, 1);
+    nn_value *sources[MOST_STACKS * NN_GATES];
+    size_t count = 0;
+    for (const stack *each = step->stacks; each < step->stacks + step->stack_count; each++)
+        for (uint32_t gate = 0; each->is_prepacked && gate < each->gate_count; gate++)
+            sources[count++] = node->inputs[each->inputs[gate]];
+    nn_recipe *recipe =
+        nn_recipe_create(graph, pack_constants, from, step->weight_bytes, sources, count);
+    NN_NOTE(graph, recipe, (uintptr_t)step->stacks->product.kernel);
+    return recipe;
 }
 
 /* Some rows times a stack, shared out by panels. */
@@ -111,7 +134,7 @@ static int multiply(const nn_cell_math *math, const nn_call *call, const float *
     stack_job job = {step->stacks};
     while (&call->inputs[job.weights->inputs[0]] != first) job.weights++;
     const nn_product *product = &job.weights->product;
-    job.packed = (const char *)(job.weights->is_prepacked ? run->weights : run->scratch) +
+    job.packed = (const char *)(job.weights->is_prepacked ? run->weights[0] : run->scratch) +
                  job.weights->offset;
     nn_step_run shared = *run;
     shared.parameters = &job;
@@ -164,7 +187,7 @@ static void add_stack(nn_graph *graph, nn_node *node, recurrent_step *step, cons
     for (uint32_t gate = 0; gate < NN_GATES; gate++) {
         if (!matrices.of[gate]) continue;
         uint32_t input = added.inputs[added.gate_count++] = matrices.of[gate] - call->inputs;
-        added.is_prepacked &= matrices.of[gate]->data != NULL;
+        added.is_prepacked &= nn_is_constant(node->inputs[input]);
         input_bits |= UINT64_C(1) << input;
     }
     if (!added.gate_count) return;
@@ -173,7 +196,7 @@ static void add_stack(nn_graph *graph, nn_node *node, recurrent_step *step, cons
     added.product =
         nn_plan_product(graph->target.kernels->layers.gemm[NN_GEMM_F32],
                         (nn_product_shape){dims[0], 1, 1, dims[1]}, &floats, &floats, &floats);
-    size_t *bytes = added.is_prepacked ? &node->step.weight_bytes : &node->step.scratch_bytes;
+    size_t *bytes = added.is_prepacked ? &step->weight_bytes : &node->step.scratch_bytes;
     added.offset = *bytes;
     *bytes += added.gate_count * added.product.weight_bytes;
     if (added.is_prepacked) node->step.packed_inputs |= input_bits;
@@ -217,12 +240,7 @@ static bool lower_recurrence(nn_graph *graph, nn_node *node) {
 
     step->staging_offset = node->step.scratch_bytes;
     node->step.scratch_bytes += step->staging_bytes;
-    if (!node->step.weight_bytes) return true;
-    packing *from = node->fusion.packing = nn_graph_allocate(graph, 1, sizeof *from);
-    from->inputs = call.inputs;
-    if (call.inputs[0].type == NN_F16)
-        from->staging = nn_graph_allocate(graph, step->staging_bytes, 1);
-    node->step.pack = pack_constants;
+    if (step->weight_bytes) node->step.recipes[0] = recipe_of(graph, node, step, &call);
     return true;
 }
 

@@ -1,8 +1,7 @@
-/* The step that runs an FP32 3x3 convolution by Winograd's method, with 2.25 or 4 times fewer
- * multiplications for 1.8 or 4 times the weights.
- *
- * A band of tiles is transformed, multiplied position by position with one panel of transformed
+/* A band of tiles is transformed, multiplied position by position with one panel of transformed
  * filters, and transformed back, all within the cache. */
+#include "runtime/compiler/steps/winograd.h"
+
 #include <string.h>
 
 #include "runtime/compiler/lowering.h"
@@ -56,8 +55,9 @@ static void pack_panel(const winograd *self, const float *filter, size_t panel, 
     }
 }
 
-static void pack(const void *parameters, const void *filter, const void *bias, void *weights) {
-    const winograd *self = parameters;
+static void pack(const void *context, const void *const *sources, void *weights) {
+    const winograd *self = context;
+    const void *filter = sources[NN_SOURCE_FILTER], *bias = sources[NN_SOURCE_BIAS];
     if (bias) memcpy(weights, bias, self->layer.output_channels * sizeof(float));
     for (size_t panel = 0; panel < self->product.panel_count; panel++)
         pack_panel(self, filter, panel, (char *)weights + panel_offset(self, panel));
@@ -121,7 +121,7 @@ static void transform_outputs(const winograd *self, const nn_step_run *run, cons
         tile.end_column = nn_min(self->side, layer->width.output - at.x);
         tile.pixels = (char *)run->outputs[0] + offset;
         tile.transform = products + i * self->product.panel_columns * sizeof(float);
-        self->kernels->transform_output(&tile, (const float *)run->weights + channel,
+        self->kernels->transform_output(&tile, (const float *)run->weights[0] + channel,
                                         residual ? residual + offset : NULL, &self->finish);
     }
 }
@@ -143,7 +143,7 @@ static void run_task(const nn_step_run *run, size_t task, void *scratch) {
             for (size_t position = 0; position < self->positions; position++) {
                 job.rows.first = transforms + position * self->input_position_bytes;
                 job.panel =
-                    (const char *)run->weights + panel_offset(self, panel) + position * stride;
+                    (const char *)run->weights[0] + panel_offset(self, panel) + position * stride;
                 job.output = products + position * self->output_position_bytes;
                 self->product.kernel->multiply(&job);
             }
@@ -208,7 +208,11 @@ static void plan_bands(const nn_graph *graph, winograd *self) {
         nn_round_up(self->pieces.band_lines * self->row_bytes, NN_ALIGNMENT) | NN_ALIGNMENT;
     self->output_position_bytes =
         nn_round_up(self->pieces.band_lines * panel_row, NN_ALIGNMENT) | NN_ALIGNMENT;
-    self->step = (nn_layer_step){pack, self->step.weight_bytes, run_task, self->pieces.task_count,
+    self->step = (nn_layer_step){NULL,
+                                 NULL,
+                                 self->step.weight_bytes,
+                                 run_task,
+                                 self->pieces.task_count,
                                  self->positions *
                                      (self->input_position_bytes + self->output_position_bytes)};
 }
@@ -221,8 +225,7 @@ bool nn_lower_winograd_layer(nn_graph *graph, nn_node *node) {
     /* Small layers keep the more exact direct sums, as they have little time to save. */
     const double least_gain = 1.15, least_direct_ns = 20e3;
     const nn_layer *layer = nn_layer_of(node);
-    const nn_gemm_kernel *gemm =
-        nn_choose_gemm(graph, &layer->input, &layer->filter, &layer->output);
+    const nn_gemm_kernel *gemm = nn_layer_gemm(graph, layer);
     if (layer->gemm || gemm != graph->target.kernels->layers.gemm[NN_GEMM_F32] ||
         graph->target.low_power || layer->is_transposed || layer->groups > 1 ||
         !is_plain_3x3(&layer->height) || !is_plain_3x3(&layer->width) ||
@@ -244,11 +247,14 @@ bool nn_lower_winograd_layer(nn_graph *graph, nn_node *node) {
     if (!best.side) return false;
     plan_bands(graph, &best);
     const winograd *self = nn_graph_keep(graph, &best, sizeof best);
+    nn_recipe *recipe = nn_recipe_create(graph, pack, self, self->step.weight_bytes, layer->sources,
+                                         NN_LAYER_SOURCES);
+    NN_NOTE(graph, recipe, (uintptr_t)self->kernels, self->side);
+    nn_note_product(graph, recipe, &self->product);
+    recipe->winograd_bytes = recipe->bytes - nn_min(direct.weight_bytes, recipe->bytes);
     nn_set_layer_step(
-        graph, node, &self->step,
+        node, &self->step,
         nn_graph_text(graph, "f32_winograd_%zux%zu_%s", best.side, best.side, best.kernels->isa),
-        (uint32_t)best.side);
-    node->step.winograd_bytes =
-        best.step.weight_bytes - nn_min(direct.weight_bytes, best.step.weight_bytes);
+        recipe);
     return true;
 }

@@ -1,0 +1,27 @@
+/* Digests, which stand for bytes.
+ *
+ * They are UMAC-128 under a secret key, and never leave the process. So nobody can make two inputs
+ * meet, except with a chance of about 2^-120, and yet hashing is about as fast as copying. */
+#pragma once
+
+#include <nettle/umac.h>
+
+#include "runtime/model/error.h"
+
+typedef struct nn_digest {
+    uint64_t words[2];
+} nn_digest;
+
+/* One thread uses a hasher. Its copies give equal digests. */
+typedef struct nn_hasher {
+    struct umac128_ctx state;
+} nn_hasher;
+
+/* Draws a new key. */
+int nn_hasher_init(nn_hasher *hasher, nn_error *error);
+void nn_hash(nn_hasher *hasher, const void *data, size_t length);
+/* The digest of all that was hashed since the last one. */
+nn_digest nn_hash_end(nn_hasher *hasher);
+
+/* For search trees of structures that begin with a digest. */
+int nn_compare_digests(const void *a, const void *b);
