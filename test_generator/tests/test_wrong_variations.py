@@ -118,3 +118,11 @@ def test_an_implicit_variation_that_cannot_apply_is_left_out(project):
         Example(values).WithMultinomialDistributionTolerance(0.2)
     """)
     assert list(cases) == ["sample"]
+
+
+def test_an_input_with_no_rank_does_not_pass_through_an_add(project):
+    cases = project.cases("""
+        x, y = Input("x", "TENSOR_FLOAT32", "{}"), Output("y", "TENSOR_FLOAT32", "{}")
+        Example({x: [2], y: [-2]}, model=Model().Operation("NEG", x).To(y))
+    """)
+    assert list(cases) == ["sample"]

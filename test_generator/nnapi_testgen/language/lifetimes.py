@@ -102,13 +102,13 @@ class AllOutputsAsInternalCoverter(ModelVariation):
 
 
 def _addable(draft: Draft, operands: list[Operand]) -> list[Operand]:
-    """Those that an ADD of zero can carry."""
+    """Those that an ADD of zero can carry. It would give a rank to one that has none."""
     chosen = [
         operand
         for operand in operands
         if operand.may_be_internal
         and (state := draft.states[operand]).type.name in ADDABLE_TYPES
-        and len(state.type.dimensions) <= MOST_ADDABLE_RANK
+        and 1 <= len(state.type.dimensions) <= MOST_ADDABLE_RANK
         and state.values is not None
         and state.values.size
     ]
