@@ -1,5 +1,6 @@
 """Checks on specs/ and on the NumPy answers behind it. `make cts` runs the specs themselves."""
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -140,6 +141,17 @@ def test_every_rounded_output_has_a_case_in_which_a_bias_would_show(cases):
     assert {
         key: count for key, count in most.items() if count < 16 and key[0] not in only_move
     } == {}
+
+
+def test_inputs_outputs_and_weights_go_past_16_bit_counts(cases):
+    large = {
+        (operand.lifetime.name, operand.type.element.name)
+        for case in cases
+        for operand in case.operands()
+        if operand.values.size > 2**16
+    }
+    roles = ("SUBGRAPH_INPUT", "SUBGRAPH_OUTPUT", "CONSTANT_COPY")
+    assert large >= set(itertools.product(roles, ("float32", "uint8", "int8")))
 
 
 def row(*values):
