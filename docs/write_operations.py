@@ -17,7 +17,7 @@ gives what the validator accepts; `nnapi capabilities --json` gives the same as 
 specification defines what its operations compute.
 
 - Operands are listed in order. A letter stands for a type, and each row of the table that follows
-  is one allowed choice of them. `TENSOR_` types are tensors, and the rest scalars.
+  allows any choice of one type from each cell. `TENSOR_` types are tensors, and the rest scalars.
 - Where an operation has several forms, the first whose operand count and types fit is taken.
 - An *optional* operand may be left off the end of the list, with all that follow it. An
   *omittable* one keeps its place and may be given no value.
@@ -50,6 +50,7 @@ def notes(operand: Json, after_optional: bool) -> str:
         "may_end_before": "optional",
         "omittable": "omittable",
         "omittable_if_extended": "omittable †",
+        "any_integer_if_extended": "or any plain integer tensor †",
         "repeated": "one or more",
         "same_quantization": "quantized like the first T",
     }
@@ -72,6 +73,16 @@ def operand_table(form: Json, types: Json) -> str:
     return table(["Place", "Name", "Type", "Rank", "Notes"], rows)
 
 
+def merged(rows: list[list[str]]) -> list[list[str]]:
+    """Joins the rows that differ in one column alone: the last, and then the first."""
+    for column in (len(rows[0]) - 1, 0):
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for row in rows:
+            groups.setdefault((*row[:column], *row[column + 1 :]), []).append(row[column])
+        rows = [[*rest[:column], ", ".join(cells), *rest[column:]] for rest, cells in groups.items()]
+    return rows
+
+
 def type_table(form: Json, types: Json) -> str:
     variables = [letter for letter in _VARIABLES if any(letter in row for row in form["type_rows"])]
     rows = []
@@ -81,7 +92,7 @@ def type_table(form: Json, types: Json) -> str:
             rows.append([cells[0] + " †" * row.get("extended", False), *cells[1:]])
     if len(variables) == 1:
         return f"{variables[0]} is one of {', '.join(row[0] for row in rows)}."
-    return table(variables, rows) if rows else ""
+    return table(variables, merged(rows)) if rows else ""
 
 
 def section(name: str, operation: Json, types: Json) -> list[str]:

@@ -4,8 +4,7 @@
 #include "runtime/ops/number_types.h"
 
 static int infer(const nn_call *call) {
-    NN_REQUIRE(call, nn_element_count(call->inputs) == 1, call->inputs,
-               "must have one element, not shape %s", nn_shape_text(&call->inputs->shape).text);
+    NN_TRY(nn_expect_one_element(call, call->inputs));
     call->outputs->shape = (nn_shape){0};
     return 0;
 }
@@ -22,4 +21,4 @@ static const nn_operand_rule outputs[] = {NN_PARAMETER("output", NN_U)};
 
 NN_EXTENSION_OPERATION(
     TO_SCALAR, .summary = "Gives a tensor's one element as a scalar, for use as a parameter.",
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute);
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute, .is_exact = true);

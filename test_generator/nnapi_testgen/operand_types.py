@@ -42,6 +42,12 @@ TRAITS = {
     "TENSOR_QUANT16_SYMM_PER_CHANNEL": Traits("<i2", "quant16ChannelOperands", True),
     "TENSOR_INT8": Traits("i1", "int8Operands", True),
     "TENSOR_UINT8": Traits("u1", "uint8Operands", True),
+    "TENSOR_INT16": Traits("<i2", "int16Operands", True),
+    "TENSOR_UINT16": Traits("<u2", "uint16Operands", True),
+    "TENSOR_UINT32": Traits("<u4", "uint32Operands", True),
+    "TENSOR_UINT64": Traits("<u8", "uint64Operands", True),
+    "TENSOR_FLOAT64": Traits("<f8", "float64Operands", True),
+    "TENSOR_BFLOAT16": Traits("<u2", "bfloat16Operands", True),  # NumPy has only its bits.
 }
 
 
@@ -86,7 +92,7 @@ class OperandType:
 
     @property
     def is_float(self) -> bool:
-        return "FLOAT" in self.name
+        return self.element.kind == "f"
 
     @property
     def is_bool(self) -> bool:

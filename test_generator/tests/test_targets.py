@@ -118,7 +118,7 @@ def test_nnapid_skips_androids_experiment_and_nothing_else(project):
     nnapid = load_target("nnapid")
     experiment = case_of(project, 'check("DENSIFY", i(F), o(F))')
     assert fit(experiment, nnapid).reason == "unsupported operation: DENSIFY"
-    for line in ('check("FLOOR", i(I), o(I))', 'check("OEM_OPERATION", i(F), o(F))'):
+    for line in ('check("EXP", i(I), o(I))', 'check("OEM_OPERATION", i(F), o(F))'):
         assert not isinstance(fit(case_of(project, line), nnapid), Skip)
 
 
@@ -164,4 +164,4 @@ def test_the_table_is_a_profile_with_every_operation_and_type(project):
     assert set(target.operations) == {*nnapi_operations(), *extension_operations()}
     assert set(map(canonical_type_name, target.types)) == TRAITS.keys() - UNDECLARED_TYPES.keys()
     assert not isinstance(fit(case_of(project, "conv(True)"), target), Skip)
-    assert isinstance(fit(case_of(project, 'check("FLOOR", i(I), o(I))'), target), Skip)
+    assert isinstance(fit(case_of(project, 'check("EXP", i(I), o(I))'), target), Skip)

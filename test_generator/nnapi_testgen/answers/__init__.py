@@ -10,13 +10,16 @@ from .elementwise import NONE, RELU, RELU1, RELU6, SIGMOID, TANH
 from .examples import Instead, example, refused, spoiled
 from .graph import apply, apply_all, cast, declare, declare_all
 from .operands import (
+    BF16,
     BOOL8,
     F16,
     F32,
+    F64,
     FILTER_TYPES,
     FLOATS,
     I32,
     I64,
+    INTEGERS,
     QUANT8,
     S8,
     S8_CHANNELS,
@@ -27,6 +30,8 @@ from .operands import (
     U8_CHANNELS,
     U16,
     Encoding,
+    constant,
+    covering,
     omitted,
     tensor,
 )
@@ -34,13 +39,16 @@ from .samples import Samples
 from .windows import SAME, VALID
 
 __all__ = [
+    "BF16",
     "BOOL8",
     "F16",
     "F32",
+    "F64",
     "FILTER_TYPES",
     "FLOATS",
     "I32",
     "I64",
+    "INTEGERS",
     "NONE",
     "QUANT8",
     "RELU",
@@ -64,6 +72,8 @@ __all__ = [
     "apply",
     "apply_all",
     "cast",
+    "constant",
+    "covering",
     "declare",
     "declare_all",
     "example",

@@ -12,6 +12,8 @@ Array = NDArray[Any]
 
 F32 = "TENSOR_FLOAT32"
 F16 = "TENSOR_FLOAT16"
+F64 = "TENSOR_FLOAT64"
+BF16 = "TENSOR_BFLOAT16"  # Its values are its bits.
 I32 = "TENSOR_INT32"
 I64 = "TENSOR_INT64"
 BOOL8 = "TENSOR_BOOL8"
@@ -25,6 +27,7 @@ U8_CHANNELS = "TENSOR_QUANT8_ASYMM_PER_CHANNEL"
 S16_CHANNELS = "TENSOR_QUANT16_SYMM_PER_CHANNEL"
 
 FLOATS = (F32, F16)
+INTEGERS = tuple(f"TENSOR_{sign}INT{bits}" for bits in (8, 16, 32, 64) for sign in ("", "U"))
 QUANT8 = (U8, S8)
 PER_CHANNEL = (S8_CHANNELS, U8_CHANNELS, S16_CHANNELS)
 SYMMETRIC = (S8_SYMM, S16, S8_CHANNELS, S16_CHANNELS)
@@ -39,10 +42,9 @@ STORAGE: dict[str, Any] = {
     "BOOL": np.bool_,
     F32: np.float32,
     F16: np.float16,
-    I32: np.int32,
-    I64: np.int64,
-    "TENSOR_INT8": np.int8,
-    "TENSOR_UINT8": np.uint8,
+    F64: np.float64,
+    BF16: np.uint16,
+    **{name: np.dtype(name.removeprefix("TENSOR_").lower()).type for name in INTEGERS},
     BOOL8: np.bool_,
     U8: np.uint8,
     S8: np.int8,
@@ -90,6 +92,8 @@ class Encoding:
         if self.scale:
             scale, zero_point = self._along_axis(stored.ndim)
             return np.asarray((stored.astype(np.float64) - zero_point) * scale)
+        if stored.dtype == np.uint64:
+            return stored.copy()
         return stored.astype({"f": np.float64, "b": np.bool_}.get(stored.dtype.kind, np.int64))
 
 

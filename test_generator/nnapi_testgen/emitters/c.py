@@ -24,6 +24,7 @@ EXTENSION_FILES = ("harness_extensions.c", "include/nnapid.h", "include/nnapid_t
 C_ELEMENTS = {
     **{"<f4": "float", "<f2": "uint16_t", "u1": "uint8_t", "i1": "int8_t"},
     **{"<u2": "uint16_t", "<i2": "int16_t", "<u4": "int32_t", "<i4": "int32_t", "<i8": "int64_t"},
+    **{"<u8": "uint64_t", "<f8": "double"},
 }
 SPECIAL_FLOATS = {"nan": "NAN", "inf": "INFINITY", "-inf": "-INFINITY"}
 
@@ -85,6 +86,8 @@ def _float(text: str) -> str:
 
 
 def _element(operand: Operand) -> str:
+    if operand.type.name == "TENSOR_UINT32":  # The scalar shares the field of INT32.
+        return "uint32_t"
     return C_ELEMENTS[operand.type.traits.element]
 
 
@@ -94,7 +97,11 @@ def _texts(operand: Operand) -> list[str]:
         return [_float(text) for text in float_texts(values)]
     if values.dtype == np.float16:
         return [f"0x{bits:04x}" for bits in values.view("<u2").tolist()]
-    if values.dtype == np.uint32:
+    if values.dtype == np.float64:
+        return [SPECIAL_FLOATS.get(text, text) for text in map(repr, values.tolist())]
+    if values.dtype == np.uint64:
+        return [f"{value}u" for value in values.tolist()]
+    if operand.type.name == "UINT32":
         values = values.view("<i4")
     # The lowest INT64 has no literal: its magnitude overflows before the minus applies.
     return ["INT64_MIN" if value == -(2**63) else str(value) for value in values.tolist()]

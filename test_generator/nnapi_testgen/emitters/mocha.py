@@ -33,7 +33,7 @@ HELPERS = ("nnapi-globals.js", "nnapi-helpers.js")
 ARRAY_CLASSES = {
     **{"<f4": "Float32Array", "<f2": "Float32Array", "u1": "Uint8Array", "i1": "Int8Array"},
     **{"<u2": "Uint16Array", "<i2": "Int16Array", "<u4": "Uint32Array", "<i4": "Int32Array"},
-    "<i8": "BigInt64Array",
+    **{"<i8": "BigInt64Array", "<u8": "BigUint64Array", "<f8": "Float64Array"},
 }
 SPECIAL_FLOATS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 ENDLESS_LOOP_MILLISECONDS = 1
@@ -103,9 +103,10 @@ def _string(text: str) -> str:
 
 def _texts(operand: Operand) -> list[str]:
     if operand.type.is_float:
-        texts = float_texts(operand.values)
+        is_double = operand.values.dtype == np.float64
+        texts = map(repr, operand.values.tolist()) if is_double else float_texts(operand.values)
         return [SPECIAL_FLOATS.get(text, text.removesuffix(".0")) for text in texts]
-    suffix = "n" if operand.type.element == np.int64 else ""
+    suffix = "n" if operand.type.element.itemsize == 8 else ""
     return [f"{value}{suffix}" for value in operand.values.tolist()]
 
 
@@ -119,7 +120,7 @@ def _comparison(case: Case, output: Operand) -> str:
         return "sameTruth"
     if tolerance == FLOAT32_TOLERANCE:
         return "almostEqualCTS"
-    if tolerance == INTEGER_TOLERANCE and output.type.element != np.int64:
+    if tolerance == INTEGER_TOLERANCE and output.type.element.itemsize < 8:
         return "almostEqualCTSQuant8"
     return f"within({tolerance.absolute!r}, {tolerance.relative!r})"
 

@@ -37,15 +37,18 @@ DECLARE_ENTRY(uint8_t);
 DECLARE_ENTRY(int16_t);
 DECLARE_ENTRY(uint16_t);
 DECLARE_ENTRY(int32_t);
+DECLARE_ENTRY(uint32_t);
 DECLARE_ENTRY(int64_t);
+DECLARE_ENTRY(uint64_t);
+DECLARE_ENTRY(double);
 
 typedef struct Dimensions {
     uint32_t index;
     Indexes dimensions;
 } Dimensions;
 
-/* Each field's name, C type and kind of element. FP16 values are their bits. The last three are for
- * nnapid's extension types. */
+/* Each field's name, C type and kind of element. FP16 and BF16 values are their bits. From
+ * int64Operands on, they are for nnapid's extension types. */
 #define MIXED_TYPED_FIELDS(X)                                                                      \
     X(float32Operands, float, FLOAT32)                                                             \
     X(int32Operands, int32_t, INT32)                                                               \
@@ -61,6 +64,12 @@ typedef struct Dimensions {
     X(quant8AsymmChannelOperands, uint8_t, UINT8)                                                  \
     X(int8Operands, int8_t, INT8)                                                                  \
     X(uint8Operands, uint8_t, UINT8)                                                               \
+    X(int16Operands, int16_t, INT16)                                                               \
+    X(uint16Operands, uint16_t, UINT16)                                                            \
+    X(uint32Operands, uint32_t, UINT32)                                                            \
+    X(uint64Operands, uint64_t, UINT64)                                                            \
+    X(float64Operands, double, FLOAT64)                                                            \
+    X(bfloat16Operands, uint16_t, UINT16)                                                          \
     X(quant16ChannelOperands, int16_t, INT16)
 
 /* All the inputs of a case, or all its expected outputs. */

@@ -38,13 +38,16 @@ static long double element_at(Element element, const void *data, size_t i) {
     case ELEMENT_INT16: return READ(int16_t);
     case ELEMENT_UINT16: return READ(uint16_t);
     case ELEMENT_INT32: return READ(int32_t);
+    case ELEMENT_UINT32: return READ(uint32_t);
     case ELEMENT_INT64: return READ(int64_t);
+    case ELEMENT_UINT64: return READ(uint64_t);
+    case ELEMENT_FLOAT64: return READ(double);
     }
     return NAN;
 }
 
 static bool is_float(Element element) {
-    return element == ELEMENT_FLOAT32 || element == ELEMENT_FLOAT16;
+    return element == ELEMENT_FLOAT32 || element == ELEMENT_FLOAT16 || element == ELEMENT_FLOAT64;
 }
 
 void fill_with_wrong_values(void *buffer, Values expected) {
@@ -86,7 +89,7 @@ static void keep_mismatch(uint32_t output, Values expected, const void *actual, 
     Mismatch *kept = mismatch();
     kept->output = output;
     kept->start = first < MISMATCH_LENGTH / 4 ? 0 : first - MISMATCH_LENGTH / 4;
-    kept->digits = is_float(expected.element) ? 9 : 19;
+    kept->digits = is_float(expected.element) ? 9 : 20;
     for (size_t i = kept->start; i < expected.count && kept->count < MISMATCH_LENGTH; i++) {
         uint32_t at = kept->count++;
         kept->expected[at] = element_at(expected.element, expected.data, i);

@@ -12,7 +12,10 @@ typedef enum Element {
     ELEMENT_INT16,
     ELEMENT_UINT16,
     ELEMENT_INT32,
+    ELEMENT_UINT32,
     ELEMENT_INT64,
+    ELEMENT_UINT64,
+    ELEMENT_FLOAT64,
 } Element;
 
 /* One entry of a MixedTyped, whichever field it is in. */

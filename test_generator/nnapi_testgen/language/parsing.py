@@ -78,6 +78,13 @@ def _parse_shape_text(text: str, scale: Any, zero_point: Any) -> tuple[list[int]
     raise SpecError(f'cannot read the shape {text!r}; write "{{1, 2}}" or "{{1, 2}}, 0.5, 128"')
 
 
+def _needs_uint64(values: Any, array: Array) -> bool:
+    """NumPy makes floats of a list in which only some integers are past INT64."""
+    if not array.size or not (array.min().item() >= 0 and array.max().item() >= 2**63):
+        return False
+    return all(isinstance(each, int | np.integer) for each in np.array(values, object).flat)
+
+
 def parse_values(values: Any, owner: str) -> Array:
     """A flat copy of a number, a list, nested lists or an array."""
     if not isinstance(values, np.ndarray | np.generic | Sequence | int | float):
@@ -89,5 +96,7 @@ def parse_values(values: Any, owner: str) -> Array:
     if array.dtype.kind not in "biuf":
         raise SpecError(f"the values of {owner!r} are not all numbers of at most 64 bits")
     # Integers stay integers, because a double cannot hold every INT64.
-    is_integer = np.can_cast(array.dtype, np.int64)
+    if _needs_uint64(values, array):
+        return np.array(values, np.uint64).ravel()
+    is_integer = array.dtype.kind != "f"
     return array.astype(np.int64 if is_integer else np.float64).ravel()

@@ -17,7 +17,7 @@ const sameTruth = (actual, expected) => !actual === !expected;
 function wrongValues(expected) {
   return expected.map((/** @type {number | bigint} */ value) => {
     if (typeof value === 'bigint') return value ^ 64n;
-    if (!(expected instanceof Float32Array)) return value ^ 64;
+    if (!(expected instanceof Float32Array || expected instanceof Float64Array)) return value ^ 64;
     return Number.isNaN(value) ? 0 : NaN;
   });
 }

@@ -69,6 +69,12 @@ def allowed_counts(name: str, side: str, count: int) -> str | None:
     return f"{', '.join(others)} or {last}" if others else last
 
 
+def _takes_regardless(rule: Rule, type_name: str) -> bool:
+    """Whether the operand may have the type whichever row is chosen."""
+    is_integer = type_name.startswith(("TENSOR_INT", "TENSOR_UINT"))
+    return rule["type"] == ANY_TYPE or (is_integer and "any_integer_if_extended" in rule)
+
+
 def has_type_row(graph: Graph, operation: Operation) -> bool:
     """Whether the table has the operation with these types, those that are omitted aside."""
     for form in operation_table().get(operation.name, {}).get("forms", []):
@@ -81,7 +87,8 @@ def has_type_row(graph: Graph, operation: Operation) -> bool:
             for rule, index in zip(
                 inputs + outputs, operation.inputs + operation.outputs, strict=True
             )
-            if rule["type"] != ANY_TYPE and not is_omitted(graph, index, is_main=True)
+            if not _takes_regardless(rule, graph.operands[index].type.name)
+            and not is_omitted(graph, index, is_main=True)
         ]
         for row in form["type_rows"] or [{}]:
             if all(canonical_type_name(row.get(wanted, wanted)) == name for wanted, name in given):
