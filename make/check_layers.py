@@ -14,6 +14,8 @@ BUILDER = (*OPS, "runtime/builder/")
 COMPILER = (*OPS, "runtime/weights/", "runtime/builder/evaluate.h", "runtime/compiler/", "runtime/kernels/")
 RUNTIME = ("runtime/",)
 PROTOCOL = (*RUNTIME, "server/protocol/")
+FILE = ("bindings/c/", "bindings/file/", *BUILDER)
+FRONT_END = ("bindings/file/reading.h", *BUILDER)
 
 # What the files under each folder may include besides that folder. The longest match applies.
 MAY_INCLUDE = {
@@ -27,7 +29,9 @@ MAY_INCLUDE = {
     "server/protocol/": RUNTIME,
     "server/": RUNTIME,
     "bindings/c/": PROTOCOL,
-    "bindings/tflite/": ("bindings/c/", *BUILDER),
+    "bindings/file/": FILE,
+    "bindings/file/file.c": (*FILE, "bindings/tflite/tflite.h"),
+    "bindings/tflite/": FRONT_END,
     "bindings/cli/": (*PUBLIC, "runtime/model/half.h"),
     "bindings/node/": PUBLIC,
 }

@@ -78,6 +78,7 @@ static int locate_arguments(const nnd_execution *self, execution_run *run, nn_er
         if (place->omitted) continue;
         argument->shape = place->shape;
         argument->length = place->length;
+        argument->may_grow = binding->may_grow;
         if (binding->memory) {
             argument->data = binding->memory->data + place->offset;
             continue;
@@ -129,22 +130,41 @@ static int allocate_reply(const nnd_execution *self, nnd_request *request, nn_er
                   : 0;
 }
 
+static size_t output_bytes(const nnd_execution *self, const nn_argument *outputs, uint32_t index) {
+    uint32_t count;
+    const nn_tensor *declared = nn_compilation_outputs(self->compilation->compiled, &count);
+    nn_tensor actual = {.type = declared[index].type, .shape = outputs[index].shape};
+    return outputs[index].omitted ? 0 : nn_tensor_bytes(&actual);
+}
+
+/* Gives the request a payload with room for the outputs that have grown, if any have. */
+static int enlarge_reply(const nnd_execution *self, const nn_argument *outputs,
+                         nnd_request *request, nn_error *error) {
+    size_t more = 0, size = request->reply_payload ? request->reply_payload->size : 0;
+    for (uint32_t i = 0; i < self->output_count; i++)
+        if (outputs[i].grown) more += nn_align_tensor(output_bytes(self, outputs, i));
+    if (!more) return 0;
+    nnd_payload *larger = NULL;
+    NN_TRY(payload_create(request->client->account, nn_align_tensor(size) + more, &larger, error));
+    request->reply_payload = larger;
+    return 0;
+}
+
 /* Reports each output's shape and size, and closes up those in the payload to their real sizes. */
 static void report_outputs(const nnd_execution *self, const nn_argument *outputs, bool computed,
                            nnd_request *request) {
-    uint32_t count;
-    const nn_tensor *declared = nn_compilation_outputs(self->compilation->compiled, &count);
     json_object *list = nn_json_put(request->result, "outputs", json_object_new_array());
-    for (uint32_t i = 0; i < count; i++) {
-        nn_tensor actual = {.type = declared[i].type, .shape = outputs[i].shape};
-        size_t length = outputs[i].omitted ? 0 : nn_tensor_bytes(&actual);
+    for (uint32_t i = 0; i < self->output_count; i++) {
+        const nn_argument *output = &outputs[i];
+        size_t length = output_bytes(self, outputs, i);
         json_object *entry = nn_json_append(list, json_object_new_object());
-        nn_json_put_indexes(entry, "dimensions", actual.shape.dims, actual.shape.rank);
+        nn_json_put_indexes(entry, "dimensions", output->shape.dims, output->shape.rank);
         nn_json_put_number(entry, "length", length);
-        if (!computed || !is_in_payload(&self->bindings[self->input_count + i])) continue;
+        if (!computed || !(output->grown || is_in_payload(&self->bindings[self->input_count + i])))
+            continue;
         size_t offset = nn_align_tensor(request->reply_length);
-        length = MIN(length, outputs[i].length);
-        memmove(request->reply_payload->data + offset, outputs[i].data, length);
+        memmove(request->reply_payload->data + offset, output->grown ? output->grown : output->data,
+                length);
         request->reply_length = offset + length;
         nn_json_put_number(entry, "offset", offset);
     }
@@ -165,9 +185,12 @@ static int compute(nnd_request *request, nn_error *error) {
         return nn_out_of_memory(error);
 
     int code = execution_perform(self, &run, error);
+    if (!code) code = enlarge_reply(self, run.request.outputs, request, error);
     if (!code || code == ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE)
         report_outputs(self, run.request.outputs, !code, request);
     nn_json_put_number(request->result, "compute_ns", run.compute_ns);
+    if (request->reply_payload != run.outputs) payload_release((nnd_payload *)run.outputs);
+    for (uint32_t i = 0; i < run.request.output_count; i++) free(run.request.outputs[i].grown);
     free(run.arguments);
     return code;
 }
@@ -190,7 +213,9 @@ static int read_execution(nnd_request *request, nn_error *error) {
         const json_object *place = i < self->input_count
                                        ? json_object_array_get_idx(inputs, i)
                                        : json_object_array_get_idx(outputs, i - self->input_count);
-        if (nn_placement_read(place, &self->bindings[i].place, error))
+        nnd_binding *binding = &self->bindings[i];
+        if (nn_placement_read(place, &binding->place, error) ||
+            (place && nn_json_get_flag(place, "may_grow", &binding->may_grow, error)))
             return name_binding(self, i, error);
     }
     return execution_bind(self, error);

@@ -9,6 +9,7 @@
 typedef struct nnd_binding {
     nn_placement place;
     nnd_memory *memory; /* NULL for a payload. */
+    bool may_grow;
 } nnd_binding;
 
 typedef struct nnd_execution {

@@ -117,6 +117,16 @@ static int read_value(const nnd_builder *self, uint32_t index, const json_object
                                    error);
 }
 
+static int read_usual_shape(const nnd_builder *self, uint32_t index, const json_object *record,
+                            nn_error *error) {
+    json_object *fields = NULL;
+    nn_shape shape;
+    NN_TRY(nn_json_get(record, "usual", json_type_object, &fields, error));
+    if (!fields) return 0;
+    NN_TRY(nn_json_get_declared_shape(fields, &shape, error));
+    return nn_model_set_usual_shape(self->model->graph, index, &shape, error);
+}
+
 static int read_operand(const nnd_builder *self, const json_object *record, nn_error *error) {
     uint32_t index = self->model->graph->operand_count;
     json_object *channels = NULL, *value = NULL;
@@ -125,6 +135,7 @@ static int read_operand(const nnd_builder *self, const json_object *record, nn_e
     NN_TRY(nn_json_get(record, "value", json_type_object, &value, error));
     NN_TRY(nn_json_get_flag(record, "omitted", &omitted, error));
     NN_TRY(declare_operand(self, record, error));
+    NN_TRY(read_usual_shape(self, index, record, error));
     if (channels) NN_TRY(read_channels(self, index, channels, error));
     if (omitted) return nn_model_copy_value(self->model->graph, index, NULL, 0, error);
     if (value) return read_value(self, index, value, error);

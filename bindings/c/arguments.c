@@ -80,6 +80,11 @@ static int bind_port(ANeuralNetworksExecution *execution, uint32_t port, const o
     bool is_empty = execution->compilation->extended && given->direction == NN_INPUT &&
                     !given->length && (memory ? !memory->description : given->buffer != NULL);
     NN_TRY(complete_shape(declared, given->type, is_empty, &tensor.shape));
+    const nn_shape *usual = &execution->compilation->usual_shapes[port];
+    bool has_own_shape = given->type || (memory && memory->description);
+    if (!has_own_shape && !usual->unranked) tensor.shape = *usual;
+    if (!given->type && execution->bindings[port].is_specified)
+        tensor.shape = execution->bindings[port].shape;
 
     if (!memory && !given->buffer) {
         argument.omitted = true;
@@ -87,6 +92,7 @@ static int bind_port(ANeuralNetworksExecution *execution, uint32_t port, const o
         NN_TRY(check_role(given, (nn_role){execution->compilation->identity, port}, &tensor.shape));
         NN_TRY(check_unshared(execution, given));
         binding.is_specified = nn_shape_is_known(&tensor.shape);
+        argument.may_grow = given->direction == NN_OUTPUT && !binding.is_specified;
     } else {
         NN_TRY(check_length(&tensor, given, execution->padded, &binding.is_specified));
         if (memory) {
@@ -146,4 +152,41 @@ int ANeuralNetworksExecution_setOutputFromMemory(ANeuralNetworksExecution *execu
     return set_argument(
         execution, index,
         &(offer){NN_OUTPUT, type, .memory = (ANeuralNetworksMemory *)memory, offset, length});
+}
+
+static int shape_input(ANeuralNetworksExecution *execution, uint32_t port, uint32_t rank,
+                       const uint32_t *dimensions) {
+    nn_binding *binding = &execution->bindings[port];
+    if (binding->is_set) return NN_REFUSE(BAD_STATE, "it has already been set");
+    if (rank > NN_MAX_RANK)
+        return NN_REFUSE(BAD_DATA, "rank %u is past the limit of %d", rank, NN_MAX_RANK);
+    const nn_tensor *declared = &execution->compilation->ports[port];
+    nn_tensor given = {declared->type, {rank}};
+    for (uint32_t axis = 0; axis < rank; axis++) given.shape.dims[axis] = dimensions[axis];
+    if (!nn_shape_is_known(&given.shape) || !nn_shape_satisfies(&given.shape, &declared->shape))
+        return NN_REFUSE(BAD_DATA, "the dimensions are %s, but the model declares %s",
+                         nn_shape_text(&given.shape).text, nn_shape_text(&declared->shape).text);
+    NN_TRY(nn_tensor_check_size(&given, nn_last_error()));
+    *binding = (nn_binding){.is_specified = true, .shape = given.shape};
+    return 0;
+}
+
+int nnapid_execution_set_input_shape(ANeuralNetworksExecution *execution, int32_t index,
+                                     uint32_t rank, const uint32_t *dimensions) {
+    if (rank) NN_NOT_NULL(dimensions);
+    NN_TRY(nn_execution_check_changeable(execution));
+    uint32_t port;
+    NN_TRY(nn_compilation_find_port(execution->compilation, NN_INPUT, index, &port));
+    return shape_input(execution, port, rank, dimensions) ? nn_execution_blame_port(execution, port)
+                                                          : 0;
+}
+
+int nnapid_execution_let_output_grow(ANeuralNetworksExecution *execution, int32_t index) {
+    NN_TRY(nn_execution_check_changeable(execution));
+    uint32_t port;
+    NN_TRY(nn_compilation_find_port(execution->compilation, NN_OUTPUT, index, &port));
+    const nn_binding *binding = &execution->bindings[port];
+    if (!binding->is_set) return NN_REFUSE(BAD_STATE, "output %d has not been set", index);
+    execution->arguments[port].may_grow = !binding->is_specified;
+    return 0;
 }

@@ -18,23 +18,26 @@ static void destroy(nn_keeper *keeper) {
     free(compilation);
 }
 
-static const nn_tensor *port_of(const nn_model *model, uint32_t port) {
+static const nn_operand *port_of(const nn_model *model, uint32_t port) {
     uint32_t inputs = model->inputs.count;
-    uint32_t operand =
-        port < inputs ? model->inputs.items[port] : model->outputs.items[port - inputs];
-    return &model->operands[operand].tensor;
+    return &model->operands[port < inputs ? model->inputs.items[port]
+                                          : model->outputs.items[port - inputs]];
 }
 
-/* A port's per-channel quantization follows the ports. */
+/* The ports are followed by their usual shapes, and then by their per-channel quantization. */
 static size_t port_bytes(const nn_model *model, uint32_t port) {
-    const nn_channel_quantization *channels = port_of(model, port)->channels;
-    return sizeof(nn_tensor) + (channels ? nn_channels_size(channels) : 0);
+    const nn_channel_quantization *channels = port_of(model, port)->tensor.channels;
+    return sizeof(nn_tensor) + sizeof(nn_shape) + (channels ? nn_channels_size(channels) : 0);
 }
 
-static void copy_ports(nn_tensor *ports, const nn_model *model, uint32_t count) {
-    char *room = (char *)(ports + count);
+static void copy_ports(ANeuralNetworksCompilation *compilation, uint32_t count) {
+    nn_tensor *ports = compilation->ports;
+    compilation->usual_shapes = (nn_shape *)(ports + count);
+    char *room = (char *)(compilation->usual_shapes + count);
     for (uint32_t port = 0; port < count; port++) {
-        const nn_channel_quantization *channels = (ports[port] = *port_of(model, port)).channels;
+        const nn_operand *operand = port_of(compilation->model, port);
+        const nn_channel_quantization *channels = (ports[port] = operand->tensor).channels;
+        compilation->usual_shapes[port] = operand->usual ? *operand->usual : NN_UNRANKED;
         if (!channels) continue;
         ports[port].channels = nn_channels_copy(channels, room);
         room += nn_channels_size(channels);
@@ -62,7 +65,7 @@ static int create(const nn_model *model, nn_device device, bool for_one_device,
         .input_count = model->inputs.count,
         .output_count = model->outputs.count,
     };
-    copy_ports(compilation->ports, model, port_count);
+    copy_ports(compilation, port_count);
     *created = compilation;
     return 0;
 }

@@ -19,7 +19,8 @@ struct ANeuralNetworksCompilation {
     bool extended;                    /* Its inputs may be empty. */
     nn_backend_compilation *compiled; /* NULL until finished, and if that failed. */
     uint32_t input_count, output_count;
-    nn_tensor ports[]; /* The declared inputs, then outputs. */
+    nn_shape *usual_shapes; /* For each port; unranked where it has none. */
+    nn_tensor ports[];      /* The declared inputs, then outputs. */
 };
 
 static inline const char *nn_direction_name(nn_direction direction) {

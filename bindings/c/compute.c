@@ -1,6 +1,7 @@
 #include "bindings/c/compute.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "bindings/c/last_error.h"
 #include "bindings/c/region.h"
@@ -46,6 +47,8 @@ static int take_input_shape(const ANeuralNetworksMemory *memory, nn_shape *shape
 
 static int prepare_argument(ANeuralNetworksExecution *execution, uint32_t port) {
     nn_argument *argument = &execution->arguments[port];
+    free(argument->grown);
+    argument->grown = NULL;
     nn_shape shape = execution->bindings[port].shape;
     argument->shape = nn_shape_to_nnapi(&shape);
     ANeuralNetworksMemory *memory = role_memory(execution, port);
@@ -86,30 +89,22 @@ static int submit(ANeuralNetworksExecution *execution, nn_backend_burst *burst) 
     return result;
 }
 
-static int grow_role_outputs(ANeuralNetworksExecution *execution, bool *grew) {
-    for (uint32_t port = execution->compilation->input_count; port < nn_port_count(execution);
-         port++) {
-        ANeuralNetworksMemory *memory = role_memory(execution, port);
-        if (!memory) continue;
-        if (nn_memory_reserve(memory, &execution->arguments[port].shape))
-            return nn_execution_blame_port(execution, port);
-        *grew |= memory->region->size > execution->arguments[port].length;
-    }
+static int move_to_role_memory(ANeuralNetworksExecution *execution, uint32_t port) {
+    ANeuralNetworksMemory *memory = role_memory(execution, port);
+    nn_argument *output = &execution->arguments[port];
+    if (!memory || !output->grown) return 0;
+    NN_TRY(nn_memory_reserve(memory, &output->shape));
+    memcpy(memory->region->data, output->grown,
+           nn_bytes_with_shape(&execution->compilation->ports[port], &output->shape));
+    free(output->grown);
+    output->grown = NULL;
     return 0;
 }
 
-static int submit_until_it_fits(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
-    for (;;) {
-        int result = submit(execution, burst);
-        if (result != ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE) return result;
-        bool grew = false;
-        NN_TRY(grow_role_outputs(execution, &grew));
-        if (!grew) return result;
-    }
-}
-
 int nn_computation_run(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
-    int result = submit_until_it_fits(execution, burst);
+    int result = submit(execution, burst);
+    for (uint32_t port = 0; !result && port < nn_port_count(execution); port++)
+        result = move_to_role_memory(execution, port);
     /* To NNAPI, BAD_DATA is a wrong argument of the call itself. */
     if (result != ANEURALNETWORKS_BAD_DATA || !execution->compilation->follows_nnapi) return result;
     return nn_last_error()->code = ANEURALNETWORKS_OP_FAILED;

@@ -8,8 +8,10 @@
 
 static void destroy(nn_keeper *keeper) {
     ANeuralNetworksExecution *execution = (ANeuralNetworksExecution *)keeper;
-    for (uint32_t port = 0; port < nn_port_count(execution); port++)
+    for (uint32_t port = 0; port < nn_port_count(execution); port++) {
         ANeuralNetworksMemory_free(execution->bindings[port].memory);
+        free(execution->arguments[port].grown);
+    }
     nn_keeper_release(&execution->compilation->keeper);
     free(execution->profile);
     free(execution);
@@ -110,7 +112,8 @@ static int find_output(const ANeuralNetworksExecution *execution, int32_t index,
 static int check_output_fitted(const ANeuralNetworksExecution *execution, uint32_t port) {
     const nn_argument *output = &execution->arguments[port];
     size_t bytes = nn_bytes_with_shape(&execution->compilation->ports[port], &output->shape);
-    if (execution->result == 0 || output->omitted || bytes <= output->length) return 0;
+    if (execution->result == 0 || output->omitted || output->may_grow || bytes <= output->length)
+        return 0;
     nn_fail(nn_last_error(), ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE,
             "%s needs %zu bytes, but was given %zu", nn_shape_text(&output->shape).text, bytes,
             output->length);
@@ -138,6 +141,18 @@ int ANeuralNetworksExecution_getOutputOperandDimensions(ANeuralNetworksExecution
     const nn_shape *shape = &execution->arguments[port].shape;
     for (uint32_t axis = 0; axis < shape->rank; axis++) dimensions[axis] = shape->dims[axis];
     return check_output_fitted(execution, port);
+}
+
+int nnapid_execution_get_grown_output(const ANeuralNetworksExecution *execution, int32_t index,
+                                      const void **data, size_t *bytes) {
+    NN_NOT_NULL(data);
+    NN_NOT_NULL(bytes);
+    uint32_t port;
+    NN_TRY(find_output(execution, index, &port));
+    const nn_argument *output = &execution->arguments[port];
+    *data = execution->result ? NULL : output->grown;
+    *bytes = nn_bytes_with_shape(&execution->compilation->ports[port], &output->shape);
+    return 0;
 }
 
 int ANeuralNetworksExecution_getDuration(const ANeuralNetworksExecution *execution,

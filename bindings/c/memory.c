@@ -95,10 +95,12 @@ void ANeuralNetworksMemory_free(ANeuralNetworksMemory *memory) {
 static int take_shape(ANeuralNetworksMemory *destination, const ANeuralNetworksMemory *source) {
     const nn_tensor *declared = &destination->description->declared;
     if (!source->description) {
-        if (!nn_shape_is_known(&declared->shape))
+        nn_shape shape = declared->shape;
+        nn_merge_shapes(&shape, &destination->description->usual);
+        if (!nn_shape_is_known(&shape))
             return NN_REFUSE(BAD_DATA, "the destination's dimensions %s are not all known",
                              nn_shape_text(&declared->shape).text);
-        destination->shape = declared->shape;
+        destination->shape = shape;
         return nn_memory_reserve(destination, &destination->shape);
     }
     if (!nn_same_element_type(&source->description->declared, declared) ||

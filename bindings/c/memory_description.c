@@ -72,6 +72,7 @@ static int add_role(ANeuralNetworksMemoryDesc *desc, const ANeuralNetworksCompil
     nn_role *roles = reallocarray(desc->roles, desc->role_count + 1, sizeof *roles);
     if (!roles) return nn_out_of_memory(nn_last_error());
     desc->roles = roles;
+    if (desc->usual.unranked) desc->usual = compilation->usual_shapes[role.port];
     if (desc->role_count) {
         declared.channels = desc->declared.channels;
     } else if (declared.channels) {
@@ -88,7 +89,8 @@ int ANeuralNetworksMemoryDesc_create(ANeuralNetworksMemoryDesc **desc) {
     NN_NOT_NULL(desc);
     *desc = malloc(sizeof **desc);
     if (!*desc) return nn_out_of_memory(nn_last_error());
-    **desc = (ANeuralNetworksMemoryDesc){.keeper = {1, destroy}, .declared.shape = NN_UNRANKED};
+    **desc = (ANeuralNetworksMemoryDesc){
+        .keeper = {1, destroy}, .declared.shape = NN_UNRANKED, .usual = NN_UNRANKED};
     return 0;
 }
 

@@ -11,6 +11,7 @@ typedef struct nn_role {
 struct ANeuralNetworksMemoryDesc {
     nn_keeper keeper;
     nn_tensor declared; /* All that the roles and the caller have said; no type before a role. */
+    nn_shape usual;     /* That of an input among the roles; unranked if none has one. */
     nn_role *roles;
     size_t role_count;
     bool finished;

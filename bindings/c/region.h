@@ -7,6 +7,10 @@
 int nn_region_map(int descriptor, size_t offset, size_t size, bool writable, nn_region **region,
                   nn_error *error);
 
+/* Private copies that nobody can change any more, so that what was loaded stays what it was. */
+int nn_region_copy_file(int descriptor, nn_region **region, nn_error *error);
+int nn_region_copy_bytes(const void *data, size_t size, nn_region **region, nn_error *error);
+
 /* Zeroed, writable and sealed, so that a daemon can use it in place. */
 int nn_region_allocate(size_t size, nn_region **region, nn_error *error);
 

@@ -1,6 +1,6 @@
 LIBRARY_SONAME := libneuralnetworks.so.1
 LIBRARY := $(BUILD)/lib/libneuralnetworks.so
-LIBRARY_SOURCES := $(wildcard bindings/c/*.c bindings/c/remote/*.c bindings/tflite/*.c \
+LIBRARY_SOURCES := $(wildcard bindings/c/*.c bindings/c/remote/*.c bindings/file/*.c bindings/tflite/*.c \
 	server/protocol/*.c)
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(RUNTIME_OBJECTS)
 LIBRARY_LIBRARIES := $(RUNTIME_LIBRARIES) -ljson-c

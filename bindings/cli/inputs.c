@@ -1,5 +1,6 @@
 #include "bindings/cli/inputs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,19 +43,47 @@ static void convert(const char *path, const npy_array *array, const cli_tensor *
             cli_store_real(input, i, value);
             continue;
         }
-        if (want->kind != 'f' && (value < lowest || value > highest))
-            cli_fail("%s holds %.0f, which does not fit input \"%s\", of type %s", path, value,
+        bool fits = want->kind == 'f' || (value >= lowest && value <= highest);
+        if (want->kind != 'f' && want->size == 8 && array->element->size == 8) {
+            /* No double holds these exactly, but they differ only in what the top bit means. */
+            memcpy((uint64_t *)input->data + i, (const uint64_t *)elements + i, sizeof(uint64_t));
+            fits = ((const int64_t *)elements)[i] >= 0;
+        } else {
+            cli_store(want, input->data, i, value);
+        }
+        if (!fits || (isfinite(value) && !isfinite(cli_load(want, input->data, i))))
+            cli_fail("%s holds %.17g, which does not fit input \"%s\", of type %s", path, value,
                      input->name, want->name);
-        cli_store(want, input->data, i, value);
     }
     free(elements);
 }
 
+/* Gives the input the array's sizes, if they differ only where it is open. */
+static void take_open_sizes(const npy_array *array, cli_tensor *input) {
+    if (input->open_axes != UINT32_MAX && array->rank != input->rank) return;
+    for (uint32_t axis = 0; axis < input->rank; axis++)
+        if (!(input->open_axes >> axis & 1) && array->dimensions[axis] != input->dimensions[axis])
+            return;
+    cli_reshape(input, array->rank, array->dimensions);
+    input->is_dynamic = false;
+}
+
+/* Where nothing gives an open size, it is 1. */
+static void settle_sizes(cli_tensor *input) {
+    if (!input->is_dynamic) return;
+    for (uint32_t axis = 0; axis < input->rank; axis++)
+        if (!input->dimensions[axis] && input->open_axes >> axis & 1) input->dimensions[axis] = 1;
+    input->is_dynamic = false;
+    cli_reshape(input, input->rank, input->dimensions);
+}
+
 static void read_array(const cli_options *options, const char *path, cli_bytes file,
-                       const cli_tensor *input) {
+                       cli_tensor *input) {
     npy_array array;
     const char *problem = npy_parse(file.data, file.size, &array);
     if (problem) cli_fail("%s: %s", path, problem);
+    take_open_sizes(&array, input);
+    settle_sizes(input);
     bool quantizes = options->quantize && input->scale != 0 && array.element->kind == 'f';
     problem = type_problem(array.element, input, quantizes);
     if (!problem && !shapes_match(&array, input)) {
@@ -78,8 +107,11 @@ static bool has_extension(const char *path, const char *extension) {
     return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
-void cli_read_input(const cli_options *options, const char *path, const cli_tensor *input) {
-    cli_bytes file = cli_read_file(path, FILE_ALLOWANCE + 8 * cli_element_count(input));
+void cli_read_input(const cli_options *options, const char *path, cli_tensor *input) {
+    size_t most_elements =
+        input->open_axes ? INT32_MAX / input->element->size : cli_element_count(input);
+    cli_bytes file = cli_read_file(path, FILE_ALLOWANCE + 8 * most_elements);
+    if (!npy_has_magic(file.data, file.size) && !cli_is_picture(file)) settle_sizes(input);
     /* Raw bytes may begin as a picture does. */
     bool is_raw =
         file.size == input->bytes && (has_extension(path, "raw") || has_extension(path, "bin"));
@@ -109,14 +141,21 @@ void cli_read_inputs(const cli_model *model) {
     if (options->input_count > count)
         cli_fail("the model has %u input%s, but --input names %u files", count,
                  count == 1 ? "" : "s", options->input_count);
-    for (uint32_t i = 0; i < count; i++)
-        cli_read_input(options, options->inputs[i], &model->inputs.items[i]);
+    bool is_resized = false;
+    for (uint32_t i = 0; i < count; i++) {
+        cli_tensor *input = &model->inputs.items[i], usual = *input;
+        cli_read_input(options, options->inputs[i], input);
+        is_resized |= memcmp(usual.dimensions, input->dimensions, sizeof usual.dimensions) != 0;
+    }
+    for (uint32_t i = 0; is_resized && i < model->outputs.count; i++)
+        model->outputs.items[i].is_dynamic |= model->outputs.items[i].open_axes != 0;
 }
 
 void cli_invent_inputs(const cli_model *model) {
     unsigned short seed[3] = {1, 2, 3};
-    for (const cli_tensor *input = model->inputs.items;
-         input < model->inputs.items + model->inputs.count; input++) {
+    for (cli_tensor *input = model->inputs.items; input < model->inputs.items + model->inputs.count;
+         input++) {
+        settle_sizes(input);
         bool is_float = input->element->kind == 'f';
         double lowest = is_float ? -1 : input->scale != 0 ? cli_lowest(input->element) : 0;
         double highest = is_float ? 1 : input->scale != 0 ? cli_highest(input->element) : 0;

@@ -92,10 +92,15 @@ static void print_tensors(const char *title, cli_tensors tensors) {
     if (tensors.count) printf("%s\n", title);
     for (uint32_t i = 0; i < tensors.count; i++) {
         const cli_tensor *tensor = &tensors.items[i];
-        printf("  %u  %s  %s", i, tensor->name, cli_tensor_text(tensor).text);
+        printf("  %u  %s", i, tensor->name);
+        if (tensor->alias) printf(" (%s)", tensor->alias);
+        printf("  %s", cli_tensor_text(tensor).text);
         if (tensor->scale != 0)
             printf("  scale %g, zero point %d", tensor->scale, tensor->zero_point);
-        puts(tensor->is_dynamic ? "  (its size depends on the data)" : "");
+        for (uint32_t axis = 0, listed = 0; axis < tensor->rank; axis++)
+            if (tensor->open_axes >> axis & 1)
+                printf("%s%u", listed++ ? ", " : "  open axes: ", axis);
+        puts(tensor->open_axes == UINT32_MAX ? "  its rank is open" : "");
     }
 }
 
@@ -127,12 +132,16 @@ static void report(const cli_model *model, json_object *graph) {
     json_object *plan = cli_describe_plan(model), *counts = count_operations(graph);
     json_object_object_add(plan, "operations", counts);
     if (model->options->json) {
+        json_object_object_add(plan, "signatures", json_object_get(model->signatures));
         json_object_object_add(plan, "inputs", describe_tensors(model->inputs));
         json_object_object_add(plan, "outputs", describe_tensors(model->outputs));
         json_object_object_add(plan, "states", describe_tensors(model->states));
         cli_print_json(plan);
         return;
     }
+    for (size_t i = 0; i < cli_length(model->signatures); i++)
+        printf("%s  %s\n", i ? "" : "Signatures\n",
+               json_object_get_string(json_object_array_get_idx(model->signatures, i)));
     print_tensors("Inputs", model->inputs);
     print_tensors("Outputs", model->outputs);
     print_tensors("States", model->states);

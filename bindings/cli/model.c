@@ -6,18 +6,10 @@
 
 #include "bindings/cli/text.h"
 
-enum { TENSOR_ALIGNMENT = 64, FIRST_DYNAMIC_CAPACITY = 1 << 16 };
-
 double cli_now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
-static void reserve(cli_tensor *tensor, size_t capacity) {
-    free(tensor->data);
-    tensor->capacity = capacity;
-    if (posix_memalign(&tensor->data, TENSOR_ALIGNMENT, capacity + 1)) cli_fail("out of memory");
 }
 
 typedef const nnapid_tflite_tensor *tensor_getter(const nnapid_tflite *, uint32_t);
@@ -30,17 +22,30 @@ static cli_tensors copy_tensors(const nnapid_tflite *file, tensor_getter *get) {
         const nnapid_tflite_tensor *source = get(file, i);
         const ANeuralNetworksOperandType *type = &source->type;
         cli_tensor *tensor = &list.items[i];
-        *tensor = (cli_tensor){cli_decode_string(source->name),
-                               cli_element_of(type->type),
-                               type->dimensionCount,
+        *tensor = (cli_tensor){.name = cli_decode_string(source->name),
+                               .alias = source->alias ? cli_decode_string(source->alias) : NULL,
+                               .element = cli_element_of(type->type),
                                .scale = type->scale,
                                .zero_point = type->zeroPoint,
-                               .is_dynamic = !source->bytes,
-                               .bytes = source->bytes};
-        memcpy(tensor->dimensions, type->dimensions, tensor->rank * sizeof(uint32_t));
-        reserve(tensor, tensor->is_dynamic ? FIRST_DYNAMIC_CAPACITY : tensor->bytes);
+                               .open_axes = source->shape_signature ? 0 : UINT32_MAX,
+                               .is_dynamic = !source->is_settled};
+        for (uint32_t axis = 0; source->shape_signature && axis < type->dimensionCount; axis++)
+            tensor->open_axes |= (uint32_t)(source->shape_signature[axis] < 0) << axis;
+        cli_reshape(tensor, type->dimensionCount, type->dimensions);
     }
     return list;
+}
+
+/* A folder numbers the states, so all that use it must count them alike. */
+static void require_same_states(const nnapid_tflite *first, const nnapid_tflite *other) {
+    for (uint32_t i = 0; nnapid_tflite_state(first, i) || nnapid_tflite_state(other, i); i++) {
+        const nnapid_tflite_tensor *a = nnapid_tflite_state(first, i),
+                                   *b = nnapid_tflite_state(other, i);
+        if (!a || !b || strcmp(a->name, b->name) != 0)
+            cli_fail(
+                "this signature has other states than the model's first, so --state-dir cannot "
+                "carry them");
+    }
 }
 
 static int open_file(const cli_options *options, nnapid_tflite **file) {
@@ -50,12 +55,25 @@ static int open_file(const cli_options *options, nnapid_tflite **file) {
         shapes[i] = (ANeuralNetworksOperandType){.dimensionCount = given->ranks[i],
                                                  .dimensions = given->dimensions[i]};
     nnapid_tflite_sizes sizes = {options->batch, given->count, shapes};
-    return nnapid_tflite_open(options->model, &sizes, file);
+    if (!options->signature) return nnapid_tflite_open(options->model, &sizes, file);
+    nnapid_tflite *first;
+    int code = nnapid_tflite_open(options->model, NULL, &first);
+    if (!code) code = nnapid_tflite_open_signature(first, options->signature, &sizes, file);
+    if (!code && options->state_directory) require_same_states(first, *file);
+    nnapid_tflite_free(first);
+    return code;
 }
 
 cli_model cli_open_model(const cli_options *options) {
     cli_model model = {options};
     cli_check(open_file(options, &model.file), options->model);
+    model.signatures = json_object_new_array();
+    for (const char *name;
+         (name = nnapid_tflite_signature(model.file, (uint32_t)cli_length(model.signatures)));) {
+        char *text = cli_decode_string(name);
+        json_object_array_add(model.signatures, json_object_new_string(text));
+        free(text);
+    }
     model.inputs = copy_tensors(model.file, nnapid_tflite_input);
     model.outputs = copy_tensors(model.file, nnapid_tflite_output);
     model.states = copy_tensors(model.file, nnapid_tflite_state);
@@ -112,6 +130,9 @@ static void prepare_execution(cli_model *model) {
     cli_check(nnapid_execution_set_profiling(execution, model->is_profiling), NULL);
     for (uint32_t i = 0; i < model->inputs.count + model->states.count; i++) {
         const cli_tensor *input = cli_either(model->inputs, model->states, i);
+        cli_check(
+            nnapid_execution_set_input_shape(execution, (int32_t)i, input->rank, input->dimensions),
+            input->name);
         cli_check(ANeuralNetworksExecution_setInput(execution, (int32_t)i, NULL, input->data,
                                                     input->bytes),
                   input->name);
@@ -119,50 +140,45 @@ static void prepare_execution(cli_model *model) {
     for (uint32_t i = 0; i < model->outputs.count + model->states.count; i++) {
         const cli_tensor *output = cli_either(model->outputs, model->next_states, i);
         cli_check(ANeuralNetworksExecution_setOutput(execution, (int32_t)i, NULL, output->data,
-                                                     output->capacity),
+                                                     output->open_axes ? output->capacity
+                                                                       : output->bytes),
                   output->name);
+        if (output->is_dynamic)
+            cli_check(nnapid_execution_let_output_grow(execution, (int32_t)i), output->name);
     }
 }
 
 static void discard_execution(cli_model *model) {
     ANeuralNetworksExecution_free(model->execution);
     model->execution = NULL;
+    model->has_stale_room = false;
 }
 
-/* Learns the shapes that depend on the data. True if some output needed more room. */
-static bool fit_outputs(cli_model *model) {
-    bool grew = false;
-    for (int32_t i = 0; i < (int32_t)model->outputs.count; i++) {
-        cli_tensor *output = &model->outputs.items[i];
-        if (!output->is_dynamic) continue;
-        /* These answer OUTPUT_INSUFFICIENT_SIZE along with the shape. */
-        ANeuralNetworksExecution_getOutputOperandRank(model->execution, i, &output->rank);
-        if (output->rank)
-            ANeuralNetworksExecution_getOutputOperandDimensions(model->execution, i,
-                                                                output->dimensions);
-        output->bytes = output->element->size;
-        for (uint32_t axis = 0; axis < output->rank; axis++)
-            output->bytes *= output->dimensions[axis];
-        if (output->bytes <= output->capacity) continue;
-        reserve(output, output->bytes);
-        grew = true;
-    }
-    return grew;
+/* True if the output has moved to larger room. */
+static bool collect_output(const cli_model *model, int32_t index) {
+    cli_tensor *output = &model->outputs.items[index];
+    uint32_t rank, dimensions[CLI_MOST_RANK];
+    const void *grown;
+    size_t bytes;
+    cli_check(ANeuralNetworksExecution_getOutputOperandRank(model->execution, index, &rank), NULL);
+    cli_check(
+        ANeuralNetworksExecution_getOutputOperandDimensions(model->execution, index, dimensions),
+        NULL);
+    cli_check(nnapid_execution_get_grown_output(model->execution, index, &grown, &bytes), NULL);
+    cli_reshape(output, rank, dimensions);
+    if (grown) memcpy(output->data, grown, bytes);
+    return grown;
 }
 
 void cli_execute(cli_model *model) {
-    for (;;) {
-        if (!model->execution) prepare_execution(model);
-        int result = model->burst
-                         ? ANeuralNetworksExecution_burstCompute(model->execution, model->burst)
-                         : ANeuralNetworksExecution_compute(model->execution);
-        if (result != ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE) cli_check(result, NULL);
-        if (!fit_outputs(model)) {
-            cli_check(result, NULL);
-            return;
-        }
-        discard_execution(model);
-    }
+    if (model->has_stale_room) discard_execution(model);
+    if (!model->execution) prepare_execution(model);
+    cli_check(model->burst ? ANeuralNetworksExecution_burstCompute(model->execution, model->burst)
+                           : ANeuralNetworksExecution_compute(model->execution),
+              NULL);
+    for (uint32_t i = 0; i < model->outputs.count; i++)
+        if (model->outputs.items[i].is_dynamic)
+            model->has_stale_room |= collect_output(model, (int32_t)i);
 }
 
 void cli_start_profiling(cli_model *model) {
@@ -175,10 +191,12 @@ void cli_close_model(cli_model *model) {
     ANeuralNetworksBurst_free(model->burst);
     ANeuralNetworksCompilation_free(model->compilation);
     nnapid_tflite_free(model->file);
+    json_object_put(model->signatures);
     cli_tensors lists[] = {model->inputs, model->outputs, model->states, model->next_states};
     for (size_t i = 0; i < CLI_COUNT(lists); i++) {
         for (uint32_t j = 0; j < lists[i].count; j++) {
             free(lists[i].items[j].name);
+            free(lists[i].items[j].alias);
             free(lists[i].items[j].data);
         }
         free(lists[i].items);

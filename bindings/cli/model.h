@@ -1,4 +1,4 @@
-/* A compiled .tflite file with room for its tensors, as run, bench and inspect need it. */
+/* A compiled model file with room for its tensors, as run, bench and inspect need it. */
 #pragma once
 
 #include <nnapid.h>
@@ -7,12 +7,14 @@
 
 typedef struct cli_model {
     const cli_options *options;
-    nnapid_tflite *file; /* Until it is compiled. */
+    nnapid_tflite *file;     /* Until it is compiled. */
+    json_object *signatures; /* The names of the file's. */
     cli_tensors inputs, outputs, states, next_states;
     ANeuralNetworksCompilation *compilation;
     ANeuralNetworksBurst *burst;
     ANeuralNetworksExecution *execution;
     bool is_profiling;
+    bool has_stale_room; /* The execution knows an output's buffer that has been replaced. */
 } cli_model;
 
 double cli_now_ms(void);

@@ -100,7 +100,9 @@ static const struct setting {
     {"burst", NULL, BENCH, FLAG, FIELD(burst), "run through an NNAPI burst"},
     {"dot", NULL, INSPECT, FLAG, FIELD(dot), "print the graph for Graphviz"},
 
-    {"batch", "N", COMPILES, COUNT, FIELD(batch), "replace the inputs' first dimension"},
+    {"signature", "NAME", TAKES_MODEL, TEXT, FIELD(signature),
+     "use this entry of the file, not its first"},
+    {"batch", "N", COMPILES, COUNT, FIELD(batch), "run this many samples, each as if alone"},
     {"shape", "N,N,...", TAKES_MODEL, SHAPE, FIELD(shapes),
      "replace an input's shape; give it once for each, in order"},
     {"threads", "N", COMPILES, COUNT, FIELD(threads), "use at most this many (default: all cores)"},
@@ -192,7 +194,7 @@ static const char *apply(const struct setting *row, const char *text, cli_option
     case TEXT: *(const char **)field = text; return *text ? NULL : "a path";
     case INPUT: options->inputs[options->input_count++] = text; return NULL;
     case CHANNELS: return read_channels(text, field) ? NULL : "1 to 4 numbers with commas between";
-    case SHAPE: return read_shape(text, field) ? NULL : "1 to 8 sizes with commas between";
+    case SHAPE: return read_shape(text, field) ? NULL : "1 to 10 sizes with commas between";
     case SECONDS: {
         double seconds = *(double *)field = strtod(text, &end);
         return !*end && seconds > 0 && seconds <= 86400 ? NULL : "a positive time of up to 86400";

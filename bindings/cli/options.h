@@ -24,6 +24,7 @@ typedef struct cli_options {
     /* Compilation. */
     uint32_t batch, threads;
     cli_shapes shapes;
+    const char *signature;
     int precision, device;
     bool low_power;
     const char *cache_directory;

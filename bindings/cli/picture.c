@@ -35,11 +35,10 @@ static layout find_layout(const char *path, const cli_tensor *input) {
         found = (layout){0, (int)last[-2], (int)last[-3], (int)last[-1], false};
     else if (input->rank >= 3 && is_channel_count(last[-3]))
         found = (layout){0, (int)last[-1], (int)last[-2], (int)last[-3], true};
-    if (!found.channels || !input->bytes)
+    if (!found.channels || (!input->bytes && !input->is_dynamic))
         cli_fail(
             "%s is a picture, but input \"%s\" is %s, which has no height, width and 1, 3 or 4 channels",
             path, input->name, cli_tensor_text(input).text);
-    found.batch = cli_element_count(input) / ((size_t)found.width * found.height * found.channels);
     return found;
 }
 
@@ -131,10 +130,30 @@ static double channel_value(const char *option, const cli_channels *given, int c
     return given->count ? given->values[given->count > 1 ? channel : 0] : otherwise;
 }
 
+/* A height or width that the model leaves open is the picture's own, unless the file stores a real
+ * one for it. Other open sizes are 1. */
+static void take_open_sizes(const picture *source, cli_tensor *input, layout *wanted) {
+    uint32_t height_axis = input->rank - (wanted->is_planar ? 2 : 3);
+    for (uint32_t axis = 0; axis < input->rank; axis++) {
+        if (!(input->open_axes >> axis & 1) || input->dimensions[axis] > 1) continue;
+        input->dimensions[axis] = axis == height_axis       ? (uint32_t)source->height
+                                  : axis == height_axis + 1 ? (uint32_t)source->width
+                                                            : 1;
+    }
+    input->is_dynamic = false;
+    cli_reshape(input, input->rank, input->dimensions);
+    wanted->height = (int)input->dimensions[height_axis];
+    wanted->width = (int)input->dimensions[height_axis + 1];
+    wanted->batch =
+        cli_element_count(input) / ((size_t)wanted->width * wanted->height * wanted->channels);
+}
+
 void cli_read_picture(const cli_options *options, const char *path, cli_bytes file,
-                      const cli_tensor *input) {
+                      cli_tensor *input) {
     layout wanted = find_layout(path, input);
-    picture fitted = resize(decode(path, file, wanted.channels), wanted, options->fit);
+    picture decoded = decode(path, file, wanted.channels);
+    take_open_sizes(&decoded, input, &wanted);
+    picture fitted = resize(decoded, wanted, options->fit);
     size_t area = (size_t)wanted.width * wanted.height, channels = (size_t)wanted.channels;
     bool takes_pixels = !options->mean.count && !options->deviation.count &&
                         input->element->kind != 'f' &&

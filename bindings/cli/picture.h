@@ -5,4 +5,4 @@
 
 bool cli_is_picture(cli_bytes file);
 void cli_read_picture(const cli_options *options, const char *path, cli_bytes file,
-                      const cli_tensor *input);
+                      cli_tensor *input);

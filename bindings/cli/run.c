@@ -66,12 +66,27 @@ static void print_classes(json_object *best) {
     }
 }
 
+/* A double would round those of 64 bits. */
+static json_object *describe_integer(const cli_tensor *tensor, size_t index) {
+    if (tensor->element->size < sizeof(int64_t))
+        return json_object_new_int64((int64_t)cli_load(tensor->element, tensor->data, index));
+    return tensor->element->kind == 'i'
+               ? json_object_new_int64(((const int64_t *)tensor->data)[index])
+               : json_object_new_uint64(((const uint64_t *)tensor->data)[index]);
+}
+
 static void print_output(uint32_t index, const cli_tensor *output, const char *path) {
     printf("output %u  %s  %s ", index, output->name, cli_tensor_text(output).text);
     size_t count = cli_element_count(output);
-    for (size_t i = 0; !path && i < count && i < PRINTED_VALUES; i++)
-        printf(" %.*g", output->element->kind == 'f' || output->scale != 0 ? 6 : 10,
-               cli_load_real(output, i));
+    for (size_t i = 0; !path && i < count && i < PRINTED_VALUES; i++) {
+        json_object *whole =
+            output->element->kind == 'f' || output->scale != 0 ? NULL : describe_integer(output, i);
+        if (whole)
+            printf(" %s", json_object_get_string(whole));
+        else
+            printf(" %.6g", cli_load_real(output, i));
+        json_object_put(whole);
+    }
     printf("%s%s\n", path ? " -> " : "", path ? path : count > PRINTED_VALUES ? " ..." : "");
 }
 
@@ -86,10 +101,9 @@ static json_object *describe_output(const cli_tensor *output, const char *path) 
     json_object *values = json_object_new_array();
     for (size_t i = 0; i < cli_element_count(output); i++) {
         double value = cli_load(output->element, output->data, i);
-        json_object_array_add(values, output->element->kind != 'f'
-                                          ? json_object_new_int64((int64_t)value)
-                                      : isfinite(value) ? json_object_new_double(value)
-                                                        : NULL);
+        json_object_array_add(values, output->element->kind != 'f' ? describe_integer(output, i)
+                                      : isfinite(value)            ? json_object_new_double(value)
+                                                                   : NULL);
     }
     json_object_object_add(object, "values", values);
     return object;

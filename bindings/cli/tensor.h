@@ -4,15 +4,16 @@
 #include "bindings/cli/elements.h"
 #include "bindings/cli/phrases.h"
 
-enum { CLI_MOST_RANK = 8 };
+enum { CLI_MOST_RANK = 10 };
 
 typedef struct cli_tensor {
-    char *name;
+    char *name, *alias; /* The second is its signature's name for it, or NULL. */
     const cli_element *element;
     uint32_t rank, dimensions[CLI_MOST_RANK];
     float scale; /* 0 unless quantized. */
     int32_t zero_point;
-    bool is_dynamic; /* Each run says what its shape is. */
+    uint32_t open_axes; /* A bit for each size that a run's inputs decide. */
+    bool is_dynamic;    /* Only running tells its shape. */
     size_t bytes, capacity;
     void *data;
 } cli_tensor;
@@ -21,6 +22,9 @@ typedef struct cli_tensors {
     cli_tensor *items;
     uint32_t count;
 } cli_tensors;
+
+/* Gives it a shape and room for that. Its elements are then undefined. */
+void cli_reshape(cli_tensor *tensor, uint32_t rank, const uint32_t *dimensions);
 
 json_object *cli_describe_tensor(const cli_tensor *tensor);
 /* "uint8 [1, 224, 224, 3]" */

@@ -66,7 +66,7 @@ export function load(
 ): Promise<LoadedModel>;
 
 export interface LoadOptions {
-  /** Replaces the first dimension of the inputs. */
+  /** Samples along the inputs' first dimension. Each gives what it would alone. */
   batchSize?: number;
   /** Instead, the inputs' whole shapes, in the model's order. `null` keeps the file's. */
   shapes?: readonly (readonly number[] | null)[];
@@ -85,8 +85,13 @@ export interface LoadOptions {
 
 export interface TensorInfo {
   readonly name: string;
+  /** Its name in the signature, to which it also answers. */
+  readonly alias?: string;
   readonly type: ElementType;
+  /** For an open size, the one that the file stores, or else 0. */
   readonly shape: readonly number[];
+  /** Only if a run decides some sizes: those are -1. It is `null` if a run decides the rank. */
+  readonly shapeSignature?: readonly number[] | null;
   /** real value = (element - zeroPoint) x scale */
   readonly quantization: { readonly scale: number; readonly zeroPoint: number } | null;
 }
@@ -97,7 +102,7 @@ export interface Tensor extends TensorInfo {
   toFloat32(): Float32Array;
 }
 
-/** A `shape`, if given, must be the input's. An earlier run's output fits. */
+/** A `shape` gives the sizes that the model leaves open. An earlier run's output fits. */
 export type Input = TensorData | { readonly data: TensorData; readonly shape?: readonly number[] };
 
 /** By name, in the model's order, or alone if the model has one input. */
@@ -106,7 +111,15 @@ export type Inputs = Readonly<Record<string, Input>> | readonly Input[] | Input;
 /** By name. Iterating gives them in the model's order: `const [scores] = await model.run(x)`. */
 export type Outputs = Record<string, Tensor> & Iterable<Tensor>;
 
+export interface Signature {
+  readonly name: string;
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+}
+
 export interface RunOptions {
+  /** The name of one of the model's `signatures`; by default the file's first graph runs. */
+  signature?: string;
   signal?: AbortSignal;
   /** Past it the run fails with MISSED_DEADLINE_TRANSIENT. Time spent waiting counts. */
   timeout?: number;
@@ -121,11 +134,13 @@ export interface State {
 export interface LoadedModel extends Releasable {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
+  /** The file's named entries that can run. They share weights, and compile on first use. */
+  readonly signatures: readonly Signature[];
   /** Reads the inputs before it returns. Any number of runs may be under way. */
   run(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
   createState(): State;
   /** The compiled steps, their kernels and the memory plan. */
-  describe(): Promise<Description>;
+  describe(options?: { signature?: string }): Promise<Description>;
 }
 
 export interface Description {

@@ -7,16 +7,16 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "weights are used as t
 
 const unsigned char *fb_span(const fb_bytes *bytes, uint64_t position, uint64_t length) {
     if (position > bytes->size || length > bytes->size - position)
-        tfl_damaged(bytes->session,
-                    "it refers to %" PRIu64 " bytes at offset %" PRIu64 ", but ends at %zu", length,
-                    position, bytes->size);
+        nb_damaged(bytes->session,
+                   "it refers to %" PRIu64 " bytes at offset %" PRIu64 ", but ends at %zu", length,
+                   position, bytes->size);
     return bytes->data + position;
 }
 
 uint64_t fb_unsigned_at(const fb_bytes *bytes, uint64_t position, size_t size) {
     uint64_t value = 0;
     if (size == 0 || size > sizeof value)
-        tfl_damaged(bytes->session, "a number is %zu bytes wide", size);
+        nb_damaged(bytes->session, "a number is %zu bytes wide", size);
     memcpy(&value, fb_span(bytes, position, size), size);
     return value;
 }
@@ -89,7 +89,7 @@ fb_vector fb_list(fb_table table, int field, size_t element_size) {
 const char *fb_text(fb_table table, int field) {
     fb_vector characters = fb_list(table, field, 1);
     const unsigned char *source = fb_data(characters);
-    char *text = tfl_allocate(table.bytes->session, (size_t)characters.count + 1, 1);
+    char *text = nb_allocate(table.bytes->session, (size_t)characters.count + 1, 1);
     for (size_t i = 0; i < characters.count; i++)
         text[i] = (char)(source[i] < ' ' || source[i] == 0x7F ? '?' : source[i]);
     return text;
@@ -101,8 +101,8 @@ const unsigned char *fb_data(fb_vector vector) {
 
 static size_t find_item(fb_vector vector, size_t index) {
     if (index >= vector.count)
-        tfl_damaged(vector.bytes->session, "it refers to entry %zd of a list of %u", index,
-                    vector.count);
+        nb_damaged(vector.bytes->session, "it refers to entry %zd of a list of %u", index,
+                   vector.count);
     return vector.position + index * vector.element_size;
 }
 
@@ -136,7 +136,7 @@ static double flexible_scalar(const fb_bytes *map, uint64_t position, size_t wid
     if (type == FLEX_UINT || type == FLEX_BOOL) return (double)fb_unsigned_at(map, position, width);
     if (type == FLEX_FLOAT && width == sizeof(float)) return float_at(map, position);
     if (type != FLEX_FLOAT || width != sizeof(double))
-        tfl_refuse(map->session, "option %s is not a number", key);
+        nb_refuse(map->session, "option %s is not a number", key);
     double value;
     memcpy(&value, fb_span(map, position, sizeof value), sizeof value);
     return value;
@@ -145,14 +145,14 @@ static double flexible_scalar(const fb_bytes *map, uint64_t position, size_t wid
 double fb_flexible_number(const fb_bytes *map, const char *key, double otherwise) {
     if (map->size < 3) return otherwise;
     size_t root_width = map->data[map->size - 1], packed_type = map->data[map->size - 2];
-    if (packed_type >> 2 != FLEX_MAP) tfl_refuse(map->session, "its options are not a map");
+    if (packed_type >> 2 != FLEX_MAP) nb_refuse(map->session, "its options are not a map");
     size_t width = (size_t)1 << (packed_type & 3);
     uint64_t values = follow_back(map, map->size - 2 - root_width, root_width);
     uint64_t count = fb_unsigned_at(map, values - width, width);
     uint64_t key_width = fb_unsigned_at(map, values - 2 * width, width);
     uint64_t keys = follow_back(map, values - 3 * width, width);
     size_t length = strlen(key) + 1;
-    if (count > FLEX_MOST_KEYS) tfl_refuse(map->session, "it has too many options");
+    if (count > FLEX_MOST_KEYS) nb_refuse(map->session, "it has too many options");
     for (uint64_t i = 0; i < count; i++) {
         uint64_t name = follow_back(map, keys + i * key_width, key_width);
         if (name > map->size || length > map->size - name) continue;

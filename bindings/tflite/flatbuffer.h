@@ -1,10 +1,10 @@
 /* Reads FlatBuffers, checking every access: one that leaves the bytes fails the session. */
 #pragma once
 
-#include "bindings/tflite/session.h"
+#include "runtime/builder/session.h"
 
 typedef struct fb_bytes {
-    tfl_session *session;
+    nb_session *session;
     const unsigned char *data;
     size_t size;
 } fb_bytes;

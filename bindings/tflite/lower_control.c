@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "bindings/tflite/import.h"
-#include "runtime/ops/elements.h"
+#include "runtime/builder/control.h"
 
 enum { FIRST_SUBGRAPH, SECOND_SUBGRAPH };
 
@@ -11,224 +11,224 @@ static fb_table named_subgraph(const tfl_operator *op, int field) {
     return tfl_subgraph(op->import, fb_int(op->options, field, 0));
 }
 
-static tfl_values inputs_from(const tfl_operator *op, uint32_t first) {
+static nb_values inputs_from(const tfl_operator *op, uint32_t first) {
     if (!op->inputs.count) return op->inputs;
-    return (tfl_values){tfl_inputs(op).items + first, op->inputs.count - first};
+    return (nb_values){tfl_inputs(op).items + first, op->inputs.count - first};
 }
 
-static tfl_value *inline_subgraph(tfl_operator *op, fb_table subgraph, tfl_values inputs) {
-    return tfl_set_outputs(op, tfl_lower_subgraph(op->import, op->graph, subgraph, inputs));
+/* An IF or a WHILE. The variables that its subgraphs assign are carried beside its own values.
+ * Which those are is found by trying: an attempt that meets a new one is made again. */
+typedef struct flow {
+    tfl_operator *op;
+    nb_values arguments;
+    uint32_t *changed; /* Of a WHILE: the arguments that its body changes. */
+    uint32_t changed_count;
+    tfl_variable **assigned;
+    nb_values examples; /* For each of those, a value that it is given. */
+    bool has_met_more;
+} flow;
+
+static nb_value *present_value(const flow *self, uint32_t index) {
+    tfl_import *import = self->op->import;
+    return tfl_read_variable(&import->variables, import->reading->graph, self->assigned[index],
+                             self->examples.items[index]);
 }
 
-/* The values that a subgraph is called with. Those not passed are constants, which it holds itself,
- * so that its weights are packed once and its shapes are known. */
-typedef struct arguments {
-    tfl_values values;
-    uint32_t *passed;
-    uint32_t passed_count;
-} arguments;
+static void note_assigned(flow *self, tfl_variable *variable) {
+    nb_graph *graph = self->op->graph;
+    uint32_t count = self->examples.count;
+    for (uint32_t i = 0; i < count; i++)
+        if (self->assigned[i] == variable) return;
+    tfl_variable **longer = nb_allocate(graph->session, (size_t)count + 1, sizeof(tfl_variable *));
+    for (uint32_t i = 0; i < count; i++) longer[i] = self->assigned[i];
+    longer[count] = variable;
+    self->assigned = longer;
+    nb_append(graph, &self->examples, variable->latest);
+    self->has_met_more = true;
+}
 
-static tfl_graph *lower_callee(tfl_operator *op, fb_table subgraph, const arguments *call) {
-    tfl_graph *graph = tfl_new_graph(op->graph->session);
-    tfl_values inputs = tfl_new_values(graph, call->values.count);
-    for (uint32_t i = 0; i < call->passed_count; i++) {
-        uint32_t index = call->passed[i];
-        inputs.items[index] = tfl_placeholder(graph, call->values.items[index]);
-        tfl_append(graph, &graph->inputs, inputs.items[index]);
+/* Lowers a subgraph, and leaves the variables as they were. `carried` is a loop's changed values
+ * and then its variables. Gives the subgraph's outputs, and then those variables' new values. */
+static nb_values call(flow *self, nb_graph *graph, int field, nb_values carried, uint32_t count) {
+    tfl_variables *all = &self->op->import->variables;
+    nb_values inputs = self->arguments, before = {0}, results = {0};
+    inputs.items = nb_duplicate(graph->session, inputs.items, inputs.count, sizeof(nb_value *));
+    for (const tfl_variable *each = all->first; each; each = each->next)
+        nb_append(graph, &before, each->latest);
+    for (uint32_t i = 0; i < carried.count; i++) {
+        if (i < self->changed_count)
+            inputs.items[self->changed[i]] = carried.items[i];
+        else
+            self->assigned[i - self->changed_count]->latest = carried.items[i];
     }
-    for (uint32_t i = 0; i < inputs.count; i++) {
-        if (inputs.items[i]) continue;
-        inputs.items[i] = tfl_new_value(graph, call->values.items[i]->tensor);
-        inputs.items[i]->bias_scales = call->values.items[i]->bias_scales;
+    nb_values outputs =
+        tfl_lower_subgraph(self->op->import, graph, named_subgraph(self->op, field), inputs);
+    for (uint32_t i = 0; i < outputs.count; i++) nb_append(graph, &results, outputs.items[i]);
+    for (uint32_t i = 0; i < count; i++) nb_append(graph, &results, present_value(self, i));
+    uint32_t index = 0;
+    for (tfl_variable *each = all->first; each; each = each->next, index++) {
+        nb_value *earlier = index < before.count ? before.items[index] : NULL;
+        if (each->latest != earlier) note_assigned(self, each);
+        each->latest = earlier;
     }
-    graph->outputs = tfl_lower_subgraph(op->import, graph, subgraph, inputs);
-    return graph;
+    return results;
 }
 
-static arguments new_arguments(tfl_graph *graph, tfl_values values) {
-    values.items = tfl_duplicate(graph->session, values.items, values.count, sizeof(tfl_value *));
-    return (arguments){values, tfl_allocate(graph->session, values.count, sizeof(uint32_t))};
+static void require_outputs(nb_graph *graph, uint32_t count, uint32_t expected) {
+    if (count != expected)
+        nb_refuse(graph->session, "its subgraph has %u outputs, not %u", count, expected);
 }
 
-static void append_model(tfl_graph *graph, tfl_values *list, tfl_graph *subgraph) {
-    tfl_value *model = tfl_of_type(graph, NN_MODEL);
-    model->subgraph = subgraph;
-    tfl_append(graph, list, model);
+/* A pass over a body. It carries the variables that were known when the attempt began. */
+typedef struct attempt {
+    flow *flow;
+    uint32_t variable_count;
+} attempt;
+
+static nb_values take_branch(nb_graph *graph, const attempt *self, int field) {
+    nb_values results = call(self->flow, graph, field, (nb_values){0}, self->variable_count);
+    require_outputs(graph, results.count - self->variable_count, self->flow->op->outputs.count);
+    for (uint32_t i = 0; i < results.count; i++) tfl_require_simple(graph, results.items[i]);
+    return results;
 }
 
-/* Forgets what `value` says of its shape that does not hold for `other` too. True if it did. */
-static bool loosen(tfl_value *value, const tfl_value *other) {
-    nn_shape *shape = &value->tensor.shape, before = *shape;
-    if (shape->rank != other->tensor.shape.rank) *shape = (nn_shape){0};
-    for (uint32_t i = 0; i < shape->rank; i++)
-        if (shape->dims[i] != other->tensor.shape.dims[i]) shape->dims[i] = 0;
-    bool was_dynamic = value->dynamic;
-    value->dynamic |= other->dynamic || !nn_shape_equal(shape, &other->tensor.shape) ||
-                      !nn_shape_equal(shape, &before);
-    return value->dynamic != was_dynamic || !nn_shape_equal(shape, &before);
+static nb_values take_then(nb_graph *graph, nb_values none, void *context) {
+    (void)none;
+    return take_branch(graph, context, FIRST_SUBGRAPH);
 }
 
-static void require_outputs(const tfl_graph *graph, uint32_t count) {
-    if (graph->outputs.count != count || !count)
-        tfl_refuse(graph->session, "its subgraph has %u outputs, not %u", graph->outputs.count,
-                   count);
+static nb_values take_else(nb_graph *graph, nb_values none, void *context) {
+    (void)none;
+    return take_branch(graph, context, SECOND_SUBGRAPH);
 }
 
-static tfl_value *lower_if(tfl_operator *op) {
-    tfl_graph *graph = op->graph;
-    tfl_value *condition = tfl_reshape(graph, tfl_input(op, 0), (nn_shape){1, {1}});
-    if (condition->tensor.data) {
-        int taken = nn_load_raw(&condition->tensor, 0) != 0 ? FIRST_SUBGRAPH : SECOND_SUBGRAPH;
-        return inline_subgraph(op, named_subgraph(op, taken), inputs_from(op, 1));
+static void update_variables(const flow *self, nb_values results) {
+    nb_value **values = results.items + results.count - self->examples.count;
+    for (uint32_t i = 0; i < self->examples.count; i++)
+        self->assigned[i]->latest =
+            tfl_relabel(self->op->graph, values[i], self->examples.items[i]);
+}
+
+static nb_value *lower_if(tfl_operator *op) {
+    flow self = {op, inputs_from(op, 1)};
+    nb_values results;
+    do {
+        self.has_met_more = false;
+        results = nb_if(op->graph, tfl_input(op, 0), take_then, take_else,
+                        &(attempt){&self, self.examples.count});
+    } while (self.has_met_more);
+    update_variables(&self, results);
+    return tfl_set_outputs(op, results);
+}
+
+static nb_values test_loop(nb_graph *graph, nb_values carried, void *context) {
+    const attempt *self = context;
+    uint32_t known = self->flow->examples.count;
+    nb_values results = call(self->flow, graph, FIRST_SUBGRAPH, carried, self->variable_count);
+    bool assigns = self->flow->examples.count > known;
+    results.count -= self->variable_count;
+    for (uint32_t i = 0; i < self->variable_count; i++)
+        assigns |= results.items[results.count + i] != carried.items[self->flow->changed_count + i];
+    if (assigns) nb_refuse(graph->session, "its condition assigns a variable");
+    return results;
+}
+
+static nb_values step_loop(nb_graph *graph, nb_values carried, void *context) {
+    const attempt *self = context;
+    const flow *loop = self->flow;
+    nb_values results = call(self->flow, graph, SECOND_SUBGRAPH, carried, self->variable_count);
+    require_outputs(graph, results.count - self->variable_count, loop->arguments.count);
+    nb_values next = nb_new_values(graph, carried.count);
+    for (uint32_t i = 0; i < next.count; i++) {
+        bool is_own = i < loop->changed_count;
+        next.items[i] =
+            results
+                .items[is_own ? loop->changed[i] : loop->arguments.count + i - loop->changed_count];
+        tfl_require_simple(graph, next.items[i]);
     }
-    arguments call = new_arguments(graph, inputs_from(op, 1));
-    for (uint32_t i = 0; i < call.values.count; i++)
-        if (!call.values.items[i]->tensor.data) call.passed[call.passed_count++] = i;
+    return next;
+}
 
-    tfl_values inputs = {0};
-    tfl_append(graph, &inputs, condition);
-    for (int branch = FIRST_SUBGRAPH; branch <= SECOND_SUBGRAPH; branch++) {
-        tfl_graph *callee = lower_callee(op, named_subgraph(op, branch), &call);
-        require_outputs(callee, op->outputs.count);
-        append_model(graph, &inputs, callee);
-        for (uint32_t i = 0; i < op->outputs.count; i++) {
-            if (branch == FIRST_SUBGRAPH)
-                op->outputs.items[i] = tfl_placeholder(graph, callee->outputs.items[i]);
-            loosen(op->outputs.items[i], callee->outputs.items[i]);
-        }
-    }
-    for (uint32_t i = 0; i < call.passed_count; i++)
-        tfl_append(graph, &inputs, call.values.items[call.passed[i]]);
-    tfl_add_node(graph, ANEURALNETWORKS_IF, inputs, op->outputs);
+/* What the body hands back untouched is not carried, so that a constant stays one. */
+static nb_value *lower_while(tfl_operator *op) {
+    nb_graph *graph = op->graph;
+    fb_table body = named_subgraph(op, SECOND_SUBGRAPH);
+    flow self = {op, tfl_inputs(op),
+                 nb_allocate(graph->session, op->inputs.count, sizeof(uint32_t))};
+    for (uint32_t i = 0; i < self.arguments.count; i++)
+        if (fb_signed_item(fb_ints(body, TFL_SUBGRAPH_INPUTS), i) !=
+            fb_signed_item(fb_ints(body, TFL_SUBGRAPH_OUTPUTS), i))
+            self.changed[self.changed_count++] = i;
+    nb_values results;
+    do {
+        /* With nothing of its own to carry, a loop must be run by its variables. */
+        if (!self.changed_count && !self.examples.count)
+            call(&self, nb_new_graph(graph->session), SECOND_SUBGRAPH, (nb_values){0}, 0);
+        self.has_met_more = false;
+        nb_values initial = {0};
+        for (uint32_t i = 0; i < self.changed_count; i++)
+            nb_append(graph, &initial, self.arguments.items[self.changed[i]]);
+        for (uint32_t i = 0; i < self.examples.count; i++)
+            nb_append(graph, &initial, present_value(&self, i));
+        results =
+            nb_while(graph, initial, test_loop, step_loop, &(attempt){&self, self.examples.count});
+    } while (self.has_met_more);
+    update_variables(&self, results);
+    tfl_set_outputs(op, self.arguments);
+    for (uint32_t i = 0; i < self.changed_count; i++)
+        if (self.changed[i] < op->outputs.count)
+            op->outputs.items[self.changed[i]] = results.items[i];
     return NULL;
 }
 
-/* NNAPI wants the values that the body changes first. Gives their number. */
-static uint32_t order_loop_values(tfl_graph *graph, fb_table body, arguments *call) {
-    fb_vector before = fb_ints(body, TFL_SUBGRAPH_INPUTS),
-              after = fb_ints(body, TFL_SUBGRAPH_OUTPUTS);
-    for (uint32_t i = 0; i < call->values.count; i++) {
-        if (fb_signed_item(before, i) == fb_signed_item(after, i)) continue;
-        call->passed[call->passed_count++] = i;
-        call->values.items[i] = tfl_placeholder(graph, call->values.items[i]);
-    }
-    uint32_t changed = call->passed_count;
-    for (uint32_t i = 0; i < call->values.count; i++)
-        if (fb_signed_item(before, i) == fb_signed_item(after, i) &&
-            !call->values.items[i]->tensor.data)
-            call->passed[call->passed_count++] = i;
-    return changed;
-}
-
-static tfl_value *lower_while(tfl_operator *op) {
-    tfl_graph *graph = op->graph;
-    tfl_values initial = tfl_inputs(op);
-    fb_table body_table = named_subgraph(op, SECOND_SUBGRAPH);
-    arguments call = new_arguments(graph, initial);
-    uint32_t changed = order_loop_values(graph, body_table, &call);
-    if (!changed) tfl_refuse(graph->session, "its body changes nothing");
-
-    /* A value may grow as the loop runs: lower the body again until its shapes hold. */
-    tfl_graph *body = NULL;
-    tfl_values next = tfl_new_values(graph, changed), results = tfl_new_values(graph, changed);
-    for (bool is_settled = false; !is_settled;) {
-        body = lower_callee(op, body_table, &call);
-        require_outputs(body, initial.count);
-        is_settled = true;
-        for (uint32_t i = 0; i < changed; i++) {
-            results.items[i] = call.values.items[call.passed[i]];
-            next.items[i] = body->outputs.items[call.passed[i]];
-            is_settled &= !loosen(results.items[i], next.items[i]);
-        }
-    }
-    body->outputs = next;
-    tfl_graph *test = lower_callee(op, named_subgraph(op, FIRST_SUBGRAPH), &call);
-    require_outputs(test, 1);
-    test->outputs.items[0] = tfl_reshape(test, test->outputs.items[0], (nn_shape){1, {1}});
-
-    tfl_values inputs = {0};
-    append_model(graph, &inputs, test);
-    append_model(graph, &inputs, body);
-    for (uint32_t i = 0; i < call.passed_count; i++)
-        tfl_append(graph, &inputs, initial.items[call.passed[i]]);
-    tfl_add_node(graph, ANEURALNETWORKS_WHILE, inputs, results);
-    return tfl_set_outputs(op, call.values);
-}
-
 /* A named group of operators, which comes with a subgraph that computes it. */
-static tfl_value *lower_composite(tfl_operator *op) {
+static nb_value *lower_composite(tfl_operator *op) {
     enum { NAME, DECOMPOSITION };
     op->options = fb_child(op->table, TFL_OPERATOR_OPTIONS_2);
-    return inline_subgraph(op, named_subgraph(op, DECOMPOSITION), inputs_from(op, 0));
+    return tfl_set_outputs(op, tfl_lower_subgraph(op->import, op->graph,
+                                                  named_subgraph(op, DECOMPOSITION),
+                                                  inputs_from(op, 0)));
 }
 
-static tfl_value *lower_call_once(tfl_operator *op) {
+static nb_value *lower_call_once(tfl_operator *op) {
     op->import->initializing = true;
-    inline_subgraph(op, named_subgraph(op, FIRST_SUBGRAPH), inputs_from(op, 0));
+    tfl_lower_subgraph(op->import, op->import->reading->graph, named_subgraph(op, FIRST_SUBGRAPH),
+                       (nb_values){0});
     op->import->initializing = false;
     return NULL;
 }
 
-static tfl_value *lower_handle(tfl_operator *op) {
+static nb_value *lower_handle(tfl_operator *op) {
     enum { CONTAINER, SHARED_NAME };
-    tfl_graph *graph = op->graph;
-    if (graph != op->import->main)
-        tfl_refuse(graph->session, "variables inside IF or WHILE are not supported");
+    nb_graph *graph = op->graph;
     const char *container = fb_text(op->options, CONTAINER),
                *shared = fb_text(op->options, SHARED_NAME);
     size_t size = strlen(container) + strlen(shared) + sizeof "/";
-    char *name = tfl_allocate(graph->session, size, 1);
+    char *name = nb_allocate(graph->session, size, 1);
     snprintf(name, size, "%s%s%s", container, *container ? "/" : "", shared);
-    tfl_value *handle = TFL_INTS(graph, 0);
-    handle->variable = op->import->variables;
-    while (handle->variable && strcmp(handle->variable->name, name) != 0)
-        handle->variable = handle->variable->next;
-    if (!handle->variable) handle->variable = tfl_new_variable(op->import, name);
-    return handle;
+    tfl_variable *variable =
+        tfl_find_variable(&op->import->variables, op->import->reading->graph, name, 0);
+    return tfl_noted(graph, NB_INTS(graph, 0), (tfl_note){.variable = variable});
 }
 
 static tfl_variable *variable_of(const tfl_operator *op) {
-    tfl_variable *variable = tfl_input(op, 0)->variable;
-    if (!variable) tfl_refuse(op->graph->session, "it needs a variable of the main subgraph");
+    tfl_variable *variable = tfl_note_of(tfl_input(op, 0)).variable;
+    if (!variable) nb_refuse(op->graph->session, "which variable it means is not known");
     return variable;
 }
 
-static tfl_value *lower_assign(tfl_operator *op) {
+static nb_value *lower_assign(tfl_operator *op) {
     tfl_variable *variable = variable_of(op);
-    if (op->import->initializing)
-        variable->initial = tfl_input(op, 1);
-    else
-        variable->current = tfl_input(op, 1);
+    *(op->import->initializing ? &variable->initial : &variable->latest) = tfl_input(op, 1);
     return NULL;
 }
 
-static bool is_all_zero(const tfl_value *value) {
-    if (!value->tensor.data) return false;
-    for (size_t i = 0, count = nn_element_count(&value->tensor); i < count; i++)
-        if (nn_load(&value->tensor, i) != 0) return false;
-    return true;
-}
-
-/* States start at zero, so any other start needs one that tells the first run from the rest. */
-static tfl_value *has_run(tfl_import *import) {
-    if (import->has_run) return import->has_run;
-    tfl_variable *flag = tfl_new_variable(import, "has_run");
-    flag->current = tfl_number(import->main, tfl_of_type(import->main, NN_BOOL8), 1);
-    return import->has_run = flag->input = tfl_placeholder(import->main, flag->current);
-}
-
-static tfl_value *lower_read(tfl_operator *op) {
-    tfl_graph *graph = op->graph;
+static nb_value *lower_read(tfl_operator *op) {
+    tfl_import *import = op->import;
     tfl_variable *variable = variable_of(op);
-    if (variable->current) return variable->current;
-    tfl_value *initial = variable->initial, *type = tfl_output_type(op, 0);
-    if (initial && op->import->initializing) return initial;
-    variable->current = variable->input = tfl_placeholder(graph, type);
-    if (initial) variable->input->tensor.shape = tfl_shape(graph, initial);
-    if (initial && !is_all_zero(initial))
-        variable->current = tfl_select(graph, has_run(op->import), variable->input,
-                                       tfl_convert(graph, initial, type));
-    return variable->current;
+    if (variable->initial && import->initializing) return variable->initial;
+    return tfl_read_variable(&import->variables, import->reading->graph, variable,
+                             tfl_output_type(op, 0));
 }
 
 const tfl_lowering tfl_control_lowerings[] = {

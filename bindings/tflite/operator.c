@@ -1,33 +1,36 @@
 /* Runs one operator's lowering: as it is stored if that works, and otherwise in FP32. */
-#include "bindings/tflite/import.h"
+#include "bindings/tflite/operator.h"
 
-tfl_value *tfl_optional_input(const tfl_operator *op, uint32_t index) {
+nb_value *tfl_optional_input(const tfl_operator *op, uint32_t index) {
     return index < op->inputs.count ? op->inputs.items[index] : NULL;
 }
 
-tfl_value *tfl_input(const tfl_operator *op, uint32_t index) {
-    tfl_value *input = tfl_optional_input(op, index);
-    if (!input) tfl_refuse(op->graph->session, "input %u is missing", index);
+nb_value *tfl_input(const tfl_operator *op, uint32_t index) {
+    nb_value *input = tfl_optional_input(op, index);
+    if (!input) nb_refuse(op->graph->session, "input %u is missing", index);
     return input;
 }
 
-tfl_values tfl_inputs(const tfl_operator *op) {
+nb_values tfl_inputs(const tfl_operator *op) {
     tfl_input(op, 0);
     for (uint32_t i = 1; i < op->inputs.count; i++) tfl_input(op, i);
     return op->inputs;
 }
 
-tfl_value *tfl_output_type(const tfl_operator *op, uint32_t index) {
-    if (index >= op->types.count) tfl_refuse(op->graph->session, "output %u is missing", index);
+nb_value *tfl_output_type(const tfl_operator *op, uint32_t index) {
+    if (index >= op->types.count) nb_refuse(op->graph->session, "output %u is missing", index);
     return op->types.items[index];
 }
 
-nn_shape tfl_true_shape(const tfl_operator *op, uint32_t index) {
-    nn_shape shape = tfl_shape(op->graph, tfl_input(op, index));
-    return op->is_scalar[index] ? (nn_shape){0} : shape;
+nb_value *tfl_integers(const tfl_operator *op, uint32_t index) {
+    return nb_to_int32(op->graph, tfl_input(op, index));
 }
 
-tfl_value *tfl_set_outputs(tfl_operator *op, tfl_values values) {
+nb_value *tfl_parameter(const tfl_operator *op, uint32_t index) {
+    return nb_as_parameter(op->graph, tfl_input(op, index));
+}
+
+nb_value *tfl_set_outputs(tfl_operator *op, nb_values values) {
     for (uint32_t i = 0; i < values.count && i < op->outputs.count; i++)
         op->outputs.items[i] = values.items[i];
     return NULL;
@@ -42,12 +45,12 @@ fb_bytes tfl_custom_options(const tfl_operator *op) {
     return (fb_bytes){op->graph->session, fb_data(options), options.count};
 }
 
-tfl_value *tfl_lower_directly(tfl_operator *op) {
-    return tfl_emit(op->graph, op->code, tfl_output_type(op, 0), tfl_inputs(op));
+nb_value *tfl_lower_directly(tfl_operator *op) {
+    return nb_emit(op->graph, op->code, tfl_output_type(op, 0), tfl_inputs(op));
 }
 
-tfl_value *tfl_lower_keeping_type(tfl_operator *op) {
-    return tfl_emit(op->graph, op->code, tfl_input(op, 0), tfl_inputs(op));
+nb_value *tfl_lower_keeping_type(tfl_operator *op) {
+    return nb_emit(op->graph, op->code, tfl_input(op, 0), tfl_inputs(op));
 }
 
 typedef struct trial {
@@ -60,63 +63,77 @@ static void run_trial(void *context) {
     trial *attempt = context;
     tfl_operator *op = &attempt->op;
     const tfl_operator *original = attempt->original;
-    op->outputs = tfl_new_values(op->graph, op->types.count);
-    op->updates = tfl_new_values(op->graph, op->inputs.count);
-    tfl_value *result = attempt->lowering->lower(op);
-    if (result) tfl_set_outputs(op, TFL_VALUES(result));
+    op->outputs = nb_new_values(op->graph, op->types.count);
+    op->updates = nb_new_values(op->graph, op->inputs.count);
+    nb_value *result = attempt->lowering->lower(op);
+    if (result) tfl_set_outputs(op, NB_VALUES(result));
     for (uint32_t i = 0; i < op->outputs.count; i++) {
-        tfl_value **output = &op->outputs.items[i];
-        if (!*output) tfl_refuse(op->graph->session, "it has no output %u", i);
+        nb_value **output = &op->outputs.items[i];
+        if (!*output) nb_refuse(op->graph->session, "it has no output %u", i);
+        if (attempt->lowering->flags & TFL_COPIES)
+            *output = tfl_relabel(op->graph, *output, original->types.items[i]);
         *output = tfl_convert(op->graph, *output, original->types.items[i]);
     }
     for (uint32_t i = 0; i < op->updates.count; i++) {
-        tfl_value **update = &op->updates.items[i];
+        nb_value **update = &op->updates.items[i];
         if (*update) *update = tfl_convert(op->graph, *update, tfl_input(original, i));
     }
 }
 
-static bool has_narrow_value(tfl_values values) {
+static bool has_narrow_value(nb_values values) {
     for (uint32_t i = 0; i < values.count; i++)
         if (values.items[i] && tfl_is_narrow(values.items[i])) return true;
     return false;
 }
 
-static void widen(tfl_operator *op, uint32_t flags) {
-    tfl_graph *graph = op->graph;
-    tfl_values inputs = tfl_new_values(graph, op->inputs.count);
-    tfl_values types = tfl_new_values(graph, op->types.count);
-    bool is_hybrid = flags & TFL_MAY_BE_HYBRID && tfl_output_type(op, 0)->tensor.type == NN_F32;
+static void widen(tfl_operator *op) {
+    nb_graph *graph = op->graph;
+    nb_values inputs = nb_new_values(graph, op->inputs.count);
+    nb_values types = nb_new_values(graph, op->types.count);
     for (uint32_t i = 0; i < inputs.count; i++) {
-        tfl_value *input = op->inputs.items[i];
-        if (input && is_hybrid) input = tfl_hybrid_weights(graph, input);
+        nb_value *input = op->inputs.items[i];
         inputs.items[i] = input && tfl_is_narrow(input) ? tfl_to_float(graph, input) : input;
     }
     for (uint32_t i = 0; i < types.count; i++) {
-        tfl_value *type = op->types.items[i];
+        nb_value *type = op->types.items[i];
         nn_tensor real = {.type = NN_F32, .shape = type->tensor.shape};
-        types.items[i] = tfl_is_narrow(type) ? tfl_new_value(graph, real) : type;
+        types.items[i] = tfl_is_narrow(type) ? nb_new_value(graph, real) : type;
     }
-    op->is_widened_from_integers = tfl_is_quantized(tfl_input(op, 0));
+    op->is_widened_from_integers = !nn_type(tfl_input(op, 0)->tensor.type)->is_float;
     op->inputs = inputs;
     op->types = types;
 }
 
-static bool has_int16_zero_point(tfl_values values) {
-    for (uint32_t i = 0; i < values.count; i++)
-        if (values.items[i] && values.items[i]->int16_zero_point) return true;
+/* An operation would take these for plain integers, and so must never see them. */
+static bool has_scaled_short_integers(nb_values values) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        const nb_value *value = values.items[i];
+        if (value && tfl_note_of(value).scales && nn_type(value->tensor.type)->size < 4)
+            return true;
+    }
     return false;
 }
 
+static void relabel_inputs(tfl_operator *op) {
+    nb_values inputs = nb_new_values(op->graph, op->inputs.count);
+    for (uint32_t i = 0; i < inputs.count; i++)
+        if (op->inputs.items[i])
+            inputs.items[i] = tfl_relabel(op->graph, op->inputs.items[i], tfl_output_type(op, 0));
+    op->inputs = inputs;
+}
+
 static void apply_to_real_numbers(tfl_operator *op, const tfl_lowering *lowering) {
-    tfl_session *session = op->graph->session;
+    nb_session *session = op->graph->session;
     trial attempt = {*op, op, lowering};
+    if (lowering->flags & TFL_COPIES) relabel_inputs(&attempt.op);
     bool may_widen = !(lowering->flags & TFL_AS_STORED) &&
                      (has_narrow_value(op->inputs) || has_narrow_value(op->types));
     bool must_widen =
-        may_widen && (has_int16_zero_point(op->inputs) || has_int16_zero_point(op->types));
-    if (must_widen || !tfl_attempt(session, run_trial, &attempt)) {
-        if (session->fatal || !may_widen) tfl_unwind(session);
-        widen(&attempt.op, lowering->flags);
+        may_widen && !(lowering->flags & TFL_COPIES) &&
+        (has_scaled_short_integers(op->inputs) || has_scaled_short_integers(op->types));
+    if (must_widen || !nb_attempt(session, run_trial, &attempt)) {
+        if (session->fatal || !may_widen) nb_unwind(session);
+        widen(&attempt.op);
         run_trial(&attempt);
     }
     op->outputs = attempt.op.outputs;
@@ -126,21 +143,22 @@ static void apply_to_real_numbers(tfl_operator *op, const tfl_lowering *lowering
 static void move_imaginary_part(tfl_operator *op, const tfl_lowering *lowering) {
     tfl_operator twin = *op;
     twin.inputs.items =
-        tfl_duplicate(op->graph->session, op->inputs.items, op->inputs.count, sizeof(tfl_value *));
-    twin.inputs.items[0] = op->inputs.items[0]->imaginary;
+        nb_duplicate(op->graph->session, op->inputs.items, op->inputs.count, sizeof(nb_value *));
+    twin.inputs.items[0] = tfl_note_of(op->inputs.items[0]).imaginary;
     apply_to_real_numbers(&twin, lowering);
     for (uint32_t i = 0; i < op->outputs.count; i++)
-        op->outputs.items[i]->imaginary = twin.outputs.items[i];
+        op->outputs.items[i] = tfl_noted(op->graph, op->outputs.items[i],
+                                         (tfl_note){.imaginary = twin.outputs.items[i]});
 }
 
 void tfl_apply(tfl_operator *op, const tfl_lowering *lowering) {
     op->code = lowering->code;
-    bool moves_complex = lowering->flags & TFL_MOVES && tfl_input(op, 0)->imaginary;
+    bool moves_complex = lowering->flags & TFL_MOVES && tfl_note_of(tfl_input(op, 0)).imaginary;
     if (!moves_complex && !(lowering->flags & TFL_COMPLEX)) {
-        bool is_complex = op->types.count && op->types.items[0]->imaginary;
+        bool is_complex = op->types.count && tfl_note_of(op->types.items[0]).imaginary;
         for (uint32_t i = 0; i < op->inputs.count; i++)
-            is_complex |= op->inputs.items[i] && op->inputs.items[i]->imaginary;
-        if (is_complex) tfl_refuse(op->graph->session, "it does not take complex tensors");
+            is_complex |= op->inputs.items[i] && tfl_note_of(op->inputs.items[i]).imaginary;
+        if (is_complex) nb_refuse(op->graph->session, "it does not take complex tensors");
     }
     apply_to_real_numbers(op, lowering);
     if (moves_complex) move_imaginary_part(op, lowering);

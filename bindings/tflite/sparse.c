@@ -13,7 +13,7 @@ typedef struct level {
 } level;
 
 typedef struct walk {
-    tfl_session *session;
+    nb_session *session;
     level levels[2 * NN_MAX_RANK];
     uint32_t level_count;
     const unsigned char *stored;
@@ -21,8 +21,8 @@ typedef struct walk {
     unsigned char *dense;
 } walk;
 
-static _Noreturn void inconsistent(tfl_session *session) {
-    tfl_damaged(session, "the indexes of a sparse tensor do not fit its shape or its values");
+static _Noreturn void inconsistent(nb_session *session) {
+    nb_damaged(session, "the indexes of a sparse tensor do not fit its shape or its values");
 }
 
 static fb_vector read_indexes(fb_table metadata, int type_field, int field) {

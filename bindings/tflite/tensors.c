@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "bindings/tflite/idioms.h"
 #include "bindings/tflite/schema.h"
 #include "runtime/ops/elements.h"
 
@@ -13,40 +12,43 @@ static const char *const type_names[] = {TFL_TENSOR_TYPES(NAME_OF)};
 
 static const struct storage {
     uint8_t bits; /* 0: not supported. */
-    int32_t type, per_channel_type;
+    int32_t type, quantized_type, per_channel_type;
 } storages[TFL_TYPE_COUNT] = {
     [TFL_FLOAT32] = {32, NN_F32},
     [TFL_FLOAT16] = {16, NN_F16},
-    [TFL_BFLOAT16] = {16, NN_F32},
-    [TFL_FLOAT64] = {64, NN_F32},
+    [TFL_BFLOAT16] = {16, NN_BF16},
+    [TFL_FLOAT64] = {64, NN_F64},
     [TFL_COMPLEX64] = {64, NN_F32},
     [TFL_INT32] = {32, NN_I32},
-    [TFL_INT64] = {64, NN_I32},
+    [TFL_UINT32] = {32, NN_U32},
+    [TFL_INT64] = {64, NN_I64},
+    [TFL_UINT64] = {64, NN_U64},
     [TFL_RESOURCE] = {32, NN_I32},
     [TFL_BOOL] = {8, NN_BOOL8},
-    [TFL_UINT8] = {8, NN_QU8, NN_QU8_CHANNELS},
-    [TFL_INT8] = {8, NN_QS8, NN_QS8_CHANNELS},
-    [TFL_INT4] = {4, NN_QS8, NN_QS8_CHANNELS},
-    [TFL_INT2] = {2, NN_QS8, NN_QS8_CHANNELS},
-    [TFL_INT16] = {16, NN_QS16, NN_QS16_CHANNELS},
-    [TFL_UINT16] = {16, NN_QU16},
+    [TFL_UINT8] = {8, NN_U8, NN_QU8, NN_QU8_CHANNELS},
+    [TFL_UINT4] = {4, NN_U8, NN_QU8, NN_QU8_CHANNELS},
+    [TFL_INT8] = {8, NN_I8, NN_QS8, NN_QS8_CHANNELS},
+    [TFL_INT4] = {4, NN_I8, NN_QS8, NN_QS8_CHANNELS},
+    [TFL_INT2] = {2, NN_I8, NN_QS8, NN_QS8_CHANNELS},
+    [TFL_INT16] = {16, NN_I16, NN_QS16, NN_QS16_CHANNELS},
+    [TFL_UINT16] = {16, NN_U16, NN_QU16},
 };
 
 static int32_t stored_type(fb_table tensor) {
     int32_t type = fb_byte(tensor, TFL_TENSOR_TYPE, 0);
     if (type < 0 || type >= TFL_TYPE_COUNT)
-        tfl_refuse(tensor.bytes->session, "tensor type %d is not supported", type);
+        nb_refuse(tensor.bytes->session, "tensor type %d is not supported", type);
     if (!storages[type].bits)
-        tfl_refuse(tensor.bytes->session, "%s tensors are not supported", type_names[type]);
+        nb_refuse(tensor.bytes->session, "%s tensors are not supported", type_names[type]);
     return type;
 }
 
 static nn_shape read_shape(fb_table tensor) {
-    tfl_session *session = tensor.bytes->session;
+    nb_session *session = tensor.bytes->session;
     fb_vector sizes = fb_ints(tensor, TFL_TENSOR_SHAPE);
     if (sizes.count > NN_MAX_RANK)
-        tfl_refuse(session, "a tensor has %u dimensions; the most is %d", sizes.count, NN_MAX_RANK);
-    nn_shape shape = {sizes.count ? sizes.count : 1, {1}};
+        nb_refuse(session, "a tensor has %u dimensions; the most is %d", sizes.count, NN_MAX_RANK);
+    nn_shape shape = {sizes.count};
     for (uint32_t i = 0; i < sizes.count; i++) {
         int64_t size = fb_signed_item(sizes, i);
         shape.dims[i] = size < 0 ? 1 : (uint32_t)size;
@@ -54,65 +56,82 @@ static nn_shape read_shape(fb_table tensor) {
     return shape;
 }
 
+nn_shape tfl_open_shape(fb_table tensor) {
+    nn_shape shape = read_shape(tensor);
+    fb_vector sizes = fb_ints(tensor, TFL_TENSOR_SHAPE);
+    fb_vector signature = fb_ints(tensor, TFL_TENSOR_SIGNATURE);
+    for (uint32_t i = 0; i < shape.rank; i++)
+        if (fb_signed_item(i < signature.count ? signature : sizes, i) < 0)
+            shape.dims[i] = NN_UNKNOWN_SIZE;
+    return shape;
+}
+
 /* NULL if it has no scale. */
 static nn_channel_quantization *read_scales(fb_table tensor) {
-    tfl_session *session = tensor.bytes->session;
+    nb_session *session = tensor.bytes->session;
     fb_table table = fb_child(tensor, TFL_TENSOR_QUANTIZATION);
     if (fb_byte(table, TFL_QUANTIZATION_DETAILS_TYPE, 0))
-        tfl_refuse(session, "blockwise and custom quantization are not supported");
+        nb_refuse(
+            session,
+            "custom quantization is not supported, and blockwise only for the weights of an FP32 layer");
     fb_vector stored_scales = fb_list(table, TFL_QUANTIZATION_SCALES, sizeof(float));
     fb_vector stored_zeros = fb_list(table, TFL_QUANTIZATION_ZERO_POINTS, sizeof(int64_t));
     uint32_t count = stored_scales.count;
     if (!count || (count == 1 && fb_float_item(stored_scales, 0) == 0)) return NULL;
 
-    float *scales = tfl_allocate(session, count, sizeof *scales);
-    int32_t *zeros = tfl_allocate(session, count, sizeof *zeros);
+    float *scales = nb_allocate(session, count, sizeof *scales);
+    int32_t *zeros = nb_allocate(session, count, sizeof *zeros);
     for (uint32_t i = 0; i < count; i++) {
         float scale = fb_float_item(stored_scales, i);
         int64_t zero = i < stored_zeros.count ? fb_signed_item(stored_zeros, i) : zeros[0];
-        if (!(scale >= 0 && scale <= FLT_MAX) || zero < INT16_MIN || zero > UINT16_MAX)
-            tfl_refuse(session, "a tensor has scale %g and zero point %" PRId64, scale, zero);
-        /* A pruned channel may have a scale of 0, which NNAPI forbids. */
+        if (!(scale >= 0 && scale <= FLT_MAX) || zero < INT32_MIN || zero > INT32_MAX)
+            nb_refuse(session, "a tensor has scale %g and zero point %" PRId64, scale, zero);
+        /* A pruned channel may have a scale of 0, which the runtime forbids. */
         scales[i] = scale > 0 ? scale : 0x1p-60F;
         zeros[i] = (int32_t)zero;
     }
     uint32_t axis = (uint32_t)fb_int(table, TFL_QUANTIZATION_AXIS, 0);
     nn_channel_quantization channels = {axis, count, scales, zeros};
-    return tfl_duplicate(session, &channels, 1, sizeof channels);
+    return nb_duplicate(session, &channels, 1, sizeof channels);
 }
 
-static void quantize_per_channel(tfl_session *session, nn_tensor *tensor, int32_t type,
-                                 nn_channel_quantization *channels) {
-    if (tensor->shape.rank == 1) channels->axis = 0;
-    if (!type || channels->axis >= tensor->shape.rank ||
-        tensor->shape.dims[channels->axis] != channels->count)
-        tfl_refuse(session, "a tensor of shape %s cannot have %u scales on axis %u",
-                   nn_shape_text(&tensor->shape).text, channels->count, channels->axis);
-    tensor->type = type;
-    tensor->channels = channels;
-    for (uint32_t i = 0; i < channels->count; i++)
-        if (channels->zero_points[i] && nn_type(type)->is_symmetric)
-            tfl_refuse(session, "signed per-channel tensors must have zero points of 0");
-}
-
-tfl_value *tfl_declare_tensor(tfl_graph *graph, fb_table tensor) {
-    int32_t stored = stored_type(tensor);
-    tfl_value *value = tfl_of_type(graph, storages[stored].type);
-    value->tensor.shape = read_shape(tensor);
-    tfl_check_size(graph, value);
-    if (stored == TFL_COMPLEX64) value->imaginary = tfl_new_value(graph, value->tensor);
-    if (!tfl_is_quantized(value)) return value;
+/* NULL if it has none. */
+static const nn_channel_quantization *read_fitting_scales(fb_table tensor) {
     nn_channel_quantization *channels = read_scales(tensor);
-    if (!channels) {
-        value->tensor.scale = 1;
-    } else if (channels->count == 1) {
-        value->tensor.scale = channels->scales[0];
-        *(stored == TFL_INT16 ? &value->int16_zero_point : &value->tensor.zero_point) =
-            channels->zero_points[0];
-    } else {
-        quantize_per_channel(graph->session, &value->tensor, storages[stored].per_channel_type,
-                             channels);
-    }
+    nn_shape shape = read_shape(tensor);
+    if (!channels) return NULL;
+    if (channels->count == 1 || shape.rank == 1) channels->axis = 0;
+    /* A bias may have leading dimensions of 1. */
+    if (shape.rank > 1 && nn_shape_span(&shape, 0, shape.rank - 1) == 1)
+        channels->axis = shape.rank - 1;
+    if (channels->count > 1 &&
+        (channels->axis >= shape.rank || shape.dims[channels->axis] != channels->count))
+        nb_refuse(tensor.bytes->session, "a tensor of shape %s cannot have %u scales on axis %u",
+                  nn_shape_text(&shape).text, channels->count, channels->axis);
+    return channels;
+}
+
+static bool has_zero_points(const nn_channel_quantization *channels) {
+    for (uint32_t i = 0; i < channels->count; i++)
+        if (channels->zero_points[i]) return true;
+    return false;
+}
+
+nb_value *tfl_declare_tensor(nb_graph *graph, fb_table tensor) {
+    int32_t stored = stored_type(tensor);
+    nb_value *value = nb_new_value(graph, (nn_tensor){storages[stored].type, read_shape(tensor)});
+    if (stored == TFL_COMPLEX64) return tfl_noted(graph, value, (tfl_note){.imaginary = value});
+    const nn_channel_quantization *channels =
+        nn_type(value->tensor.type)->is_integer ? read_fitting_scales(tensor) : NULL;
+    if (!channels) return value;
+    bool is_one = channels->count == 1;
+    int32_t type = is_one ? storages[stored].quantized_type : storages[stored].per_channel_type;
+    if (!type || (nn_type(type)->is_symmetric && has_zero_points(channels)))
+        return tfl_noted(graph, value, (tfl_note){.scales = channels});
+    value->tensor.type = type;
+    value->tensor.scale = is_one ? channels->scales[0] : 0;
+    value->tensor.zero_point = is_one ? channels->zero_points[0] : 0;
+    value->tensor.channels = is_one ? NULL : channels;
     return value;
 }
 
@@ -120,7 +139,7 @@ tfl_value *tfl_declare_tensor(tfl_graph *graph, fb_table tensor) {
 static fb_bytes find_buffer(fb_table tensor) {
     const fb_bytes *file = tensor.bytes;
     if (fb_int(tensor, TFL_TENSOR_EXTERNAL_BUFFER, 0))
-        tfl_refuse(file->session, "weights in other files are not supported");
+        nb_refuse(file->session, "weights in other files are not supported");
     uint32_t index = (uint32_t)fb_int(tensor, TFL_TENSOR_BUFFER, 0);
     if (!index) return (fb_bytes){file->session};
     fb_table buffer = fb_table_item(fb_tables(fb_root(file), TFL_MODEL_BUFFERS), index);
@@ -130,61 +149,138 @@ static fb_bytes find_buffer(fb_table tensor) {
     return (fb_bytes){file->session, fb_data(data), data.count};
 }
 
-static double read_element(tfl_graph *graph, const fb_bytes *buffer, int32_t stored, size_t index) {
-    if (stored == TFL_INT64) return tfl_narrow(graph, fb_signed_at(buffer, 8 * index, 8));
-    if (stored == TFL_FLOAT64) {
-        double number;
-        memcpy(&number, fb_span(buffer, 8 * index, 8), sizeof number);
-        return number;
-    }
-    if (stored == TFL_BFLOAT16) {
-        uint16_t bits = (uint16_t)fb_unsigned_at(buffer, 2 * index, 2);
-        return nn_load_raw(&(nn_tensor){.type = NN_BF16, .data = &bits}, 0);
-    }
-    size_t bits = storages[stored].bits, position = index * bits;
-    int field = *fb_span(buffer, position / 8, 1) >> position % 8 & ((1 << bits) - 1);
-    return field >> (bits - 1) ? field - (1 << bits) : field;
+static void require_elements(fb_table tensor, const fb_bytes *buffer, const nn_shape *shape) {
+    size_t available = buffer->size * 8 / storages[stored_type(tensor)].bits;
+    if (available < nn_shape_span(shape, 0, shape->rank))
+        nb_damaged(buffer->session, "tensor \"%.100s\" of shape %s has only %zu bytes",
+                   fb_text(tensor, TFL_TENSOR_NAME), nn_shape_text(shape).text, buffer->size);
 }
 
-/* The buffer's first `count` elements, aligned and in the tensor's type. */
-static void *read_elements(tfl_graph *graph, const fb_bytes *buffer, int32_t stored, int32_t type,
-                           size_t count) {
-    size_t size = nn_type(type)->size;
-    if (storages[stored].bits == 8 * size) {
-        if ((uintptr_t)buffer->data % size == 0 && count) return (void *)buffer->data;
-        return tfl_duplicate(graph->session, buffer->data, count, size);
+/* A constant of that shape from the buffer's first elements, with a byte for each narrower one. */
+static nb_value *read_elements(file_reading *reading, const fb_bytes *buffer, int32_t stored,
+                               nn_tensor tensor) {
+    nb_graph *graph = reading->graph;
+    size_t bits = storages[stored].bits, count = nn_element_count(&tensor);
+    if (bits >= 8 && count) {
+        tensor.data = (void *)buffer->data;
+        return nb_stored_constant(graph, tensor, reading->keeper);
     }
-    nn_tensor converted = {.type = type, .data = tfl_allocate(graph->session, count, size)};
-    for (size_t i = 0; i < count; i++)
-        nn_store_raw(&converted, i, read_element(graph, buffer, stored, i));
-    return converted.data;
+    nb_value *wide = nb_new_constant(graph, nb_new_value(graph, tensor), tensor.shape);
+    int sign = nn_type(tensor.type)->lowest < 0 && count ? 1 << (bits - 1) : 0;
+    for (size_t i = 0; i < count; i++) {
+        int field = buffer->data[i * bits / 8] >> i * bits % 8 & ((1 << bits) - 1);
+        ((uint8_t *)wide->tensor.data)[i] = (uint8_t)((field ^ sign) - sign);
+    }
+    return wide;
 }
 
-tfl_value *tfl_read_constant(tfl_graph *graph, fb_table tensor) {
-    fb_bytes buffer = find_buffer(tensor);
-    fb_table sparsity = fb_child(tensor, TFL_TENSOR_SPARSITY);
-    tfl_value *value = tfl_declare_tensor(graph, tensor);
-    nn_tensor *constant = &value->tensor;
-    size_t count = nn_element_count(constant);
-    if (!buffer.size && count && !sparsity.position) return NULL;
-
+static nb_value *read_sparse(file_reading *reading, fb_table tensor, const fb_bytes *buffer,
+                             const nb_value *declared) {
     int32_t stored = stored_type(tensor);
-    if (value->imaginary) tfl_refuse(graph->session, "complex constants are not supported");
-    if (constant->type == NN_I32) value->bias_scales = read_scales(tensor);
-    if (stored == TFL_INT64 && value->bias_scales) constant->type = NN_I64;
-    tfl_check_size(graph, value);
+    size_t count = buffer->size * 8 / storages[stored].bits;
+    nn_tensor list = {storages[stored].type,
+                      {1, {(uint32_t)nb_narrow(reading->graph, (int64_t)count)}}};
+    list = nb_aligned(reading->graph, read_elements(reading, buffer, stored, list));
+    nb_value *dense = nb_new_constant(reading->graph, declared, declared->tensor.shape);
+    tfl_densify(fb_child(tensor, TFL_TENSOR_SPARSITY), list.data, count, &dense->tensor);
+    return dense;
+}
 
-    size_t available = buffer.size * 8 / storages[stored].bits;
-    if (sparsity.position) {
-        const void *elements = read_elements(graph, &buffer, stored, constant->type, available);
-        constant->data = tfl_allocate(graph->session, nn_tensor_bytes(constant), 1);
-        tfl_densify(sparsity, elements, available, constant);
-        return value;
-    }
-    if (available < count)
-        tfl_damaged(graph->session, "tensor \"%.100s\" of shape %s has only %zu bytes",
-                    fb_text(tensor, TFL_TENSOR_NAME), nn_shape_text(&constant->shape).text,
-                    buffer.size);
-    constant->data = read_elements(graph, &buffer, stored, constant->type, count);
+static bool is_sparse(fb_table tensor) {
+    return fb_child(tensor, TFL_TENSOR_SPARSITY).position != 0;
+}
+
+nb_value *tfl_read_constant(file_reading *reading, fb_table tensor) {
+    fb_bytes buffer = find_buffer(tensor);
+    nb_value *declared = tfl_declare_tensor(reading->graph, tensor);
+    if (!buffer.size && !nb_is_empty(declared) && !is_sparse(tensor)) return NULL;
+    if (tfl_note_of(declared).imaginary)
+        nb_refuse(&reading->session, "complex constants are not supported");
+    if (!is_sparse(tensor)) require_elements(tensor, &buffer, &declared->tensor.shape);
+    nb_value *value = is_sparse(tensor)
+                          ? read_sparse(reading, tensor, &buffer, declared)
+                          : read_elements(reading, &buffer, stored_type(tensor), declared->tensor);
+    value->note = declared->note;
     return value;
+}
+
+/* The operands of DEQUANTIZE_BLOCKS that say what the integers stand for. */
+typedef struct scaling {
+    nb_value *scales, *zero_points;
+    int32_t axis, block_size;
+} scaling;
+
+static scaling scale_by_channel(nb_graph *graph, const nn_channel_quantization *channels,
+                                int32_t type) {
+    nn_shape shape = {1, {channels->count}};
+    scaling result = {
+        nb_new_value(graph, (nn_tensor){NN_F32, shape, .data = (void *)channels->scales}),
+        .axis = (int32_t)channels->axis};
+    if (!has_zero_points(channels)) return result;
+    result.zero_points = nb_new_constant(graph, nb_of_type(graph, type), shape);
+    for (uint32_t i = 0; i < channels->count; i++) {
+        nn_store_raw(&result.zero_points->tensor, i, channels->zero_points[i]);
+        if (nn_load_raw(&result.zero_points->tensor, i) != channels->zero_points[i])
+            nb_refuse(graph->session, "a tensor has zero point %d", channels->zero_points[i]);
+    }
+    return result;
+}
+
+static nb_value *read_block_list(file_reading *reading, fb_vector tensors, int32_t index,
+                                 nn_shape shape) {
+    nb_value *list = tfl_read_constant(reading, fb_table_item(tensors, (size_t)index));
+    if (!list) nb_refuse(&reading->session, "the scales of its blocks must be constant");
+    return nb_reshape(reading->graph, tfl_stored_numbers(reading->graph, list), shape);
+}
+
+static scaling scale_by_block(file_reading *reading, nb_graph *graph, fb_vector tensors,
+                              fb_table details, const nn_tensor *weights) {
+    nn_shape shape = weights->shape;
+    int32_t size = fb_int(details, TFL_BLOCKWISE_SIZE, 0);
+    uint32_t last = nb_axis(graph, -1, shape.rank);
+    if (size < 1 || shape.dims[last] % (uint32_t)size)
+        nb_refuse(graph->session, "rows of %u weights have no blocks of %d", shape.dims[last],
+                  size);
+    shape.dims[last] /= (uint32_t)size;
+    scaling result = {
+        read_block_list(reading, tensors, fb_int(details, TFL_BLOCKWISE_SCALES, 0), shape),
+        .axis = (int32_t)last, .block_size = size};
+    if (result.scales->tensor.type != NN_F16) result.scales = nb_cast(graph, result.scales, NN_F32);
+    int32_t zero_points = fb_int(details, TFL_BLOCKWISE_ZERO_POINTS, 0);
+    if (zero_points > 0)
+        result.zero_points = nb_cast(graph, read_block_list(reading, tensors, zero_points, shape),
+                                     result.scales->tensor.type);
+    return result;
+}
+
+nb_value *tfl_read_real_weights(file_reading *reading, nb_graph *graph, fb_vector tensors,
+                                fb_table tensor, bool signs_bytes) {
+    int32_t stored = stored_type(tensor);
+    nn_tensor weights = {storages[stored].type, read_shape(tensor)};
+    if (storages[stored].bits > 8 || stored == TFL_BOOL || !weights.shape.rank) return NULL;
+    fb_bytes buffer = find_buffer(tensor);
+    if (!buffer.size || is_sparse(tensor) || fb_flag(tensor, TFL_TENSOR_IS_VARIABLE)) return NULL;
+    require_elements(tensor, &buffer, &weights.shape);
+
+    fb_table table = fb_child(tensor, TFL_TENSOR_QUANTIZATION);
+    scaling scaled;
+    if (fb_byte(table, TFL_QUANTIZATION_DETAILS_TYPE, 0) == TFL_DETAILS_BLOCKWISE) {
+        scaled = scale_by_block(reading, graph, tensors, fb_child(table, TFL_QUANTIZATION_DETAILS),
+                                &weights);
+    } else {
+        const nn_channel_quantization *channels = read_fitting_scales(tensor);
+        if (!channels) return NULL;
+        if (signs_bytes && stored == TFL_UINT8 && !has_zero_points(channels)) weights.type = NN_I8;
+        scaled = scale_by_channel(graph, channels, weights.type);
+    }
+    uint64_t bits = storages[stored].bits, bytes = (nn_element_count(&weights) * bits + 7) / 8;
+    nn_tensor run = {weights.type,
+                     {1, {(uint32_t)nb_narrow(graph, (int64_t)bytes)}},
+                     .data = (void *)buffer.data};
+    return NB_EXTENSION(graph, DEQUANTIZE_BLOCKS, nb_of_type(graph, NN_F32),
+                        nb_stored_constant(graph, run, reading->keeper),
+                        nb_int_list(graph, weights.shape.rank, (const int32_t *)weights.shape.dims),
+                        nb_int(graph, (int32_t)bits), scaled.scales, nb_int(graph, scaled.axis),
+                        nb_int(graph, scaled.block_size),
+                        scaled.zero_points ? scaled.zero_points : nb_omitted(graph, weights.type));
 }

@@ -17,7 +17,9 @@ void nb_append(nb_graph *graph, nb_values *list, nb_value *value) {
 }
 
 nb_value *nb_stored_constant(nb_graph *graph, nn_tensor tensor, nn_keeper *keeper) {
-    nb_check(graph->session, nn_tensor_check_size(&tensor, &graph->session->error));
+    nn_error *error = &graph->session->error;
+    if (nn_tensor_check_size(&tensor, error))
+        nb_check(graph->session, nn_add_context(error, "a tensor is too large"));
     return nb_duplicate(graph->session, &(nb_value){tensor, keeper}, 1, sizeof(nb_value));
 }
 

@@ -3,11 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-void nn_buffer_free(nn_buffer *buffer, nn_allowance *allowance) {
-    free(buffer->own);
+void *nn_buffer_yield(nn_buffer *buffer, nn_allowance *allowance) {
+    void *own = buffer->own;
     nn_allowance_return(allowance, buffer->own_length);
     buffer->own = NULL;
     buffer->own_length = 0;
+    return own;
+}
+
+void nn_buffer_free(nn_buffer *buffer, nn_allowance *allowance) {
+    free(nn_buffer_yield(buffer, allowance));
 }
 
 int nn_buffer_fit(nn_buffer *buffer, const nn_tensor *like, const nn_run *run) {

@@ -17,4 +17,6 @@ typedef struct nn_buffer {
 int nn_buffer_fit(nn_buffer *buffer, const nn_tensor *like, const nn_run *run);
 /* Likewise, and copies the data. An omitted tensor leaves the buffer omitted. */
 int nn_buffer_assign(nn_buffer *buffer, const nn_tensor *source, const nn_run *run);
+/* Gives up its own memory, for the caller to free. */
+void *nn_buffer_yield(nn_buffer *buffer, nn_allowance *allowance);
 void nn_buffer_free(nn_buffer *buffer, nn_allowance *allowance);

@@ -63,6 +63,10 @@ typedef struct nn_argument {
      * then leaves open is rank 0, or empty. An output's is overwritten with the actual shape, on
      * success and on OUTPUT_INSUFFICIENT_SIZE. */
     nn_shape shape;
+    /* An output that may grow and outgrows `length` comes in `grown`, for the caller to free even
+     * if the execution fails. */
+    bool may_grow;
+    void *grown;
 } nn_argument;
 
 /* One step of a plan. Its pointers are valid during the callback that receives it. */

@@ -66,11 +66,14 @@ static int bind_arguments(const nn_program *program, nn_frame *frame, const nn_r
     return 0;
 }
 
-static int deliver_outputs(const nn_frame *frame, const nn_request *request, nn_error *error) {
+static int deliver_outputs(nn_frame *frame, const nn_run *run) {
+    const nn_request *request = run->request;
+    nn_error *error = run->error;
     int result = 0;
     for (uint32_t i = 0; i < request->output_count; i++) {
         nn_argument *argument = &request->outputs[i];
-        const nn_tensor *output = &frame->buffers[request->input_count + i].tensor;
+        nn_buffer *buffer = &frame->buffers[request->input_count + i];
+        const nn_tensor *output = &buffer->tensor;
         size_t bytes = nn_tensor_bytes(output), length = argument->data ? argument->length : 0;
         nn_shape given = argument->omitted ? NN_UNRANKED : nn_shape_from_nnapi(&argument->shape);
         if (!nn_shape_satisfies(&output->shape, &given))
@@ -80,6 +83,8 @@ static int deliver_outputs(const nn_frame *frame, const nn_request *request, nn_
         if (argument->omitted || !bytes || output->data == argument->data) continue;
         if (bytes <= length)
             memcpy(argument->data, output->data, bytes);
+        else if (argument->may_grow)
+            argument->grown = nn_buffer_yield(buffer, run->allowance);
         else if (!result)
             result = nn_fail(error, ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE,
                              "output %u: %s %s takes %zu bytes, but has room for %zu", i,
@@ -105,7 +110,7 @@ int nn_execute(nn_compilation *compilation, const nn_request *request, nn_error 
     nn_thread_pool_enter(run.pool);
     int result = bind_arguments(program, frame, &run);
     if (!result) result = nn_program_run(program, frame, &run);
-    if (!result) result = deliver_outputs(frame, request, error);
+    if (!result) result = deliver_outputs(frame, &run);
     nn_thread_pool_leave(run.pool);
     nn_frame_return(program, frame);
     return result;

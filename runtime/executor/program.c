@@ -34,24 +34,26 @@ static int copy_declarations(nn_program *program, nn_error *error) {
     return 0;
 }
 
-/* Plans the stage now if its declarations leave nothing open. `is_final` is set if no execution
- * could call for another plan. */
+/* Plans the stage now if its declarations, or the usual shapes, leave nothing open. `is_final` is
+ * set if no execution could call for another plan. */
 static int plan_ahead(nn_plan_cache *cache, const nn_control *control, bool *is_final,
                       nn_error *error) {
     const nn_stage *stage = cache->stage;
     nn_tensor *inputs = calloc(stage->input_count + 1, sizeof *inputs);
     if (!inputs) return nn_out_of_memory(error);
-    bool is_known = true, all_required = true;
+    bool is_known = true, is_certain = true;
     for (uint32_t i = 0; i < stage->input_count; i++) {
-        inputs[i] = cache->model->operands[stage->inputs[i].operand].tensor;
+        const nn_operand *operand = &cache->model->operands[stage->inputs[i].operand];
+        inputs[i] = operand->tensor;
+        if (operand->usual) inputs[i].shape = *operand->usual;
         is_known &= nn_shape_is_known(&inputs[i].shape) && !stage->inputs[i].steers;
-        all_required &= stage->inputs[i].required;
+        is_certain &= stage->inputs[i].required && !operand->usual;
     }
     int result = is_known ? nn_plan_cache_prepare(cache, inputs, control, error) : 0;
     free(inputs);
-    *is_final = is_known && all_required;
-    /* The misfit may be an input that executions will omit. */
-    return result == ANEURALNETWORKS_BAD_DATA && !all_required ? 0 : result;
+    *is_final = is_known && is_certain;
+    /* The misfit may be an input that executions will omit, or give another shape. */
+    return result == ANEURALNETWORKS_BAD_DATA && !is_certain ? 0 : result;
 }
 
 static int add_program(nn_program_set *set, const nn_model *model, const nn_control *control,

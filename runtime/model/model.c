@@ -35,6 +35,7 @@ static void destroy_model(nn_keeper *keeper) {
     for (uint32_t i = 0; i < model->operand_count; i++) {
         nn_keeper_release(model->operands[i].keeper);
         free((void *)model->operands[i].tensor.channels);
+        free(model->operands[i].usual);
     }
     for (uint32_t i = 0; i < model->operation_count; i++) free(model->operations[i].inputs.items);
     free(model->fault);
@@ -178,6 +179,21 @@ int nn_model_set_subgraph(nn_model *model, uint32_t index, const nn_model *subgr
         return BAD_DATA(error, "models nest at most %d deep", NN_MAX_NESTING);
     if (subgraph->nesting >= model->nesting) model->nesting = subgraph->nesting + 1;
     set_value(operand, NN_SUBGRAPH, subgraph, &nn_model_retain(subgraph)->keeper);
+    return 0;
+}
+
+int nn_model_set_usual_shape(nn_model *model, uint32_t index, const nn_shape *shape,
+                             nn_error *error) {
+    NN_TRY(nn_model_check_open(model, error));
+    NN_TRY(check_index(model, index, error));
+    nn_operand *operand = &model->operands[index];
+    if (!nn_shape_is_known(shape) || !nn_shape_satisfies(shape, &operand->tensor.shape))
+        return BAD_DATA(error, "operand %u has shape %s, and so is never %s", index,
+                        nn_shape_text(&operand->tensor.shape).text, nn_shape_text(shape).text);
+    NN_TRY(nn_tensor_check_size(&(nn_tensor){operand->tensor.type, *shape}, error));
+    if (!operand->usual) operand->usual = malloc(sizeof *shape);
+    if (!operand->usual) return nn_out_of_memory(error);
+    *operand->usual = *shape;
     return 0;
 }
 

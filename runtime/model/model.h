@@ -40,6 +40,7 @@ typedef struct nn_operand {
     nn_tensor tensor; /* `data` is a constant's value or a subgraph's nn_model. */
     nn_lifetime lifetime;
     nn_keeper *keeper;
+    nn_shape *usual; /* Of an input with open sizes: the shape to expect. May be NULL. */
 } nn_operand;
 
 typedef struct nn_index_list {
@@ -95,6 +96,8 @@ int nn_model_refer_to_value(nn_model *model, uint32_t index, const void *data, s
                             nn_keeper *keeper, nn_error *error);
 int nn_model_set_subgraph(nn_model *model, uint32_t index, const nn_model *subgraph,
                           nn_error *error);
+int nn_model_set_usual_shape(nn_model *model, uint32_t index, const nn_shape *shape,
+                             nn_error *error);
 /* Copies the lists. Here `zero_points` may be NULL. */
 int nn_model_set_channels(nn_model *model, uint32_t index, const nn_channel_quantization *channels,
                           nn_error *error);

@@ -8,6 +8,7 @@ typedef struct detector {
     uint32_t batches, anchor_count, classes;
     float scale_y, scale_x, scale_height, scale_width, score_threshold;
     bool per_class; /* Suppresses within each class, not once by each box's best score. */
+    bool by_box;    /* Each box has a run of slots for its classes, and the count is of boxes. */
     uint32_t max_detections, classes_per_box;
     nn_suppression rule;
     /* Working memory, for one image at a time. */
@@ -21,10 +22,10 @@ static int read_limits(const nn_call *call, detector *d) {
     NN_TRY(nn_read_at_least(call, "max_detections", 1, &d->max_detections));
     uint32_t limit = d->max_detections;
     d->per_class = nn_flag(call, "regular_nms");
+    d->by_box = nn_flag(call, "by_box");
     d->classes_per_box = 1;
-    if (d->per_class)
-        NN_TRY(nn_read_at_least(call, "max_detections_per_class", 1, &limit));
-    else
+    if (d->per_class) NN_TRY(nn_read_at_least(call, "max_detections_per_class", 1, &limit));
+    if (!d->per_class || d->by_box)
         NN_TRY(nn_read_at_least(call, "max_classes_per_detection", 1, &d->classes_per_box));
     d->score_threshold = nn_float(call, "score_threshold");
     d->rule = (nn_suppression){.kernel = NN_SUPPRESS_OUTRIGHT,
@@ -60,7 +61,9 @@ static int infer(const nn_call *call) {
     nn_shape *scores = &nn_output(call, "scores")->shape;
     bool roomy =
         scores->rank == 2 && scores->dims[1] == (uint64_t)d.max_detections * d.classes_per_box;
-    uint32_t slots = roomy ? scores->dims[1] : d.max_detections;
+    uint64_t wanted = (uint64_t)d.max_detections * (roomy || d.by_box ? d.classes_per_box : 1);
+    NN_REQUIRE(call, wanted <= INT32_MAX, NULL, "would give too many detections");
+    uint32_t slots = (uint32_t)wanted;
     *scores = nn_output(call, "classes")->shape = (nn_shape){2, {d.batches, slots}};
     nn_output(call, "boxes")->shape = (nn_shape){3, {d.batches, slots, 4}};
     nn_output(call, "counts")->shape = (nn_shape){1, {d.batches}};
@@ -130,6 +133,19 @@ static int pick_by_best_class(const nn_call *call, detector *d, size_t batch) {
     return 0;
 }
 
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* NULL for a slot that stays empty. */
+static const nn_detection *pick_for_slot(const detector *d, size_t slot) {
+    if (!d->by_box || d->per_class)
+        return slot < d->best_picks.count ? &d->picks[d->best_picks.items[slot].index] : NULL;
+    size_t labels = smaller(d->classes_per_box, d->classes - 1), label = slot % d->classes_per_box;
+    size_t index = slot / d->classes_per_box * labels + label;
+    return label < labels && index < d->pick_count ? &d->picks[index] : NULL;
+}
+
 static int write_image(const nn_call *call, detector *d, size_t batch) {
     nn_ranking *best = &d->best_picks;
     best->count = 0;
@@ -138,21 +154,18 @@ static int write_image(const nn_call *call, detector *d, size_t batch) {
     const nn_tensor *scores = nn_output(call, "scores"), *boxes = nn_output(call, "boxes");
     const nn_tensor *classes = nn_output(call, "classes");
     uint32_t first_label = nn_flag(call, "background_has_label") ? 0 : 1;
-    size_t slots = scores->shape.dims[1];
+    size_t slots = scores->shape.dims[1], count = 0;
     for (size_t i = 0; i < slots; i++) {
-        nn_detection pick =
-            i < best->count ? d->picks[best->items[i].index] : (nn_detection){.label = first_label};
+        const nn_detection *found = pick_for_slot(d, i);
+        nn_detection pick = found ? *found : (nn_detection){.label = first_label};
         nn_box y_first = {pick.box.top, pick.box.left, pick.box.bottom, pick.box.right};
         nn_store(scores, batch * slots + i, pick.score);
         nn_store_box(boxes, batch * slots + i, y_first);
         nn_store_raw(classes, batch * slots + i, pick.label - first_label);
+        count += found && (!d->by_box || d->per_class || i % d->classes_per_box == 0);
     }
-    nn_store_raw(nn_output(call, "counts"), batch, (double)best->count);
+    nn_store_raw(nn_output(call, "counts"), batch, (double)count);
     return 0;
-}
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
 }
 
 static int compute(const nn_call *call) {
@@ -165,8 +178,8 @@ static int compute(const nn_call *call) {
     d.picks = nn_scratch(call, most_picks, sizeof *d.picks);
     if (!d.boxes || !d.candidates || !d.picks) return call->error->code;
     NN_TRY(nn_ranking_create(call, labels, &d.best_classes));
-    NN_TRY(nn_ranking_create(call, smaller(most_picks, nn_output(call, "scores")->shape.dims[1]),
-                             &d.best_picks));
+    size_t kept = d.per_class ? d.max_detections : nn_output(call, "scores")->shape.dims[1];
+    NN_TRY(nn_ranking_create(call, smaller(most_picks, kept), &d.best_picks));
     for (size_t batch = 0; batch < d.batches; batch++) {
         d.pick_count = 0;
         decode_boxes(&d, batch);
@@ -191,6 +204,7 @@ static const nn_operand_rule inputs[] = {
     NN_PARAMETER("score_threshold", NN_U),
     NN_PARAMETER("iou_threshold", NN_U),
     NN_PARAMETER("background_has_label", NN_SCALAR_BOOL),
+    NN_PARAMETER("by_box", NN_SCALAR_BOOL),
 };
 static const nn_operand_rule outputs[] = {
     {"scores", NN_T, NN_RANK(2)},
@@ -199,10 +213,14 @@ static const nn_operand_rule outputs[] = {
     {"counts", NN_I32, NN_RANK(1)},
 };
 static const nn_type_row types[] = {NN_FLOAT_ROWS};
+static const nn_type_row extended_types[] = {NN_EXTENDED_ROW(NN_F32)};
+static const nn_form forms[] = {
+    {{inputs, NN_COUNT(inputs) - 1}, NN_LIST(outputs), NN_LIST(types)},
+    {NN_LIST(inputs), NN_LIST(outputs), NN_LIST(extended_types)},
+};
 
 NN_OPERATION(
     DETECTION_POSTPROCESSING,
     .summary =
         "Decodes a single-shot detector's boxes and keeps the best by non-maximum suppression.",
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = nn_outline_by_trial,
-    .compute = compute);
+    .forms = NN_LIST(forms), .infer = infer, .outline = nn_outline_by_trial, .compute = compute);

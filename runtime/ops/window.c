@@ -82,6 +82,11 @@ static int read_axis(const nn_call *call, const axis_names *names, nn_window_axi
         padding_after = total - total / 2;
     }
     int64_t padded = (int64_t)axis->input + axis->padding_before + padding_after;
+    /* In LiteRT a window that just fails to fit has no positions. */
+    if (call->extended && padded < extent && extent - padded < 2 * (int64_t)axis->stride) {
+        axis->output = 0;
+        return 0;
+    }
     NN_REQUIRE(call, padded >= extent, &call->inputs[0],
                "has a padded %s of %lld, less than the filter's %lld", names->axis,
                (long long)padded, (long long)extent);

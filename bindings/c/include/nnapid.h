@@ -77,33 +77,55 @@ int nnapid_compilation_set_threads(ANeuralNetworksCompilation *compilation, uint
 
 int nnapid_execution_set_profiling(ANeuralNetworksExecution *execution, bool enabled);
 
+/* Before setting an input with no type: its whole shape, in which a size of 0 is empty and rank 0
+ * is one element. */
+int nnapid_execution_set_input_shape(ANeuralNetworksExecution *execution, int32_t index,
+                                     uint32_t rank, const uint32_t *dimensions);
+/* After setting an output of unknown size: if it outgrows its buffer, the computation succeeds all
+ * the same, and the library holds the output. */
+int nnapid_execution_let_output_grow(ANeuralNetworksExecution *execution, int32_t index);
+/* Gives an output's size, and where the library holds it until the execution computes again or is
+ * freed; or NULL if it is in the caller's buffer. */
+int nnapid_execution_get_grown_output(const ANeuralNetworksExecution *execution, int32_t index,
+                                      const void **data, size_t *bytes);
+
 /* From any thread: stops the running computation, or else the next one, which then fails with
  * OP_FAILED. */
 int nnapid_execution_cancel(ANeuralNetworksExecution *execution);
 
-/* A .tflite file as an NNAPI model. It is immutable, and any thread may use it. */
+/* One entry of a model file, whose contents say its format, as an NNAPI model. It is immutable, and
+ * any thread may use it. */
 typedef struct nnapid_tflite nnapid_tflite;
 
 typedef struct nnapid_tflite_tensor {
     const char *name;
-    ANeuralNetworksOperandType type; /* The true shape: rank 0 is one element. */
+    /* Rank 0 is one element. For sizes that are open it has those that the file stores, which an
+     * input has when it is set with no type; or else 0, and then `bytes` is 0. */
+    ANeuralNetworksOperandType type;
     size_t bytes;
+    const char *alias; /* Its name in the signature; may be NULL. */
+    /* The sizes, with -1 for each that a run's inputs decide. NULL if they decide the rank too. */
+    const int32_t *shape_signature;
+    bool is_settled; /* When the inputs have their `type`, so does this. */
 } nnapid_tflite_tensor;
 
 /* Input sizes in place of the file's. A member that is zero changes nothing. */
 typedef struct nnapid_tflite_sizes {
-    uint32_t batch_size; /* The inputs' first dimension. */
+    uint32_t batch_size; /* Samples along the inputs' first dimension, each as if it ran alone. */
     uint32_t shape_count;
     /* Whole shapes for the first inputs, which go before `batch_size`. Only their dimensions are
      * read, and an entry with none changes nothing. */
     const ANeuralNetworksOperandType *shapes;
 } nnapid_tflite_sizes;
 
-/* `sizes` may be NULL. */
+/* Gives the file's first entry. `sizes` may be NULL. Later changes to the file do not reach it. */
 int nnapid_tflite_open(const char *path, const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite);
 /* Copies the bytes. */
 int nnapid_tflite_read(const void *data, size_t size, const nnapid_tflite_sizes *sizes,
                        nnapid_tflite **tflite);
+/* Gives another entry of the same file, which shares its weights and is freed by itself. */
+int nnapid_tflite_open_signature(const nnapid_tflite *file, const char *name,
+                                 const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite);
 /* Compilations of its model stay usable. */
 void nnapid_tflite_free(nnapid_tflite *tflite);
 
@@ -111,7 +133,11 @@ void nnapid_tflite_free(nnapid_tflite *tflite);
  * and its outputs the file's outputs followed by the new values of the state tensors. */
 ANeuralNetworksModel *nnapid_tflite_model(const nnapid_tflite *tflite);
 
+/* The name of this entry; NULL if it has none. */
+const char *nnapid_tflite_own_signature(const nnapid_tflite *tflite);
+
 /* Each gives NULL past the last one. */
+const char *nnapid_tflite_signature(const nnapid_tflite *tflite, uint32_t index);
 const nnapid_tflite_tensor *nnapid_tflite_input(const nnapid_tflite *tflite, uint32_t index);
 const nnapid_tflite_tensor *nnapid_tflite_output(const nnapid_tflite *tflite, uint32_t index);
 /* What recurrent layers carry from run to run. Each element starts at its zero point. */

@@ -14,7 +14,7 @@ typedef struct transfer {
     uint32_t input_count, count;
     nn_placement *places;
     nn_block *block;
-    bool uses_payload;
+    bool uses_payload, may_grow;
     bool abandoned; /* We gave up, but the daemon may yet write the outputs. */
 } transfer;
 
@@ -55,6 +55,7 @@ static void place_arguments(transfer *self) {
                                 .omitted = argument->omitted,
                                 .shape = argument->shape};
         if (argument->omitted) continue;
+        self->may_grow |= argument->may_grow;
         nn_region *region = region_to_share(self, i);
         if (region) place->memory = nn_share_region(link, region, control);
         if (place->memory) {
@@ -79,11 +80,25 @@ static void place_arguments(transfer *self) {
     }
 }
 
+static size_t actual_bytes(const transfer *self, uint32_t output) {
+    const nn_argument *argument = &self->request->request.outputs[output];
+    return nn_tensor_bytes(
+        &(nn_tensor){.type = self->compilation->output_types[output], .shape = argument->shape});
+}
+
 /* Whatever follows the tensor in the caller's buffer is left alone. */
 static size_t output_bytes(const transfer *self, uint32_t output) {
-    const nn_argument *argument = &self->request->request.outputs[output];
-    nn_tensor actual = {.type = self->compilation->output_types[output], .shape = argument->shape};
-    return MIN(nn_tensor_bytes(&actual), self->places[self->input_count + output].length);
+    if (self->request->request.outputs[output].grown) return 0;
+    return MIN(actual_bytes(self, output), self->places[self->input_count + output].length);
+}
+
+static int take_grown(nn_argument *output, size_t length, const nn_placement *reported,
+                      const nn_exchange *exchange, nn_error *error) {
+    NN_TRY(nn_check_range(reported->offset, length, exchange->reply.length, "reply", error));
+    output->grown = malloc(length);
+    if (!output->grown) return nn_out_of_memory(error);
+    memcpy(output->grown, exchange->reply.payload + reported->offset, length);
+    return 0;
 }
 
 static void copy_outputs_from_block(const transfer *self) {
@@ -106,6 +121,9 @@ static int read_outputs(const transfer *self, const nn_exchange *exchange, bool 
         nn_placement reported;
         NN_TRY(nn_placement_read(json_object_array_get_idx(list, i), &reported, error));
         request->outputs[i].shape = reported.shape;
+        nn_argument *output = &request->outputs[i];
+        if (computed && output->may_grow && actual_bytes(self, i) > output->length)
+            NN_TRY(take_grown(output, actual_bytes(self, i), &reported, exchange, error));
         size_t length = output_bytes(self, i);
         if (!computed || !self->uses_payload || !is_copied(self, self->input_count + i) || !length)
             continue;
@@ -119,9 +137,11 @@ static json_object *describe_execution(const transfer *self) {
     json_object *params = nn_params_with("compilation", self->compilation->handle);
     json_object *inputs = nn_json_put(params, "inputs", json_object_new_array());
     json_object *outputs = nn_json_put(params, "outputs", json_object_new_array());
-    for (uint32_t i = 0; i < self->count; i++)
-        nn_json_append(i < self->input_count ? inputs : outputs,
-                       nn_placement_write(&self->places[i]));
+    for (uint32_t i = 0; i < self->count; i++) {
+        json_object *place = nn_placement_write(&self->places[i]);
+        if (argument_at(self, i)->may_grow) nn_json_put_flag(place, "may_grow", true);
+        nn_json_append(i < self->input_count ? inputs : outputs, place);
+    }
     uint64_t loop_timeout_ns = self->request->request.loop_timeout_ns;
     if (loop_timeout_ns)
         nn_json_put_number(params, "loop_timeout_ns", MIN(loop_timeout_ns, INT64_MAX));
@@ -166,7 +186,8 @@ static int execute_by_socket(transfer *self, nn_error *error) {
 
 static int execute_by_best_route(transfer *self, nn_error *error) {
     nn_backend_request *request = self->request;
-    if (self->uses_payload || request->profile_json || self->count > NN_MAILBOX_PLACEMENTS)
+    if (self->uses_payload || self->may_grow || request->profile_json ||
+        self->count > NN_MAILBOX_PLACEMENTS)
         return execute_by_socket(self, error);
     const nn_control *control = request->request.control;
     nn_remote_burst *burst = (nn_remote_burst *)request->burst;

@@ -72,6 +72,9 @@ static json_object *describe_operand(const upload *self, model_package *package,
     json_object *record = json_object_new_object();
     nn_json_put_text(record, "type", nn_type(tensor->type)->name);
     if (nn_type(tensor->type)->is_tensor) nn_json_put_declared_shape(record, &tensor->shape);
+    if (operand->usual)
+        nn_json_put_declared_shape(nn_json_put(record, "usual", json_object_new_object()),
+                                   operand->usual);
     if (tensor->scale != 0) nn_json_put(record, "scale", json_object_new_double(tensor->scale));
     if (tensor->zero_point)
         nn_json_put(record, "zero_point", json_object_new_int(tensor->zero_point));

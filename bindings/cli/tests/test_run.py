@@ -95,11 +95,24 @@ def test_wrong_files_get_their_cause(nnapi):
 
 
 def test_integers_are_narrowed_with_a_check(nnapi):
-    model = echo(nnapi, np.int64([0, 0]))
+    model = echo(nnapi, np.int32([0, 0]))
     assert values(nnapi, "--input", nnapi.write("x.npy", np.int64([-(2**31), 7]))) == [-(2**31), 7]
     assert "holds 2147483648" in nnapi.failure(
         "run", model, "--input", nnapi.write("x.npy", np.int64([2**31, 7]))
     )
+
+
+def test_64_bit_integers_change_sign_exactly_or_not_at_all(nnapi):
+    model, large = echo(nnapi, np.int64([0])), 2**62 + 1
+    assert nnapi.run(model, [np.uint64([large])])[0].tolist() == [large]
+    assert values(nnapi, "--input", nnapi.write("x.npy", np.int64([large]))) == [large]
+    path = nnapi.write("x.npy", np.uint64([2**63]))
+    assert "does not fit" in nnapi.failure("run", model, "--input", path)
+
+
+def test_a_float_too_large_for_its_input_is_refused(nnapi):
+    model, path = echo(nnapi, np.float16([0])), nnapi.write("x.npy", np.float32([1e6]))
+    assert "holds 1000000" in nnapi.failure("run", model, "--input", path)
 
 
 def test_real_numbers_are_quantized_only_on_request(nnapi):

@@ -3,6 +3,7 @@
  * Pool threads read and write the buffers bound here. The JavaScript layer binds only buffers that
  * no user code can reach, and so detach, and passes them to `compute` to be kept alive. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "bindings/node/addon/functions.h"
 
@@ -52,6 +53,41 @@ static napi_value set_input(napi_env env, napi_callback_info info) {
 
 static napi_value set_output(napi_env env, napi_callback_info info) {
     return bind(env, info, true);
+}
+
+static napi_value set_input_shape(napi_env env, napi_callback_info info) {
+    arguments call = read_arguments(env, info);
+    handle *execution = next_handle(&call, HANDLE_EXECUTION);
+    int32_t index = next_int32(&call);
+    view sizes = next_view(&call);
+    if (call.failed) return NULL;
+    return throw_if_failed(env, nnapid_execution_set_input_shape(
+                                    execution->object, index, (uint32_t)sizes.count, sizes.data));
+}
+
+static napi_value let_output_grow(napi_env env, napi_callback_info info) {
+    arguments call = read_arguments(env, info);
+    handle *execution = next_handle(&call, HANDLE_EXECUTION);
+    int32_t index = next_int32(&call);
+    if (call.failed) return NULL;
+    return throw_if_failed(env, nnapid_execution_let_output_grow(execution->object, index));
+}
+
+/* Gives undefined if the output is in the buffer that was bound. */
+static napi_value grown_output(napi_env env, napi_callback_info info) {
+    arguments call = read_arguments(env, info);
+    handle *execution = next_handle(&call, HANDLE_EXECUTION);
+    int32_t index = next_int32(&call);
+    if (call.failed) return NULL;
+    const void *grown;
+    size_t bytes;
+    int code = nnapid_execution_get_grown_output(execution->object, index, &grown, &bytes);
+    if (code || !grown) return throw_if_failed(env, code);
+    void *copy;
+    napi_value buffer;
+    if (napi_create_arraybuffer(env, bytes, &copy, &buffer) != napi_ok) return NULL;
+    memcpy(copy, grown, bytes);
+    return buffer;
 }
 
 static napi_value configure(napi_env env, napi_callback_info info) {
@@ -149,7 +185,10 @@ static napi_value profile(napi_env env, napi_callback_info info) {
 const exported_function execution_functions[] = {
     {"createExecution", create},
     {"setInput", set_input},
+    {"setInputShape", set_input_shape},
     {"setOutput", set_output},
+    {"letOutputGrow", let_output_grow},
+    {"grownOutput", grown_output},
     {"configureExecution", configure},
     {"compute", compute},
     {"cancel", cancel},

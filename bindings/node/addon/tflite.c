@@ -1,4 +1,4 @@
-/* Reads a .tflite file into a model and a description of its tensors. */
+/* Reads an entry of a model file into a model and a description of its tensors. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +10,7 @@ typedef struct import_request {
     view shapes; /* Each given shape's rank, and then its sizes. */
     uint32_t batch_size;
     size_t file_size;
-    char path[];
+    char path[]; /* Or with a subject, the name of one of its signatures. */
 } import_request;
 
 typedef const nnapid_tflite_tensor *tensor_getter(const nnapid_tflite *tflite, uint32_t index);
@@ -33,7 +33,10 @@ static int run_import(job *self) {
     request->file_size =
         stat(request->path, &file) == 0 ? (size_t)file.st_size : request->bytes.bytes;
     nnapid_tflite **tflite = (nnapid_tflite **)&self->product;
-    int code = *request->path
+    if (self->subject) request->file_size = 0;
+    int code = self->subject ? nnapid_tflite_open_signature(self->subject->owner, request->path,
+                                                            &sizes, tflite)
+               : *request->path
                    ? nnapid_tflite_open(request->path, &sizes, tflite)
                    : nnapid_tflite_read(request->bytes.data, request->bytes.bytes, &sizes, tflite);
     free(shapes);
@@ -55,6 +58,13 @@ static napi_value describe_tensors(napi_env env, const nnapid_tflite *tflite, te
         napi_set_named_property(env, entry, "scale", make_number(env, type->scale));
         napi_set_named_property(env, entry, "zeroPoint", make_number(env, type->zeroPoint));
         napi_set_named_property(env, entry, "bytes", make_number(env, (double)tensor->bytes));
+        if (tensor->alias)
+            napi_set_named_property(env, entry, "alias", make_string(env, tensor->alias));
+        if (tensor->shape_signature)
+            napi_set_named_property(
+                env, entry, "shapeSignature",
+                make_numbers(env, (const uint32_t *)tensor->shape_signature, type->dimensionCount));
+        napi_set_named_property(env, entry, "isSettled", make_number(env, tensor->is_settled));
         napi_set_element(env, list, i, entry);
     }
     return list;
@@ -70,6 +80,13 @@ static napi_value resolve(napi_env env, job *self) {
                             describe_tensors(env, tflite, nnapid_tflite_output));
     napi_set_named_property(env, file, "states",
                             describe_tensors(env, tflite, nnapid_tflite_state));
+    napi_value names = NULL;
+    napi_create_array(env, &names);
+    const char *name = nnapid_tflite_own_signature(tflite);
+    if (name) napi_set_named_property(env, file, "signature", make_string(env, name));
+    for (uint32_t i = 0; (name = nnapid_tflite_signature(tflite, i)); i++)
+        napi_set_element(env, names, i, make_string(env, name));
+    napi_set_named_property(env, file, "signatures", names);
 
     self->product = NULL;
     handle *model = handle_create(env, HANDLE_MODEL, tflite, free_tflite, NULL);
@@ -80,38 +97,49 @@ static napi_value resolve(napi_env env, job *self) {
     return napi_set_named_property(env, file, "model", wrapper) == napi_ok ? file : NULL;
 }
 
-static napi_value start_import(napi_env env, arguments *call, const char *path, view bytes) {
+static napi_value start_import(napi_env env, arguments *call, const char *path, view bytes,
+                               handle *file) {
     static const job_type type = {run_import, resolve, free_tflite};
     view shapes = next_view(call);
     uint32_t batch_size = next_uint32(call);
     napi_value pinned;
     if (call->failed || napi_create_array(env, &pinned) != napi_ok) return NULL;
-    for (uint32_t i = 0; i < 2; i++) napi_set_element(env, pinned, i, call->values[i]);
+    for (uint32_t i = 0; i < 3; i++) napi_set_element(env, pinned, i, call->values[i]);
 
     size_t path_size = strlen(path) + 1;
     import_request *request = malloc(sizeof *request + path_size);
     if (!request) return throw_out_of_memory(env);
     *request = (import_request){bytes, shapes, batch_size};
     memcpy(request->path, path, path_size);
-    job plan = {.type = &type, .request = request};
+    job plan = {.type = &type, .request = request, .subject = file};
     return job_start(env, &environment_of(env)->preparation, plan, pinned);
 }
 
 static napi_value open_file(napi_env env, napi_callback_info info) {
     arguments call = read_arguments(env, info);
     char *path = next_string(&call);
-    napi_value promise = path ? start_import(env, &call, path, (view){0}) : NULL;
+    napi_value promise = path ? start_import(env, &call, path, (view){0}, NULL) : NULL;
     free(path);
     return promise;
 }
 
 static napi_value read_bytes(napi_env env, napi_callback_info info) {
     arguments call = read_arguments(env, info);
-    return start_import(env, &call, "", next_view(&call));
+    return start_import(env, &call, "", next_view(&call), NULL);
+}
+
+static napi_value open_signature(napi_env env, napi_callback_info info) {
+    arguments call = read_arguments(env, info);
+    handle *file = next_handle(&call, HANDLE_MODEL);
+    char *name = next_string(&call);
+    napi_value promise = name ? start_import(env, &call, name, (view){0}, file) : NULL;
+    free(name);
+    return promise;
 }
 
 const exported_function tflite_functions[] = {
     {"openTflite", open_file},
     {"readTflite", read_bytes},
+    {"openSignature", open_signature},
     {0},
 };

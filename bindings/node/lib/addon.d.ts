@@ -9,6 +9,10 @@ export interface FileTensor {
   name: string;
   type: number;
   dimensions: number[];
+  alias?: string;
+  /** Each size as a uint32, so that an open one is 2 ** 32 - 1. Absent if the rank is open. */
+  shapeSignature?: number[];
+  isSettled: 0 | 1;
   scale: number;
   zeroPoint: number;
   /** 0 if only running tells. */
@@ -20,6 +24,8 @@ export interface TfliteFile {
   inputs: FileTensor[];
   outputs: FileTensor[];
   states: FileTensor[];
+  signature?: string;
+  signatures: string[];
 }
 
 export type TypeArguments = [type: number, dimensions: Uint32Array, scale: number, zero: number];
@@ -61,6 +67,12 @@ export interface Addon {
 
   /** `shapes` has each given shape's rank followed by its sizes. */
   openTflite(path: string, shapes: Uint32Array, batchSize: number): Promise<TfliteFile>;
+  openSignature(
+    model: Handle,
+    name: string,
+    shapes: Uint32Array,
+    batchSize: number,
+  ): Promise<TfliteFile>;
   /** No user code may be able to reach `bytes`. */
   readTflite(bytes: Uint8Array, shapes: Uint32Array, batchSize: number): Promise<TfliteFile>;
 
@@ -82,7 +94,10 @@ export interface Addon {
 
   createExecution(compilation: Handle): Handle;
   setInput: Bind;
+  setInputShape(execution: Handle, index: number, shape: Uint32Array): void;
   setOutput: Bind;
+  letOutputGrow(execution: Handle, index: number): void;
+  grownOutput(execution: Handle, index: number): ArrayBuffer | undefined;
   configureExecution(
     execution: Handle,
     timeout: number,

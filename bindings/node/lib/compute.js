@@ -15,6 +15,8 @@ const { native } = require('./native');
  * @property {Uint8Array<ArrayBuffer> | null} bytes
  * @property {Handle} [memory] Holds an input, in place of `bytes`.
  * @property {import('./addon').TypeArguments} [type]
+ * @property {Uint32Array} [shape] An input's, in place of `type`.
+ * @property {boolean} [mayGrow] An output that outgrows `bytes` is given in the report.
  */
 
 /**
@@ -30,6 +32,7 @@ const { native } = require('./native');
 /**
  * @typedef {object} Report
  * @property {number[][]} shapes
+ * @property {(ArrayBuffer | undefined)[]} [grown]
  * @property {Error} [shortage] The OUTPUT_INSUFFICIENT_SIZE error, if the outputs did not fit.
  * @property {Map<number, number | undefined>} [durations]
  * @property {unknown} [profile]
@@ -52,16 +55,21 @@ async function compute(compilation, inputs, outputs, settings) {
   const execution = native.createExecution(compilation);
   const readShapes = () => outputs.map((_, index) => native.outputDimensions(execution, index));
   try {
-    inputs.forEach(({ bytes, memory, type = [] }, i) => {
+    inputs.forEach(({ bytes, memory, shape, type = [] }, i) => {
+      if (shape) native.setInputShape(execution, i, shape);
       if (memory) native.setInputFromMemory(execution, i, memory);
       else native.setInput(execution, i, bytes, ...type);
     });
-    outputs.forEach(({ bytes, type = [] }, i) => native.setOutput(execution, i, bytes, ...type));
+    outputs.forEach(({ bytes, mayGrow, type = [] }, i) => {
+      native.setOutput(execution, i, bytes, ...type);
+      if (mayGrow) native.letOutputGrow(execution, i);
+    });
     native.configureExecution(execution, timeout, loopTimeout, measureTiming, profile);
     const work = native.compute(execution, settings.burst, [inputs, outputs]);
     await abortable(work, signal, () => native.cancel(execution));
     return {
       shapes: readShapes(),
+      grown: outputs.map(({ mayGrow }, i) => (mayGrow ? native.grownOutput(execution, i) : undefined)),
       durations: measureTiming
         ? new Map(DURATION_CODES.map((code) => [code, native.duration(execution, code)]))
         : undefined,

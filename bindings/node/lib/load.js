@@ -7,6 +7,7 @@ const { isAnyArrayBuffer } = require('node:util').types;
 const check = require('./checks');
 const { PRECISIONS, codes, devicesNamed } = require('./constants');
 const { bytesOf } = require('./elements');
+const { Entry } = require('./entry');
 const { badData } = require('./errors');
 const { LoadedModel } = require('./loaded_model');
 const { native } = require('./native');
@@ -115,16 +116,44 @@ async function importModel(source, { shapes, batchSize }) {
   return native.readTflite(await copyPrivately(bytesOf(view)), shapes, batchSize);
 }
 
+/**
+ * @param {import('./addon').TfliteFile} file
+ * @param {ReturnType<typeof readOptions>} settings
+ */
+function createEntry(file, settings) {
+  const compile = (/** @type {Handle} */ model) => createCompilation(model, settings);
+  return new Entry(file, new Session(file.model, compile, settings.reconnectTimeout));
+}
+
+/**
+ * `shapes` describes the first entry's inputs, and so is not for the others.
+ * @param {Handle} model
+ * @param {string} name
+ * @param {ReturnType<typeof readOptions>} settings
+ */
+function openSignature(model, name, settings) {
+  return native.openSignature(model, name, new Uint32Array(0), settings.batchSize).then(
+    (file) => createEntry(file, settings),
+    (/** @type {Error} */ error) => error,
+  );
+}
+
 /** @type {import('nnapid').load} */
 async function load(source, options = {}) {
   const settings = readOptions(options);
   const file = await importModel(source, settings);
-  const compile = (/** @type {Handle} */ model) => createCompilation(model, settings);
-  const session = new Session(file.model, compile, settings.reconnectTimeout);
+  const first = createEntry(file, settings);
+  /** @type {Map<string, Entry | Error>} */
+  const named = new Map();
+  for (const name of new Set(file.signatures)) {
+    named.set(name, name === file.signature ? first : await openSignature(file.model, name, settings));
+  }
+  const model = new LoadedModel(first, named);
   try {
-    return await session.use(async () => new LoadedModel(file, session));
+    await first.compile();
+    return model;
   } catch (error) {
-    session.release();
+    model.release();
     throw error;
   }
 }

@@ -2,110 +2,87 @@
 
 const { withTimeout } = require('./abort');
 const check = require('./checks');
-const { compute } = require('./compute');
-const { badState } = require('./errors');
-const { InputCopies } = require('./input_copies');
-const { native } = require('./native');
+const { badData, badState } = require('./errors');
 const { Releasable } = require('./resource');
-const { Result } = require('./result');
-const { State, initialValue } = require('./state');
-const { Tensor, collectOutputs, describeTensors, readInputs } = require('./tensor');
+const { State } = require('./state');
+const { readInputs } = require('./tensor');
 
 /** @typedef {import('nnapid').LoadedModel} Api */
+/** @typedef {import('./entry').Entry} Entry */
 
 /** @implements {Api} */
 class LoadedModel extends Releasable {
-  #session;
-  #copies;
-  #results;
-  #initialState;
+  #first;
+  #named;
+  #isReleased = false;
 
   /**
-   * @param {import('./addon').TfliteFile} file
-   * @param {import('./session').Session} session
+   * @param {Entry} first
+   * @param {Map<string, Entry | Error>} named Each signature, or why it cannot run.
    */
-  constructor(file, session) {
+  constructor(first, named) {
     super();
-    const states = describeTensors(file.states, 'state');
+    this.#first = first;
+    this.#named = named;
     /** @readonly */
-    this.inputs = describeTensors(file.inputs, 'input');
+    this.inputs = first.inputs;
     /** @readonly */
-    this.outputs = describeTensors(file.outputs, 'output');
-    this.#session = session;
-    this.#copies = this.inputs.map(() => new InputCopies());
-    const infos = [...this.outputs, ...states];
-    this.#results = [...file.outputs, ...file.states].map(
-      ({ bytes }, i) => new Result(infos[i], bytes),
+    this.outputs = first.outputs;
+    /** @readonly */
+    this.signatures = Object.freeze(
+      [...named].flatMap(([name, entry]) =>
+        entry instanceof Error
+          ? []
+          : [Object.freeze({ name, inputs: entry.inputs, outputs: entry.outputs })],
+      ),
     );
-    this.#initialState = states.map(initialValue);
   }
 
-  #checkLoaded() {
-    if (this.#session.isReleased) throw badState('the model has been released');
+  /** @param {unknown} signature */
+  #entry(signature) {
+    if (this.#isReleased) throw badState('the model has been released');
+    if (signature === undefined) return this.#first;
+    const entry = this.#named.get(/** @type {string} */ (signature));
+    if (entry instanceof Error) throw entry;
+    if (entry) return entry;
+    const names = [...this.#named.keys()].map(check.show).join(', ') || 'none';
+    throw badData(`the model has no signature ${check.show(signature)}; it has ${names}`);
   }
 
   /** @type {Api['run']} */
   async run(inputs, options) {
-    this.#checkLoaded();
+    const entry = this.#entry(options?.signature);
     const signal = check.optionalSignal(options?.signal);
     const timeout = check.milliseconds(options?.timeout ?? 0, 'timeout');
     signal?.throwIfAborted();
-    const views = readInputs(this.inputs, inputs);
-    const loan = options?.state && State.borrow(options.state, this.#initialState);
+    const given = readInputs(entry.inputs, inputs);
+    const loan = options?.state && State.borrow(options.state, this);
     const limit = timeout > 0 ? withTimeout(signal, timeout) : undefined;
-    const anySignal = limit?.signal ?? signal;
-    /** @type {import('./input_copies').Copy[]} */
-    const copies = [];
-    let nextState;
+    let result;
     try {
-      views.forEach((view, i) => copies.push(this.#copies[i].copy(view)));
-      const bound = [...copies, ...(loan?.values ?? this.#initialState)];
-      const results = await this.#session.use(
-        (compilation) => this.#computeResults(compilation, bound, anySignal),
-        anySignal,
-      );
-      nextState = results.slice(this.outputs.length);
-      return collectOutputs(
-        this.outputs.map((info, i) => new Tensor(info, results[i].shape, results[i].bytes.buffer)),
-      );
+      result = await entry.run(given, loan?.values, limit?.signal ?? signal);
+      return result.outputs;
     } finally {
-      for (const [i, copy] of copies.entries()) this.#copies[i].giveBack(copy, Boolean(nextState));
-      loan?.handBack(nextState);
+      loan?.handBack(result?.written);
       limit?.clear();
     }
   }
 
-  /**
-   * @param {import('./addon').Handle} compilation
-   * @param {import('./compute').Binding[]} inputs
-   * @param {AbortSignal | undefined} signal
-   */
-  async #computeResults(compilation, inputs, signal) {
-    // Loops get the longest time that NNAPI allows; the run's own timeout is the caller's limit.
-    const settings = { signal, loopTimeout: Infinity };
-    for (;;) {
-      const buffers = this.#results.map((result) => result.allocate());
-      const { shapes, shortage } = await compute(compilation, inputs, buffers, settings);
-      if (!shortage) return this.#results.map((result, i) => result.take(buffers[i], shapes[i]));
-      const grown = this.#results.filter((result, i) => result.makeRoom(buffers[i], shapes[i]));
-      if (grown.length === 0) throw shortage;
-    }
-  }
-
   createState() {
-    this.#checkLoaded();
-    return new State(this.#initialState);
+    this.#entry(undefined);
+    return new State(this);
   }
 
   /** @type {Api['describe']} */
-  async describe() {
-    this.#checkLoaded();
-    return JSON.parse(await this.#session.use(native.describe));
+  async describe(options) {
+    return this.#entry(options?.signature).describe();
   }
 
   release() {
-    for (const copies of this.#copies) copies.release();
-    this.#session.release();
+    this.#isReleased = true;
+    for (const entry of new Set([this.#first, ...this.#named.values()])) {
+      if (!(entry instanceof Error)) entry.release();
+    }
   }
 }
 

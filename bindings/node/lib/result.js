@@ -2,62 +2,48 @@
 
 const { byteSize } = require('./elements');
 
-/** @typedef {{bytes: Uint8Array<ArrayBuffer>}} Buffered */
-
-const LEAST_ROOM = 1 << 16;
-const HEADROOM = 1.25;
+/** @typedef {{bytes: Uint8Array<ArrayBuffer>, mayGrow: boolean}} Room */
 
 /**
- * Finds room for one output or next state of a loaded model. If its size is fixed, the library
- * writes straight into the buffer that the caller gets. If only running tells, the room follows the
- * latest size, since too little costs a second computation.
+ * Finds room for one output or next state of a loaded model. If its size is known, the library
+ * writes straight into the buffer that the caller gets. If only running tells, it gets the room that
+ * it last needed, and the library hands over whatever outgrows that.
  */
 class Result {
   #info;
-  #isFixed;
-  #room;
+  #tensor;
+  #latestSize;
 
   /**
    * @param {import('nnapid').TensorInfo} info
-   * @param {number} size In bytes; 0 if only running tells.
+   * @param {import('./addon').FileTensor} tensor
    */
-  constructor(info, size) {
+  constructor(info, tensor) {
     this.#info = info;
-    this.#isFixed = size > 0;
-    this.#room = size || LEAST_ROOM;
-  }
-
-  /** @returns {Buffered} */
-  allocate() {
-    return { bytes: new Uint8Array(this.#room) };
-  }
-
-  /** @param {number} size */
-  #expect(size) {
-    this.#room = Math.max(LEAST_ROOM, Math.ceil(size * HEADROOM));
+    this.#tensor = tensor;
+    this.#latestSize = tensor.bytes;
   }
 
   /**
-   * After a computation that lacked room: whether this result did, and will now get more.
-   * @param {Buffered} buffer
-   * @param {readonly number[]} shape
+   * @param {boolean} isResized Whether some input has another shape than its description.
+   * @returns {Room}
    */
-  makeRoom({ bytes }, shape) {
-    const size = byteSize(this.#info.type, shape);
-    if (this.#isFixed || size <= bytes.length) return false;
-    this.#expect(size);
-    return true;
+  allocate(isResized) {
+    const isOpen = this.#info.shapeSignature !== undefined;
+    const mayGrow = isOpen && (isResized || !this.#tensor.isSettled);
+    return { bytes: new Uint8Array(mayGrow ? this.#latestSize : this.#tensor.bytes), mayGrow };
   }
 
   /**
-   * @param {Buffered} buffer
+   * @param {Room} room
    * @param {readonly number[]} shape
+   * @param {ArrayBuffer | undefined} grown
    */
-  take({ bytes }, shape) {
-    if (this.#isFixed) return { bytes, shape: this.#info.shape };
-    const size = byteSize(this.#info.type, shape);
-    this.#expect(size);
-    return { bytes: bytes.slice(0, size), shape };
+  take({ bytes, mayGrow }, shape, grown) {
+    if (!mayGrow) return { bytes, shape: this.#info.shape };
+    const size = (this.#latestSize = byteSize(this.#info.type, shape));
+    if (grown) return { bytes: new Uint8Array(grown), shape };
+    return { bytes: size === bytes.length ? bytes : bytes.slice(0, size), shape };
   }
 }
 

@@ -20,15 +20,16 @@ function initialValue({ type, shape, quantization }) {
   return { bytes };
 }
 
+/** Holds, by name, what runs have written. Whatever they have not is at its initial value. */
 class State {
-  #initial;
-  #current;
+  #owner;
+  /** @type {ReadonlyMap<string, Binding>} */
+  #written = new Map();
   #isInUse = false;
 
-  /** @param {readonly Binding[]} initial One model's, which also identifies it. Never written. */
-  constructor(initial) {
-    this.#initial = initial;
-    this.#current = initial;
+  /** @param {object} owner The model that it belongs to. */
+  constructor(owner) {
+    this.#owner = owner;
   }
 
   #checkIdle() {
@@ -37,25 +38,25 @@ class State {
 
   reset() {
     this.#checkIdle();
-    this.#current = this.#initial;
+    this.#written = new Map();
   }
 
   /**
-   * Lends the values to one run, which hands back their successors or, if it failed, nothing.
+   * Lends the values to one run, which hands back those that it wrote or, if it failed, nothing.
    * @param {unknown} state
-   * @param {readonly Binding[]} initial
+   * @param {object} owner
    */
-  static borrow(state, initial) {
-    if (!(state instanceof State) || state.#initial !== initial) {
+  static borrow(state, owner) {
+    if (!(state instanceof State) || state.#owner !== owner) {
       throw check.mustBe('state', "the result of this model's createState()", state);
     }
     state.#checkIdle();
     state.#isInUse = true;
     return {
-      values: state.#current,
-      /** @param {readonly Binding[] | undefined} successors */
-      handBack(successors) {
-        state.#current = successors ?? state.#current;
+      values: state.#written,
+      /** @param {ReadonlyMap<string, Binding> | undefined} written */
+      handBack(written) {
+        if (written) state.#written = new Map([...state.#written, ...written]);
         state.#isInUse = false;
       },
     };

@@ -17,8 +17,7 @@ SHARED = Path(os.environ.get("NNAPID_SHARED", ROOT.parent / "shared"))
 def assert_close(actual, expected, steps=1):
     """Quantized results may be `steps` apart, as the answers are worked in real numbers."""
     wanted = expected.value
-    narrowed = np.dtype(np.int32) if wanted.dtype == np.int64 else wanted.dtype
-    assert (actual.dtype, actual.shape) == (narrowed, wanted.shape)
+    assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape)
     if wanted.dtype.kind == "f":
         tolerance = 5e-3 if wanted.dtype == np.float16 else 2e-5
         np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance)

@@ -40,19 +40,19 @@ def read(library, data):
     ), tflite
 
 
-def test_a_compilation_outlives_the_file_and_does_not_keep_it_mapped(library, tmp_path):
+def test_a_compilation_outlives_the_file_whatever_becomes_of_it(library, tmp_path):
     path, (tflite, compilation, execution) = (
         tmp_path / "m.tflite",
         (ctypes.c_void_p() for _ in range(3)),
     )
     path.write_bytes(model_bytes())
     assert library.nnapid_tflite_open(bytes(path), None, ctypes.byref(tflite)) == 0
-    assert str(path) in Path("/proc/self/maps").read_text()
+    path.write_bytes(b"")
     model = ctypes.c_void_p(library.nnapid_tflite_model(tflite))
     assert library.ANeuralNetworksCompilation_create(model, ctypes.byref(compilation)) == 0
     assert library.ANeuralNetworksCompilation_finish(compilation) == 0
     library.nnapid_tflite_free(tflite)
-    assert str(path) not in Path("/proc/self/maps").read_text()
+    assert "nnapid-model" not in Path("/proc/self/maps").read_text()
 
     y = np.zeros((2, 30), np.float32)
     assert library.ANeuralNetworksExecution_create(compilation, ctypes.byref(execution)) == 0

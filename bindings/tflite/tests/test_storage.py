@@ -152,20 +152,19 @@ def test_input_shapes_chosen_at_load(nnapi):
     assert "too large" in nnapi.failure("inspect", model, "--shape", "99999x99999")
 
 
-def test_an_int64_constant_that_does_not_fit_is_refused(nnapi):
-    graph = one_operator("ADD", [given(np.int64([1])), np.int64([2**40])], np.int64([0]))
-    assert "ADD (1099511627776 does not fit in 32 bits)" in nnapi.refusal(graph)
+def test_int64_keeps_all_its_bits(nnapi):
+    nnapi.check_operator("ADD", [given(np.int64([1])), np.int64([2**60])], np.int64([2**60 + 1]))
 
 
 def test_a_refusal_lists_everything_that_is_missing(nnapi):
     graph, x = Graph(), given(X)
     names = [f"FlexOperatorWithALongName{index}" for index in range(30)]
-    for name in [*names, "NEG", "BITCAST", "BITCAST"]:
+    for name in [*names, "NEG", "SKIP_GRAM", "SKIP_GRAM"]:
         x = graph.add(name, [x], X)
     graph.add("CAST", [x], Tensor(X, stored=("STRING", b"")))
     listed = [
         *(f"custom operator {name}" for name in names),
-        "BITCAST",
+        "SKIP_GRAM",
         "CAST (STRING tensors are not supported)",
     ]
     assert nnapi.refusal(graph).endswith(f"cannot run: {', '.join(listed)}\n")

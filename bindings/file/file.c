@@ -1,0 +1,145 @@
+/* The nnapid_tflite calls: a model file of any format, one entry at a time. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "bindings/c/last_error.h"
+#include "bindings/c/region.h"
+#include "bindings/file/entry.h"
+#include "bindings/tflite/tflite.h"
+
+static const file_format *const formats[] = {&tfl_format};
+
+struct nnapid_tflite {
+    nn_region *bytes;
+    char *path; /* May be NULL. */
+    file_entry entry;
+};
+
+static int read_entry(nnapid_tflite *file, const char *signature,
+                      const nnapid_tflite_sizes *sizes) {
+    if (sizes && sizes->shape_count && !sizes->shapes)
+        return NN_REFUSE(UNEXPECTED_NULL, "shapes is NULL");
+    file_reading request = {.data = file->bytes->data,
+                            .size = file->bytes->size,
+                            .keeper = &file->bytes->keeper,
+                            .path = file->path,
+                            .signature = signature,
+                            .sizes = sizes ? *sizes : (nnapid_tflite_sizes){0}};
+    for (size_t i = 0; i < NN_COUNT(formats); i++)
+        if (formats[i]->recognizes(request.data, request.size))
+            return file_read_entry(formats[i], &request, &file->entry);
+    return NN_REFUSE(BAD_DATA, "this is not a .tflite model: it lacks the TFL3 mark");
+}
+
+/* Takes over the reference to `bytes`. */
+static int create(nn_region *bytes, const char *path, const char *signature,
+                  const nnapid_tflite_sizes *sizes, nnapid_tflite **created) {
+    nnapid_tflite *file = calloc(1, sizeof *file);
+    if (!file) {
+        nn_keeper_release(&bytes->keeper);
+        return nn_out_of_memory(nn_last_error());
+    }
+    *file = (nnapid_tflite){bytes, path ? strdup(path) : NULL};
+    int code = path && !file->path ? nn_out_of_memory(nn_last_error())
+                                   : read_entry(file, signature, sizes);
+    if (code)
+        nnapid_tflite_free(file);
+    else
+        *created = file;
+    return code;
+}
+
+static int check_size(size_t size) {
+    return size ? 0 : NN_REFUSE(BAD_DATA, "this is not a .tflite model: it has 0 bytes");
+}
+
+static int copy_file(int descriptor, const char *path, nn_region **bytes) {
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return NN_REFUSE(BAD_DATA, "cannot open %s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode)) return NN_REFUSE(BAD_DATA, "%s is not a regular file", path);
+    NN_TRY(check_size((size_t)status.st_size));
+    return nn_region_copy_file(descriptor, bytes, nn_last_error());
+}
+
+int nnapid_tflite_open(const char *path, const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite) {
+    NN_NOT_NULL(tflite);
+    *tflite = NULL;
+    NN_NOT_NULL(path);
+    nn_region *bytes;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int code = copy_file(descriptor, path, &bytes);
+    if (descriptor >= 0) close(descriptor);
+    return code ? code : create(bytes, path, NULL, sizes, tflite);
+}
+
+int nnapid_tflite_read(const void *data, size_t size, const nnapid_tflite_sizes *sizes,
+                       nnapid_tflite **tflite) {
+    NN_NOT_NULL(tflite);
+    *tflite = NULL;
+    NN_TRY(check_size(size));
+    NN_NOT_NULL(data);
+    nn_region *bytes;
+    NN_TRY(nn_region_copy_bytes(data, size, &bytes, nn_last_error()));
+    return create(bytes, NULL, NULL, sizes, tflite);
+}
+
+int nnapid_tflite_open_signature(const nnapid_tflite *file, const char *name,
+                                 const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite) {
+    NN_NOT_NULL(tflite);
+    *tflite = NULL;
+    NN_NOT_NULL(file);
+    NN_NOT_NULL(name);
+    char known[256] = "";
+    for (uint32_t i = 0; i < file->entry.signature_count; i++) {
+        const char *other = file->entry.signatures[i];
+        if (strcmp(other, name) == 0)
+            return create((nn_region *)nn_keeper_retain(&file->bytes->keeper), file->path, name,
+                          sizes, tflite);
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", other);
+    }
+    return NN_REFUSE(BAD_DATA, "the model has no signature \"%.100s\"; it has %s", name,
+                     *known ? known : "none");
+}
+
+void nnapid_tflite_free(nnapid_tflite *tflite) {
+    if (!tflite) return;
+    file_end_entry(&tflite->entry);
+    nn_keeper_release(&tflite->bytes->keeper);
+    free(tflite->path);
+    free(tflite);
+}
+
+ANeuralNetworksModel *nnapid_tflite_model(const nnapid_tflite *tflite) {
+    return tflite ? (ANeuralNetworksModel *)tflite->entry.model : NULL;
+}
+
+const char *nnapid_tflite_signature(const nnapid_tflite *tflite, uint32_t index) {
+    return tflite && index < tflite->entry.signature_count ? tflite->entry.signatures[index] : NULL;
+}
+
+const char *nnapid_tflite_own_signature(const nnapid_tflite *tflite) {
+    return tflite ? tflite->entry.signature : NULL;
+}
+
+static const nnapid_tflite_tensor *tensor_at(file_tensors list, uint32_t index) {
+    return index < list.count ? &list.items[index].tensor : NULL;
+}
+
+const nnapid_tflite_tensor *nnapid_tflite_input(const nnapid_tflite *tflite, uint32_t index) {
+    return tflite ? tensor_at(tflite->entry.inputs, index) : NULL;
+}
+
+const nnapid_tflite_tensor *nnapid_tflite_output(const nnapid_tflite *tflite, uint32_t index) {
+    return tflite ? tensor_at(tflite->entry.outputs, index) : NULL;
+}
+
+const nnapid_tflite_tensor *nnapid_tflite_state(const nnapid_tflite *tflite, uint32_t index) {
+    return tflite ? tensor_at(tflite->entry.states, index) : NULL;
+}

@@ -1,0 +1,79 @@
+/* What a format's reader is given, and what it reports: one entry of a model file, as a graph with
+ * named ports. The caller's sizes, batches and the refusal of what is lacking are dealt with here,
+ * for every format alike. A reader may be run more than once on the same bytes. */
+#pragma once
+
+#include <nnapid.h>
+
+#include "runtime/builder/batch.h"
+
+typedef struct file_port {
+    const char *name;
+    const char *alias; /* Its name in the signature; may be NULL. */
+    nb_value *value;
+    /* What a port of plain integers stands for, if the file says so. */
+    float scale;
+    int32_t zero_point;
+    /* Of an output: what the file says of its shape, which is told to users but never relied on. */
+    const nn_shape *claimed;
+} file_port;
+
+/* An input as the file declares it. */
+typedef struct file_input {
+    file_port port;        /* With no value yet. */
+    nn_tensor tensor;      /* Its sizes may be open. */
+    const nn_shape *usual; /* The sizes that the file stores for open ones; may be NULL. */
+} file_input;
+
+typedef struct file_ports {
+    file_port *items;
+    uint32_t count;
+} file_ports;
+
+typedef struct file_reading {
+    nb_session session;
+    const unsigned char *data; /* A private copy of the file, which `keeper` keeps. */
+    size_t size;
+    nn_keeper *keeper;
+    const char *path;      /* NULL if the model came as bytes. */
+    const char *signature; /* The entry to read; NULL for the first, which the reader may name. */
+    nb_graph *graph;
+
+    /* The rest is filled through the calls below. */
+    nnapid_tflite_sizes sizes;
+    bool leaves_sizes_open, resizes_plainly, has_usual_sizes;
+    nb_batching batching;
+    bool *takes_batch;
+    file_ports inputs, outputs, states, next_states;
+    const char **signatures;
+    uint32_t signature_count;
+    struct file_gap *gaps;
+} file_reading;
+
+typedef struct file_format {
+    bool (*recognizes)(const unsigned char *data, size_t size);
+    /* Declares the inputs, writes the graph and adds the outputs. It does not finish the graph. */
+    void (*read)(file_reading *reading);
+} file_format;
+
+/* Every input at once, before any state. Gives their values, at the sizes that the caller chose. */
+nb_values file_declare_inputs(file_reading *reading, const file_input *inputs, uint32_t count);
+void file_add_output(file_reading *reading, file_port port);
+/* What the entry carries from run to run: `port.value` is an nb_input, and `next` its successor. */
+void file_add_state(file_reading *reading, file_port port, nb_value *next);
+/* Lists one of the file's named entries. */
+void file_add_signature(file_reading *reading, const char *name);
+
+/* Notes something that the model needs and that cannot run, so that the reader can go on and the
+ * refusal list everything. Each name is listed once. `reason` may be NULL. */
+void file_note_gap(file_reading *reading, const char *name, const char *reason);
+/* Writes the sentence that refuses the model. */
+void file_describe_gaps(const file_reading *reading, char *text, size_t room);
+
+/* A private copy of another file, for constants to refer to; the session holds it. It raises the
+ * session's budget as the model's own size did. */
+nn_keeper *file_copy_other(file_reading *reading, int descriptor, const unsigned char **data,
+                           size_t *size);
+
+/* What a reading may allocate: sparse and packed constants grow, and so does a bare graph. */
+enum { FILE_BASE_BUDGET = 256 << 20, FILE_BUDGET_PER_BYTE = 64 };

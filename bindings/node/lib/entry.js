@@ -1,0 +1,100 @@
+// One signature of a loaded model, or its only graph: its tensors, its compilation and its runs.
+'use strict';
+
+const { compute } = require('./compute');
+const { InputCopies } = require('./input_copies');
+const { native } = require('./native');
+const { Result } = require('./result');
+const { initialValue } = require('./state');
+const { Tensor, collectOutputs, describeTensors } = require('./tensor');
+
+/** @typedef {import('./compute').Binding} Binding */
+
+class Entry {
+  #session;
+  #copies;
+  #results;
+  #initialState;
+
+  /**
+   * @param {import('./addon').TfliteFile} file
+   * @param {import('./session').Session} session Compiles it when it is first used.
+   */
+  constructor(file, session) {
+    const states = describeTensors(file.states, 'state');
+    /** @readonly */
+    this.inputs = describeTensors(file.inputs, 'input');
+    /** @readonly */
+    this.outputs = describeTensors(file.outputs, 'output');
+    this.#session = session;
+    this.#copies = this.inputs.map(() => new InputCopies());
+    const infos = [...this.outputs, ...states];
+    this.#results = [...file.outputs, ...file.states].map((each, i) => new Result(infos[i], each));
+    this.#initialState = new Map(states.map((info) => [info.name, initialValue(info)]));
+  }
+
+  async compile() {
+    await this.#session.use(async () => {});
+  }
+
+  /**
+   * Copies the inputs before it returns.
+   * @param {import('./tensor').GivenInput[]} inputs
+   * @param {ReadonlyMap<string, Binding> | undefined} state What earlier runs have written.
+   * @param {AbortSignal | undefined} signal
+   */
+  async run(inputs, state, signal) {
+    /** @type {import('./input_copies').Copy[]} */
+    const copies = [];
+    let results;
+    try {
+      inputs.forEach(({ view }, i) => copies.push(this.#copies[i].copy(view)));
+      const bound = [
+        ...copies.map((copy, i) => (inputs[i].shape ? { ...copy, shape: inputs[i].shape } : copy)),
+        ...Array.from(this.#initialState, ([name, initial]) => state?.get(name) ?? initial),
+      ];
+      const isResized = inputs.some(({ shape }) => shape);
+      results = await this.#session.use(
+        (compilation) => this.#compute(compilation, bound, isResized, signal),
+        signal,
+      );
+    } finally {
+      for (const [i, copy] of copies.entries()) this.#copies[i].giveBack(copy, Boolean(results));
+    }
+    const tensors = results
+      .splice(0, this.outputs.length)
+      .map(({ shape, bytes }, i) => new Tensor(this.outputs[i], shape, bytes.buffer));
+    const names = [...this.#initialState.keys()];
+    return {
+      outputs: collectOutputs(tensors),
+      written: new Map(results.map(({ bytes }, i) => [names[i], { bytes }])),
+    };
+  }
+
+  /**
+   * @param {import('./addon').Handle} compilation
+   * @param {Binding[]} inputs
+   * @param {boolean} isResized
+   * @param {AbortSignal | undefined} signal
+   */
+  async #compute(compilation, inputs, isResized, signal) {
+    // Loops get the longest time that NNAPI allows; the run's own timeout is the caller's limit.
+    const settings = { signal, loopTimeout: Infinity };
+    const rooms = this.#results.map((result) => result.allocate(isResized));
+    const { shapes, grown, shortage } = await compute(compilation, inputs, rooms, settings);
+    if (shortage) throw shortage;
+    return this.#results.map((result, i) => result.take(rooms[i], shapes[i], grown?.[i]));
+  }
+
+  /** @returns {Promise<import('nnapid').Description>} */
+  async describe() {
+    return JSON.parse(await this.#session.use(native.describe));
+  }
+
+  release() {
+    for (const copies of this.#copies) copies.release();
+    this.#session.release();
+  }
+}
+
+module.exports = { Entry };
