@@ -79,7 +79,9 @@ def merged(rows: list[list[str]]) -> list[list[str]]:
         groups: dict[tuple[str, ...], list[str]] = {}
         for row in rows:
             groups.setdefault((*row[:column], *row[column + 1 :]), []).append(row[column])
-        rows = [[*rest[:column], ", ".join(cells), *rest[column:]] for rest, cells in groups.items()]
+        rows = [
+            [*rest[:column], ", ".join(cells), *rest[column:]] for rest, cells in groups.items()
+        ]
     return rows
 
 

@@ -21,4 +21,5 @@ static const nn_operand_rule outputs[] = {NN_PARAMETER("output", NN_U)};
 
 NN_EXTENSION_OPERATION(
     TO_SCALAR, .summary = "Gives a tensor's one element as a scalar, for use as a parameter.",
-    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute, .is_exact = true);
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .compute = compute,
+    .is_exact = true);
