@@ -253,11 +253,65 @@ static void products_of_matrices_wrap(void **state) {
     })
 }
 
+static uint32_t no_sizes(test_graph *graph, nn_shape shape) {
+    array unused;
+    return draw_input(graph, NN_I32, shape, &unused);
+}
+
+/* The inputs after the first with which an operation leaves a scalar as it is. */
+static uint32_t leave_scalar(test_graph *graph, int32_t code, uint32_t *inputs) {
+    bool takes_update = code == NNAPID_UPDATE_SLICE, pads = code == ANEURALNETWORKS_PAD;
+    uint32_t count = 1;
+    if (takes_update) inputs[count++] = inputs[0];
+    inputs[count++] = no_sizes(graph, pads ? SHAPE(0, 2) : SHAPE(0));
+    if (code == ANEURALNETWORKS_SLICE) inputs[count++] = no_sizes(graph, SHAPE(0));
+    return count;
+}
+
+static void scalars_can_be_moved(void **state) {
+    (void)state;
+    static const int32_t codes[] = {ANEURALNETWORKS_RESHAPE, ANEURALNETWORKS_TILE,
+                                    ANEURALNETWORKS_SLICE,   ANEURALNETWORKS_TRANSPOSE,
+                                    ANEURALNETWORKS_PAD,     NNAPID_BROADCAST_TO,
+                                    NNAPID_UPDATE_SLICE,     ANEURALNETWORKS_EXPAND_DIMS};
+    EACH_CASE(codes, {
+        array x;
+        uint32_t inputs[3] = {draw_input(&graph, type, (nn_shape){0}, &x), graph_int(&graph, 0)};
+        bool expands = code == ANEURALNETWORKS_EXPAND_DIMS;
+        uint32_t count = expands ? 2 : leave_scalar(&graph, code, inputs);
+        if (expands) x.shape = SHAPE(1);
+        expect(&graph, code, (nn_index_list){inputs, count}, &x);
+    })
+}
+
+static void updating_nothing_changes_nothing(void **state) {
+    (void)state;
+    static const int32_t codes[] = {NNAPID_UPDATE_SLICE, NNAPID_SCATTER_ND,
+                                    NNAPID_SCATTER_ELEMENTS};
+    EACH_CASE(codes, {
+        array x, other;
+        uint32_t input = draw_input(&graph, type, SHAPE(graph_random(&graph, 3), 5), &x);
+        uint32_t updates = draw_input(&graph, type, SHAPE(0, 5), &other);
+        uint32_t zero = graph_int(&graph, 0);
+        uint32_t indices = draw_input(&graph, type,
+                                      code == NNAPID_UPDATE_SLICE ? SHAPE(2)
+                                      : code == NNAPID_SCATTER_ND ? SHAPE(0, 1)
+                                                                  : SHAPE(0, 5),
+                                      &other);
+        expect(&graph, code,
+               code == NNAPID_UPDATE_SLICE ? OPERANDS(input, updates, indices)
+               : code == NNAPID_SCATTER_ND ? OPERANDS(input, indices, updates, zero)
+                                           : OPERANDS(input, zero, indices, updates, zero),
+               &x);
+    })
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(binary_operations_wrap),    cmocka_unit_test(unary_operations_wrap),
-        cmocka_unit_test(casts_keep_the_low_bits),   cmocka_unit_test(lines_fold_exactly),
-        cmocka_unit_test(products_of_matrices_wrap),
+        cmocka_unit_test(binary_operations_wrap),           cmocka_unit_test(unary_operations_wrap),
+        cmocka_unit_test(casts_keep_the_low_bits),          cmocka_unit_test(lines_fold_exactly),
+        cmocka_unit_test(products_of_matrices_wrap),        cmocka_unit_test(scalars_can_be_moved),
+        cmocka_unit_test(updating_nothing_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
