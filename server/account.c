@@ -68,6 +68,7 @@ static void set_limits(nnd_account *self, const nnd_options *options) {
         if (!self->peer.pid) limit_numbers(self, ACCOUNT_PROCESS, options);
         break;
     }
+    self->scratch.limit = self->allowance.limit;
 }
 
 void account_init_root(nnd_account *root, const nnd_options *options) {
@@ -83,14 +84,6 @@ static bool belongs_to(const nnd_account *self, const nnd_peer *peer) {
            IN6_ARE_ADDR_EQUAL(&self->peer.user.host, &peer->user.host);
 }
 
-/* Fails for an account that another thread is about to destroy. */
-static bool retain_if_alive(nnd_account *self) {
-    unsigned count = self->keeper.references;
-    while (count && !atomic_compare_exchange_weak(&self->keeper.references, &count, count + 1))
-        continue;
-    return count;
-}
-
 static nnd_account *create_child(nnd_account *parent, const nnd_peer *peer,
                                  const nnd_options *options) {
     nnd_account *self = malloc(sizeof *self);
@@ -99,7 +92,8 @@ static nnd_account *create_child(nnd_account *parent, const nnd_peer *peer,
                           .level = parent->level + 1,
                           .parent = account_retain(parent),
                           .peer = *peer,
-                          .allowance.parent = &parent->allowance};
+                          .allowance.parent = &parent->allowance,
+                          .scratch.parent = &parent->scratch};
     for (uint32_t priority = 0; priority < NN_PRIORITY_COUNT; priority++)
         flow_init(&self->flows[priority], priority, &parent->flows[priority]);
     set_limits(self, options);
@@ -112,7 +106,7 @@ static nnd_account *open_child(nnd_account *parent, const nnd_peer *peer,
     nnd_account *child;
     pthread_mutex_lock(&tree_lock);
     LIST_FOREACH(child, &parent->children, link) {
-        if (belongs_to(child, peer) && retain_if_alive(child)) break;
+        if (belongs_to(child, peer) && nn_keeper_try_retain(&child->keeper)) break;
     }
     if (!child) child = create_child(parent, peer, options);
     pthread_mutex_unlock(&tree_lock);

@@ -31,6 +31,7 @@ typedef struct nnd_account {
     struct nnd_account *parent;
     nnd_peer peer; /* The first that it was opened for. */
     nn_allowance allowance;
+    nn_allowance scratch; /* Uploads in scratch files, which may take as much again. */
     nnd_flow flows[NN_PRIORITY_COUNT];
     atomic_uint held[HOLDING_KINDS];
     uint32_t limits[HOLDING_KINDS]; /* 0 for none. */

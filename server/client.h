@@ -10,6 +10,7 @@
 
 typedef enum object_kind {
     OBJECT_MEMORY,
+    OBJECT_CONSTANTS,
     OBJECT_MODEL,
     OBJECT_COMPILATION,
     OBJECT_EXECUTION,

@@ -8,6 +8,7 @@
 static void destroy(nnd_object *object) {
     nnd_compilation *self = (nnd_compilation *)object;
     if (self->compiled) nn_compilation_release(self->compiled);
+    object_release(self->constants);
 }
 
 static const object_class compilation_class = {OBJECT_COMPILATION, .destroy = destroy};
@@ -24,12 +25,15 @@ static int read_options(const json_object *params, nn_compile_options *options, 
 
 static int compile(nnd_request *request, nn_error *error) {
     nnd_client *client = request->client;
-    const nn_model *graph = ((nnd_model *)request->subject)->graph;
+    const nnd_model *model = request->subject;
+    const nn_model *graph = model->graph;
     nn_compile_options options = {.allowance = &client->account->allowance};
     NN_TRY(read_options(request->params, &options, error));
     nnd_compilation *self = NULL;
     NN_TRY(object_create(client, &compilation_class, sizeof *self, &self, error));
     self->priority = request->job.flow->priority;
+    if (model->constants && constants_are_in_files(model->constants))
+        self->constants = object_retain(model->constants);
     /* A plan keeps about as much of the graph as the model has, which may now be released. */
     int code = object_charge(&self->object, graph->operand_count * sizeof(nn_operand), error);
     if (!code)

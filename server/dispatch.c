@@ -2,6 +2,7 @@
 
 #include "server/burst.h"
 #include "server/compilation.h"
+#include "server/constants.h"
 #include "server/execution.h"
 #include "server/greeting.h"
 #include "server/memory.h"
@@ -27,6 +28,9 @@ static request_handler *const handlers[NN_METHOD_COUNT] = {
     [NN_DAEMON_PING] = daemon_ping,
     [NN_DAEMON_STATUS] = daemon_status,
     [NN_MEMORY_CREATE] = memory_create,
+    [NN_CONSTANTS_CREATE] = constants_create,
+    [NN_CONSTANTS_CLAIM] = constants_fill,
+    [NN_CONSTANTS_UPLOAD] = constants_fill,
     [NN_MODEL_CREATE] = model_create,
     [NN_COMPILATION_CREATE] = compilation_create,
     [NN_COMPILATION_DESCRIBE] = compilation_describe,

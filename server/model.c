@@ -22,6 +22,7 @@ typedef int record_reader(const nnd_builder *builder, const json_object *record,
 static void destroy(nnd_object *object) {
     nnd_model *self = (nnd_model *)object;
     if (self->graph) nn_model_release(self->graph);
+    object_release(self->constants);
     for (model_link *link = self->subgraphs, *next; link; link = next) {
         next = link->next;
         object_release(link->model);
@@ -106,9 +107,20 @@ static int read_subgraph(const nnd_builder *self, uint32_t index, const json_obj
     return nn_model_set_subgraph(self->model->graph, index, link->model->graph, error);
 }
 
+static int read_large_value(const nnd_builder *self, uint32_t index, const json_object *fields,
+                            nn_error *error) {
+    uint32_t number = 0;
+    const nnd_constant *constant;
+    NN_TRY(nn_json_get_index(fields, "constant", &number, error));
+    NN_TRY(constants_get(self->model->constants, number, &constant, error));
+    return nn_model_refer_to_value(self->model->graph, index, constant->data, constant->offer.size,
+                                   constant->keeper, error);
+}
+
 static int read_value(const nnd_builder *self, uint32_t index, const json_object *fields,
                       nn_error *error) {
     nn_model *graph = self->model->graph;
+    if (nn_json_field(fields, "constant")) return read_large_value(self, index, fields, error);
     size_t element_size = nn_type(graph->operands[index].tensor.type)->size, length = 0;
     const void *data = NULL;
     NN_TRY(find_bytes(self, fields, element_size ? element_size : 1, &data, &length, error));
@@ -227,6 +239,9 @@ static int read_graph(const nnd_builder *self, nn_error *error) {
     const json_object *params = self->request->params;
     NN_TRY(nn_json_get_flag(params, "relaxed", &graph->relaxed, error));
     NN_TRY(nn_json_get_flag(params, "extended", &graph->extended, error));
+    if (nn_json_field(params, "constants"))
+        NN_TRY(client_find_named(self->request->client, params, OBJECT_CONSTANTS,
+                                 &self->model->constants, error));
     NN_TRY(read_records(self, "operands", NN_MAX_OPERANDS, read_operand, error));
     NN_TRY(read_records(self, "operations", NN_MAX_OPERATIONS, read_operation, error));
     NN_TRY(connect_operands(self, NULL, params, error));

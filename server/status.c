@@ -1,4 +1,5 @@
 #include "server/status.h"
+#include "server/archive.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -58,6 +59,7 @@ static void write_holdings(const nnd_service *service, const nnd_client *viewer,
     nn_json_put_number(models, "models", model_count);
     nn_json_put_number(models, "compilations", compilation_count);
     nn_json_put_number(models, "constant_bytes", payload_shared_bytes());
+    nn_json_put_number(models, "archived_bytes", archive_bytes());
 
     size_t resident_bytes = 0;
     uv_resident_set_memory(&resident_bytes);

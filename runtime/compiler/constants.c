@@ -29,7 +29,7 @@ typedef struct nn_file_read {
 } file_read;
 
 static bool maps_file(const nn_keeper *keeper) {
-    return keeper && keeper->mapping_size;
+    return keeper && keeper->mapping;
 }
 
 static void note_reading(nn_graph *graph, const nn_keeper *keeper) {
@@ -42,8 +42,7 @@ static void note_reading(nn_graph *graph, const nn_keeper *keeper) {
 
 void nn_leave_files(const nn_constant_work *work) {
     for (const file_read *file = work->files_read; file; file = file->earlier)
-        nn_pages_drop(file->keeper->mapping, file->keeper->mapping_size, file->keeper->mapping,
-                      file->keeper->mapping_size);
+        nn_keeper_drop_pages(file->keeper, file->keeper->mapping, file->keeper->mapping_size);
 }
 
 /* A page fault for each would cost a later plan more than all else that it does. */
@@ -88,9 +87,7 @@ void nn_return_constants(nn_graph *graph) {
     for (constant *lent; (lent = work->lent); work->lent = lent->next_lent) {
         lent->is_lent = false;
         if (!lent->lasts) lent->data = NULL;
-        if (maps_file(lent->keeper))
-            nn_pages_drop(lent->keeper->mapping, lent->keeper->mapping_size, lent->stored,
-                          lent->size);
+        nn_keeper_drop_pages(lent->keeper, lent->stored, lent->size);
     }
     nn_scratch_reset(&work->loans);
 }

@@ -8,11 +8,14 @@
 typedef struct resolver {
     nn_graph *graph;
     const nn_model *model;
-    nn_index_map values; /* By operand index. */
-    bool is_only_plan;   /* No other shapes or parameters can come. */
+    /* By operand index: an array if the stage uses much of the model, and otherwise a map. */
+    nn_value **array;
+    nn_index_map values;
+    bool is_only_plan; /* No other shapes or parameters can come. */
 } resolver;
 
 static nn_value **place_of(const resolver *state, const uint32_t *operand) {
+    if (state->array) return &state->array[*operand];
     return (nn_value **)nn_index_map_at(state->values, (nn_bytes){operand, sizeof *operand});
 }
 
@@ -98,8 +101,11 @@ void nn_resolve_stage(nn_graph *graph, const nn_model *model, const nn_stage *st
     for (uint32_t i = 0; i < stage->operation_count; i++)
         mentions += stage->operations[i].operation->inputs.count +
                     stage->operations[i].operation->outputs.count;
-    resolver state = {graph, model,
-                      nn_index_map_create(graph, nn_min(mentions, model->operand_count)), true};
+    resolver state = {graph, model, .is_only_plan = true};
+    if (model->operand_count <= 4 * mentions)
+        state.array = nn_graph_allocate(graph, model->operand_count, sizeof(nn_value *));
+    else
+        state.values = nn_index_map_create(graph, mentions);
 
     for (uint32_t i = 0; i < stage->input_count; i++) {
         const nn_port *port = &stage->inputs[i];

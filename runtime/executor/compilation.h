@@ -1,14 +1,8 @@
-/* What engines and compilations are made of, for the executor's own files. */
+/* What a compilation is made of, for the executor's own files. */
 #pragma once
 
+#include "runtime/executor/engine_parts.h"
 #include "runtime/executor/program.h"
-
-struct nn_engine {
-    nn_kernels kernels;
-    uint32_t threads;
-    nn_thread_pool *pool;
-    nn_weight_store *store;
-};
 
 struct nn_compilation {
     atomic_uint references;

@@ -1,6 +1,8 @@
+#include "runtime/executor/engine.h"
+
 #include <stdlib.h>
 
-#include "runtime/executor/compilation.h"
+#include "runtime/executor/engine_parts.h"
 #include "runtime/executor/resources.h"
 
 static const char *setting(const char *name) {

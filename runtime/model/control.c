@@ -42,18 +42,28 @@ static int refuse(const nn_allowance *allowance, size_t bytes, size_t used, nn_e
                    used, allowance->limit, others ? " for " : "", others ? others : "");
 }
 
-int nn_allowance_take(nn_allowance *allowance, size_t bytes, nn_error *error) {
-    if (!allowance) return 0;
+int nn_allowance_take_below(nn_allowance *allowance, const nn_allowance *paying, size_t bytes,
+                            nn_error *error) {
+    if (allowance == paying) return 0;
     size_t used = atomic_load(&allowance->used);
     do {
         if (used > allowance->limit || bytes > allowance->limit - used)
             return refuse(allowance, bytes, used, error);
     } while (!atomic_compare_exchange_weak(&allowance->used, &used, used + bytes));
-    int code = nn_allowance_take(allowance->parent, bytes, error);
+    int code = nn_allowance_take_below(allowance->parent, paying, bytes, error);
     if (code) atomic_fetch_sub(&allowance->used, bytes);
     return code;
 }
 
+void nn_allowance_return_below(nn_allowance *allowance, const nn_allowance *paying, size_t bytes) {
+    for (; allowance != paying; allowance = allowance->parent)
+        atomic_fetch_sub(&allowance->used, bytes);
+}
+
+int nn_allowance_take(nn_allowance *allowance, size_t bytes, nn_error *error) {
+    return nn_allowance_take_below(allowance, NULL, bytes, error);
+}
+
 void nn_allowance_return(nn_allowance *allowance, size_t bytes) {
-    for (; allowance; allowance = allowance->parent) atomic_fetch_sub(&allowance->used, bytes);
+    nn_allowance_return_below(allowance, NULL, bytes);
 }

@@ -37,6 +37,10 @@ typedef struct nn_allowance {
  * RESOURCE_EXHAUSTED_TRANSIENT if others may make room. */
 int nn_allowance_take(nn_allowance *allowance, size_t bytes, nn_error *error);
 void nn_allowance_return(nn_allowance *allowance, size_t bytes);
+/* The same for bytes that `paying`, the allowance or one of its parents, has already counted. */
+int nn_allowance_take_below(nn_allowance *allowance, const nn_allowance *paying, size_t bytes,
+                            nn_error *error);
+void nn_allowance_return_below(nn_allowance *allowance, const nn_allowance *paying, size_t bytes);
 
 /* For each turn of a loop that waits for another core. */
 static inline void nn_relax(void) {

@@ -26,6 +26,12 @@ nn_keeper *nn_keeper_retain(nn_keeper *keeper) {
     return keeper;
 }
 
+bool nn_keeper_try_retain(nn_keeper *keeper) {
+    unsigned count = keeper->references;
+    while (count && !atomic_compare_exchange_weak(&keeper->references, &count, count + 1)) continue;
+    return count;
+}
+
 void nn_keeper_release(nn_keeper *keeper) {
     if (keeper && atomic_fetch_sub(&keeper->references, 1) == 1) keeper->destroy(keeper);
 }

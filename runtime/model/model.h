@@ -18,7 +18,7 @@ typedef struct nn_keeper {
     void (*destroy)(struct nn_keeper *keeper);
     /* Set if the memory is a file's shared mapping, whose pages may be dropped once read. */
     const unsigned char *mapping;
-    atomic_size_t mapping_size;
+    size_t mapping_size;
 } nn_keeper;
 
 /* A keeper of `size` zeroed bytes, which it frees; NULL when out of memory. */
@@ -26,6 +26,8 @@ nn_keeper *nn_keeper_allocate(size_t size, void **bytes);
 /* Both accept NULL. */
 nn_keeper *nn_keeper_retain(nn_keeper *keeper);
 void nn_keeper_release(nn_keeper *keeper);
+/* For a list that keeps nothing alive: false if another thread is about to destroy it. */
+bool nn_keeper_try_retain(nn_keeper *keeper);
 
 typedef enum nn_lifetime {
     NN_TEMPORARY,

@@ -125,7 +125,8 @@ static void digests_follow_every_byte_and_the_stores_secret(void **state) {
 static void each_client_is_charged_once_for_what_all_share(void **state) {
     (void)state;
     nn_weight_store *store = new_store(0);
-    nn_allowance own = {.limit = MIB}, other = {.limit = MIB}, poor = {.limit = 150 * KIB};
+    nn_allowance all = {.limit = 200 * KIB}, own = {.limit = MIB, &all};
+    nn_allowance other = {.limit = MIB, &all}, poor = {.limit = 150 * KIB, &all};
     sample samples[] = {{{store, &own}}, {{store, &own}}, {{store, &other}}, {{store, &poor}}};
     for (size_t i = 0; i < 4; i++) {
         samples[i].count = 2, samples[i].size = 100 * KIB;
@@ -139,10 +140,11 @@ static void each_client_is_charged_once_for_what_all_share(void **state) {
     release(&samples[0]);
     assert_int_equal(own.used, 200 * KIB);
     release(&samples[1]);
-    assert_true(own.used == 0 && run(&samples[2]));
+    assert_true(own.used == 0 && all.used == 200 * KIB && run(&samples[2]));
     release(&samples[2]);
     report = nn_weight_store_describe(store);
-    assert_true(report.images == 0 && report.bytes == 0 && report.resident_bytes == 0);
+    assert_true(all.used == 0 && report.images == 0 && report.bytes == 0 &&
+                report.resident_bytes == 0);
     nn_weight_store_destroy(store);
 }
 

@@ -9,14 +9,15 @@ static void reset_nonce(nn_hasher *hasher) {
     umac128_set_nonce(&hasher->state, 1, &(uint8_t){0});
 }
 
-int nn_hasher_init(nn_hasher *hasher, nn_error *error) {
-    uint8_t key[UMAC_KEY_SIZE];
-    if (getentropy(key, sizeof key) != 0)
-        return nn_fail(error, ANEURALNETWORKS_OP_FAILED, "the system gives no random bytes: %s",
-                       strerror(errno));
-    umac128_set_key(&hasher->state, key);
+int nn_draw_key(nn_hasher_key *key, nn_error *error) {
+    if (getentropy(key, sizeof *key) == 0) return 0;
+    return nn_fail(error, ANEURALNETWORKS_OP_FAILED, "the system gives no random bytes: %s",
+                   strerror(errno));
+}
+
+void nn_hasher_init(nn_hasher *hasher, const nn_hasher_key *key) {
+    umac128_set_key(&hasher->state, key->bytes);
     reset_nonce(hasher);
-    return 0;
 }
 
 void nn_hash(nn_hasher *hasher, const void *data, size_t length) {

@@ -1,7 +1,7 @@
 /* Digests, which stand for bytes.
  *
- * They are UMAC-128 under a secret key, and never leave the process. So nobody can make two inputs
- * meet, except with a chance of about 2^-120, and yet hashing is about as fast as copying. */
+ * They are UMAC-128, which is about as fast as copying. Inputs that were chosen without knowing the
+ * key have equal digests with a chance of about 2^-120. */
 #pragma once
 
 #include <nettle/umac.h>
@@ -17,8 +17,12 @@ typedef struct nn_hasher {
     struct umac128_ctx state;
 } nn_hasher;
 
-/* Draws a new key. */
-int nn_hasher_init(nn_hasher *hasher, nn_error *error);
+typedef struct nn_hasher_key {
+    uint8_t bytes[UMAC_KEY_SIZE];
+} nn_hasher_key;
+
+int nn_draw_key(nn_hasher_key *key, nn_error *error);
+void nn_hasher_init(nn_hasher *hasher, const nn_hasher_key *key);
 void nn_hash(nn_hasher *hasher, const void *data, size_t length);
 /* The digest of all that was hashed since the last one. */
 nn_digest nn_hash_end(nn_hasher *hasher);

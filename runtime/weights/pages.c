@@ -9,8 +9,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "runtime/model/control.h"
-
 enum { HUGE_PAGE = 2 << 20 };
 /* About what the same bytes cost as small pages. */
 enum { SLOW_HUGE_PAGE_NS = 1200000 };
@@ -100,6 +98,21 @@ unsigned char *nn_pages_in_file(size_t size, const char *directory) {
     return pages;
 }
 
+static bool write_at(int file, const unsigned char *data, size_t size, size_t offset) {
+    for (ssize_t written; size; data += written, size -= (size_t)written, offset += (size_t)written)
+        if ((written = pwrite(file, data, size, (off_t)offset)) <= 0) return false;
+    return true;
+}
+
+const unsigned char *nn_pages_copy_to_file(const void *data, size_t size, const char *directory) {
+    int file = create_file(mapped_size(size), directory);
+    if (file < 0) return NULL;
+    const unsigned char *pages =
+        write_at(file, data, size, 0) ? map_file(file, mapped_size(size), PROT_READ) : NULL;
+    close(file);
+    return pages;
+}
+
 void nn_pages_free(unsigned char *pages, size_t size) {
     munmap(pages, mapped_size(size));
 }
@@ -122,7 +135,7 @@ bool nn_pages_move_to_file(unsigned char *pages, size_t size, const char *direct
     size_t done = 0;
     for (size_t piece; copy && done < size; done += piece) {
         piece = size - done < HUGE_PAGE ? size - done : HUGE_PAGE;
-        if (pwrite(file, pages + done, piece, (off_t)done) != (ssize_t)piece ||
+        if (!write_at(file, pages + done, piece, done) ||
             mremap(copy + done, piece, piece, MREMAP_MAYMOVE | MREMAP_FIXED, pages + done) ==
                 MAP_FAILED) {
             munmap(copy + done, size - done);
@@ -158,4 +171,9 @@ void nn_pages_drop(const unsigned char *mapping, size_t size, const void *data, 
     size_t end = (start + length + reach + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     start = start > reach ? (start - reach) / HUGE_PAGE * HUGE_PAGE : 0;
     advise(mapping + start, (end < size ? end : size) - start, MADV_DONTNEED);
+}
+
+void nn_keeper_drop_pages(const nn_keeper *keeper, const void *data, size_t length) {
+    if (keeper && keeper->mapping)
+        nn_pages_drop(keeper->mapping, keeper->mapping_size, data, length);
 }

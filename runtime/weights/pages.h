@@ -4,13 +4,14 @@
  * A scratch file has no name, so nobody can truncate or rewrite it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "runtime/model/model.h"
 
 /* Both give zeroed, writable, page-aligned bytes, or NULL. `directory` may be NULL; if it cannot
  * take the file, TMPDIR or /var/tmp does. */
 unsigned char *nn_pages_in_memory(size_t size);
 unsigned char *nn_pages_in_file(size_t size, const char *directory);
+/* A read-only copy in a scratch file, or NULL. */
+const unsigned char *nn_pages_copy_to_file(const void *data, size_t size, const char *directory);
 void nn_pages_free(unsigned char *pages, size_t size);
 
 /* How far pages in memory are ready to be written. It starts as zeros. */
@@ -40,3 +41,5 @@ void nn_pages_evict(const void *data, size_t length);
 /* Takes them out of the process, with those of the mapping that reading them brought in too. The
  * kernel may cache them while it has memory to spare. */
 void nn_pages_drop(const unsigned char *mapping, size_t size, const void *data, size_t length);
+/* The same for any bytes, if their keeper, which may be NULL, maps a file. */
+void nn_keeper_drop_pages(const nn_keeper *keeper, const void *data, size_t length);

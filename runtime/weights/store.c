@@ -47,12 +47,15 @@ __attribute__((constructor)) static void watch_for_forks(void) {
 
 int nn_weight_store_create(size_t memory_budget, const char *scratch_directory,
                            nn_weight_store **store, nn_error *error) {
+    nn_hasher_key secret;
+    NN_TRY(nn_draw_key(&secret, error));
     size_t length = scratch_directory ? strlen(scratch_directory) : 0;
     nn_weight_store *made = *store = calloc(1, sizeof *made + length + 1);
     if (!made) return nn_out_of_memory(error);
     if (length) memcpy(made->scratch_directory, scratch_directory, length + 1);
     nn_budget_init(&made->budget, memory_budget, made->scratch_directory);
-    return nn_hasher_init(&made->hasher, error);
+    nn_hasher_init(&made->hasher, &secret);
+    return 0;
 }
 
 void nn_weight_store_destroy(nn_weight_store *store) {
@@ -81,21 +84,28 @@ static holder **link_to_holder(packing *held, const nn_weight_account *account) 
     return link;
 }
 
-static bool is_charged_to(const packing *held, const nn_allowance *allowance) {
-    for (const holder *each = held->holders; each; each = each->next)
-        if (each->account->allowance == allowance) return true;
-    return false;
+static bool draws_on(const nn_allowance *allowance, const nn_allowance *wider) {
+    while (allowance && allowance != wider) allowance = allowance->parent;
+    return allowance;
+}
+
+/* The narrowest of the allowance and its parents that already pays for the packing, or NULL. */
+static const nn_allowance *payer(const packing *held, const nn_allowance *allowance) {
+    for (; allowance; allowance = allowance->parent)
+        for (const holder *each = held->holders; each; each = each->next)
+            if (draws_on(each->account->allowance, allowance)) return allowance;
+    return NULL;
 }
 
 /* With the lock. */
 static int hold(nn_weight_account *account, packing *held, nn_error *error) {
     holder **link = link_to_holder(held, account);
     if (!*link) {
-        size_t charge = is_charged_to(held, account->allowance) ? 0 : held->extent.size;
-        NN_TRY(nn_allowance_take(account->allowance, charge, error));
+        const nn_allowance *paying = payer(held, account->allowance);
+        NN_TRY(nn_allowance_take_below(account->allowance, paying, held->extent.size, error));
         *link = calloc(1, sizeof **link);
         if (!*link) {
-            nn_allowance_return(account->allowance, charge);
+            nn_allowance_return_below(account->allowance, paying, held->extent.size);
             return nn_out_of_memory(error);
         }
         (*link)->account = account;
@@ -112,8 +122,8 @@ static void let_go(nn_weight_account *account, packing *held) {
     *link = own->next;
     free(own);
     account->bytes -= held->extent.size;
-    if (!is_charged_to(held, account->allowance))
-        nn_allowance_return(account->allowance, held->extent.size);
+    nn_allowance_return_below(account->allowance, payer(held, account->allowance),
+                              held->extent.size);
 }
 
 int nn_weights_find(nn_weight_account *account, nn_digest key, nn_extent **found, nn_error *error) {

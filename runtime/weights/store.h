@@ -26,7 +26,7 @@ nn_budget *nn_weight_store_budget(nn_weight_store *store);
 const nn_hasher *nn_weight_store_hasher(const nn_weight_store *store);
 
 /* One compilation's dealings with the store. An allowance is charged once for a packing, however
- * many of its accounts hold it, and however often. */
+ * many accounts of its own or of narrower allowances hold it. */
 typedef struct nn_weight_account {
     nn_weight_store *store;
     nn_allowance *allowance;

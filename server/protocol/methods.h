@@ -6,6 +6,9 @@
     X(DAEMON_PING, "daemon.ping")                                                                  \
     X(DAEMON_STATUS, "daemon.status")                                                              \
     X(MEMORY_CREATE, "memory.create")                                                              \
+    X(CONSTANTS_CREATE, "constants.create")                                                        \
+    X(CONSTANTS_CLAIM, "constants.claim")                                                          \
+    X(CONSTANTS_UPLOAD, "constants.upload")                                                        \
     X(MODEL_CREATE, "model.create")                                                                \
     X(COMPILATION_CREATE, "compilation.create")                                                    \
     X(COMPILATION_DESCRIBE, "compilation.describe")                                                \

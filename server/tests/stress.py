@@ -80,6 +80,7 @@ def resting_levels(daemon: Daemon, most_threads: int) -> dict[str, int]:
     def holds_nothing() -> bool:
         status = daemon.status()
         held = status["engine"]["weight_bytes"] + status["models"]["constant_bytes"]
+        held += status["models"]["archived_bytes"]
         return len(status["clients"]) == 1 and not held and not status["queue"]["running"]
 
     wait_until(lambda: daemon.process_figure("Threads") <= most_threads)

@@ -33,6 +33,14 @@ def conversations():
         call("object.release", handle=2),
         call("execution.compute", execution=4, timeout_ns=99999999, loop_timeout_ns=1000),
     ]
+    referring = addition([1, 2])
+    referring["operands"][1]["value"] = {"constant": 0}
+    yield [
+        call("constants.create", struct.pack("<QQ", 8, 0)),
+        call("constants.claim", bytes(16), constants=1),
+        call("constants.upload", floats([1, 2]), constants=1),
+        call("model.create", **referring, constants=1),
+    ]
     channels = {"axis": 0, "scales": {"length": 8}, "zero_points": {"offset": 8, "length": 8}}
     operands = [
         tensor(2, kind="TENSOR_QUANT8_ASYMM_PER_CHANNEL", channels=channels),

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bindings/c/remote/constants.h"
+#include "runtime/weights/pages.h"
 #include "server/protocol/placement.h"
 
 typedef struct uploaded_model {
@@ -16,11 +18,12 @@ typedef struct upload {
     nn_link *link;
     const char *priority;
     const nn_control *control;
-    uploaded_model *all;
+    nn_constant_list constants;
+    uploaded_model *all, **end; /* Each after those that it refers to. */
     void *by_model; /* A search tree, so that a model with many referrers travels once. */
 } upload;
 
-/* The payload of model.create: the constants, straight from where they lie, then the records. */
+/* The payload of model.create: the smaller constants, from where they lie, then the records. */
 typedef struct model_package {
     struct iovec *parts;
     size_t part_count, size;
@@ -35,9 +38,9 @@ static int compare_models(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static uint32_t handle_of(const upload *self, const nn_model *model) {
+static const uploaded_model *entry_of(const upload *self, const nn_model *model) {
     uploaded_model **found = tfind(&(uploaded_model){model}, &self->by_model, compare_models);
-    return found ? (*found)->handle : 0;
+    return found ? *found : NULL;
 }
 
 static json_object *describe_range(size_t offset, size_t length) {
@@ -79,11 +82,14 @@ static json_object *describe_operand(const upload *self, model_package *package,
     if (tensor->zero_point)
         nn_json_put(record, "zero_point", json_object_new_int(tensor->zero_point));
     if (tensor->channels) nn_json_put(record, "channels", describe_channels(package, tensor));
-    if (operand->lifetime == NN_CONSTANT)
+    uint32_t number;
+    if (nn_find_constant(&self->constants, operand, &number))
+        nn_json_put(record, "value", nn_params_with("constant", number));
+    else if (operand->lifetime == NN_CONSTANT)
         nn_json_put(record, "value", add_bytes(package, tensor->data, nn_tensor_bytes(tensor)));
     if (operand->lifetime == NN_NO_VALUE) nn_json_put_flag(record, "omitted", true);
     if (operand->lifetime == NN_SUBGRAPH)
-        nn_json_put_number(record, "model", handle_of(self, tensor->data));
+        nn_json_put_number(record, "model", entry_of(self, tensor->data)->handle);
     return record;
 }
 
@@ -102,6 +108,17 @@ static bool write_record(model_package *package, json_object *record) {
                    fputc('\n', package->records) != EOF;
     json_object_put(record);
     return written;
+}
+
+/* Small constants have brought a file's pages into memory, each with many neighbours. */
+static void leave_files(const nn_model *model) {
+    const nn_keeper *last = NULL;
+    for (uint32_t i = 0; i < model->operand_count; i++) {
+        const nn_keeper *keeper = model->operands[i].keeper;
+        if (!keeper || !keeper->mapping || keeper == last) continue;
+        nn_keeper_drop_pages(keeper, keeper->mapping, keeper->mapping_size);
+        last = keeper;
+    }
 }
 
 static int send_model(const upload *self, const nn_model *model, uint32_t *handle,
@@ -126,6 +143,7 @@ static int send_model(const upload *self, const nn_model *model, uint32_t *handl
         nn_json_put(params, "operations",
                     describe_range(package.size + operands_length, text_length - operands_length));
         nn_json_put_ends(params, model->inputs, model->outputs);
+        if (self->constants.handle) nn_json_put_number(params, "constants", self->constants.handle);
         nn_json_put_flag(params, "relaxed", model->relaxed);
         nn_json_put_flag(params, "extended", model->extended);
         nn_json_put_text(params, "priority", self->priority);
@@ -134,35 +152,45 @@ static int send_model(const upload *self, const nn_model *model, uint32_t *handl
                                 .control = self->control};
         code = nn_link_create_object(self->link, &exchange, handle, error);
     }
+    leave_files(model);
     free(text);
     free(package.parts);
     return code;
 }
 
-static int send_with_subgraphs(upload *self, const nn_model *model, uint32_t *handle,
-                               nn_error *error) {
+static int list_models(upload *self, const nn_model *model, nn_error *error) {
     for (uint32_t i = 0; i < model->operand_count; i++) {
         const nn_model *subgraph = model->operands[i].tensor.data;
-        if (model->operands[i].lifetime != NN_SUBGRAPH || handle_of(self, subgraph)) continue;
-        uploaded_model *entry = malloc(sizeof *entry);
+        if (model->operands[i].lifetime != NN_SUBGRAPH || entry_of(self, subgraph)) continue;
+        NN_TRY(list_models(self, subgraph, error));
+        uploaded_model *entry = *self->end = malloc(sizeof *entry);
         if (!entry) return nn_out_of_memory(error);
-        *entry = (uploaded_model){.model = subgraph, .next = self->all};
-        self->all = entry;
+        *entry = (uploaded_model){.model = subgraph};
+        self->end = &entry->next;
         if (!tsearch(entry, &self->by_model, compare_models)) return nn_out_of_memory(error);
-        NN_TRY(send_with_subgraphs(self, subgraph, &entry->handle, error));
     }
+    return nn_list_constants(&self->constants, model, error);
+}
+
+static int send_all(upload *self, const nn_model *model, uint32_t *handle, nn_error *error) {
+    NN_TRY(list_models(self, model, error));
+    NN_TRY(nn_send_constants(&self->constants, self->link, self->priority, self->control, error));
+    for (uploaded_model *entry = self->all; entry; entry = entry->next)
+        NN_TRY(send_model(self, entry->model, &entry->handle, error));
     return send_model(self, model, handle, error);
 }
 
 int nn_upload_model(nn_link *link, const nn_model *model, const char *priority,
                     const nn_control *control, uint32_t *handle, nn_error *error) {
-    upload self = {link, priority, control};
-    int code = send_with_subgraphs(&self, model, handle, error);
+    upload self = {link, priority, control, .end = &self.all};
+    int code = send_all(&self, model, handle, error);
     for (uploaded_model *entry = self.all, *next; entry; entry = next) {
         next = entry->next;
         nn_link_release_object(link, entry->handle);
         tdelete(entry, &self.by_model, compare_models);
         free(entry);
     }
+    nn_link_release_object(link, self.constants.handle);
+    free(self.constants.items);
     return code;
 }

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 #include "bindings/c/tests/daemon_process.h"
@@ -193,12 +194,39 @@ static void past_the_daemons_limits_tensors_travel_by_socket(void **state) {
     dense_free(&model);
 }
 
+/* The daemon writes whatever is uploaded to a file. */
+static size_t bytes_written_by_daemon(void) {
+    char path[64], text[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/io", server.pid);
+    FILE *figures = fopen(path, "r");
+    if (!figures) skip(); /* The kernel keeps no such account. */
+    assert_true(fread(text, 1, sizeof text - 1, figures));
+    fclose(figures);
+    return strtoull(strstr(text, "wchar:") + strlen("wchar:"), NULL, 10);
+}
+
+static void weights_that_the_daemon_has_do_not_travel_again(void **state) {
+    const size_t size = sizeof(float) * DENSE_MAX_SIZE * DENSE_MAX_SIZE;
+    const uint32_t seeds[] = {1, 1, 2}, distinct[] = {1, 1, 2};
+    dense models[3];
+    for (size_t i = 0; i < 3; i++) {
+        models[i] = dense_compile(DENSE_MAX_SIZE, seeds[i], MEDIUM);
+        assert_int_equal(dense_run(&models[i], 1, NULL), 0);
+        assert_int_equal(bytes_written_by_daemon() / size, distinct[i]);
+        assert_int_equal(daemon_figure("/models/archived_bytes"), distinct[i] * size);
+        assert_int_equal(daemon_figure("/engine/cache_misses"), distinct[i]);
+    }
+    for (size_t i = 0; i < 3; i++) dense_free(&models[i]);
+    daemon_await_figure("/models/archived_bytes", 0);
+}
+
 #define WITH_DAEMON(test) cmocka_unit_test_setup_teardown(test, start, stop)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_DAEMON(threads_share_one_connection),
         WITH_DAEMON(the_daemon_keeps_no_model_after_compiling),
+        WITH_DAEMON(weights_that_the_daemon_has_do_not_travel_again),
         WITH_DAEMON(a_forked_child_connects_anew),
         WITH_DAEMON(sealed_memory_is_read_in_place_and_other_memory_copied),
         WITH_DAEMON(cancelling_stops_the_work),
