@@ -84,7 +84,7 @@ static const nn_operand_rule pad_v2_inputs[] = {
 };
 static const nn_operand_rule pad_by_tensor_inputs[] = {
     {"input", NN_T, NN_ANY_RANK},
-    {"paddings", NN_I32, NN_RANK(2), NN_STEERS},
+    {"paddings", NN_I32, NN_RANK(2), NN_STEERS | NN_PER_AXIS},
     {"value", NN_T, NN_ANY_RANK, NN_STEERS | NN_SAME_QUANTIZATION},
 };
 static const nn_form pad_v2_forms[] = {
