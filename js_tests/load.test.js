@@ -46,11 +46,12 @@ describe('load', () => {
     await assert.rejects(load(bytes, { priority: 'top' }), badData(/'low', 'medium', 'high'/));
   });
 
-  it('notices a buffer that is detached while it loads', async () => {
-    const { buffer } = new Uint8Array(3 << 20);
-    const loading = load(buffer);
-    structuredClone(buffer, { transfer: [buffer] });
-    await assert.rejects(loading, badData(/detached/));
+  it('has read a buffer by the time that it returns', async () => {
+    const bytes = new Uint8Array(3 << 20);
+    bytes.set(sumAndDifference());
+    const loading = load(bytes);
+    structuredClone(bytes.fill(0).buffer, { transfer: [bytes.buffer] });
+    assert.deepEqual(valuesOf(await (await loading).run([a, b])), SUM_AND_DIFFERENCE);
   });
 
   it('gives inputs the shapes asked for', async () => {

@@ -107,13 +107,6 @@ void cli_compile_model(cli_model *model) {
         cli_check(
             ANeuralNetworksCompilation_setPreference(compilation, ANEURALNETWORKS_PREFER_LOW_POWER),
             NULL);
-    if (options->cache_directory) {
-        /* Entries are matched by content, so the token need not tell models apart. */
-        static const uint8_t token[ANEURALNETWORKS_BYTE_SIZE_OF_CACHE_TOKEN];
-        cli_check(
-            ANeuralNetworksCompilation_setCaching(compilation, options->cache_directory, token),
-            NULL);
-    }
     cli_check(ANeuralNetworksCompilation_finish(compilation), NULL);
     nnapid_tflite_free(model->file);
     model->file = NULL;

@@ -10,6 +10,7 @@ typedef struct stage {
     const nn_program *program;
     nn_frame *frame;
     const nn_operation *operation;
+    nn_program_runner *run_body;
     const nn_run *run;
     nn_buffer **outputs;
 } stage;
@@ -33,7 +34,7 @@ static int invoke(const stage *self, const nn_tensor *reference, const nn_tensor
     for (uint32_t i = 0; i < callee->input_count; i++) frame->buffers[i].tensor = inputs[i];
     for (uint32_t i = 0; i < callee->output_count; i++)
         frame->slots[callee->input_count + i] = outputs[i];
-    int result = nn_program_run(callee, frame, self->run);
+    int result = self->run_body(callee, frame, self->run);
     nn_frame_return(callee, frame);
     return result;
 }
@@ -148,8 +149,12 @@ static int gather_operands(stage *self, bool copies_inputs) {
 }
 
 int nn_run_dynamic_stage(const nn_program *program, nn_frame *frame, const nn_operation *operation,
-                         const nn_run *run) {
-    stage self = {.program = program, .frame = frame, .operation = operation, .run = run};
+                         nn_program_runner *run_body, const nn_run *run) {
+    stage self = {.program = program,
+                  .frame = frame,
+                  .operation = operation,
+                  .run_body = run_body,
+                  .run = run};
     const nn_definition *definition = operation->definition;
     nn_scratch_reset(&frame->scratch);
     NN_TRY(gather_operands(&self, definition->compute != NULL));

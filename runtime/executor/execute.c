@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/executor/compilation.h"
+#include "runtime/executor/run_program.h"
 
 #define BAD_DATA(error, ...) nn_fail(error, ANEURALNETWORKS_BAD_DATA, __VA_ARGS__)
 

@@ -3,8 +3,6 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "runtime/executor/dynamic_stage.h"
-
 static int by_model(const void *a, const void *b) {
     uintptr_t first = (uintptr_t)((const nn_program *)a)->model;
     uintptr_t second = (uintptr_t)((const nn_program *)b)->model;
@@ -160,24 +158,4 @@ void nn_frame_return(nn_program *program, nn_frame *frame) {
     frame->next_idle = program->idle;
     program->idle = frame;
     pthread_mutex_unlock(&program->lock);
-}
-
-int nn_program_run(nn_program *program, nn_frame *frame, const nn_run *run) {
-    const nn_partition *partition = &program->partition;
-    for (uint32_t i = 0; i < partition->stage_count; i++) {
-        const nn_stage *stage = &partition->stages[i];
-        NN_TRY(stage->is_dynamic
-                   ? nn_run_dynamic_stage(program, frame, stage->operations->operation, run)
-                   : nn_plan_cache_run(&program->caches[i], frame->slots, &frame->scratch, run));
-    }
-    /* In a model with no operation, every output is one of the inputs. */
-    for (uint32_t i = 0; !partition->stage_count && i < program->output_count; i++) {
-        const nn_tensor *input =
-            &frame->slots[partition->slots[program->model->outputs.items[i]]]->tensor;
-        if (input->omitted)
-            return nn_fail(run->error, ANEURALNETWORKS_BAD_DATA, "output %u is an omitted input",
-                           i);
-        NN_TRY(nn_buffer_assign(frame->slots[program->input_count + i], input, run));
-    }
-    return 0;
 }

@@ -44,5 +44,3 @@ nn_program *nn_program_of(const nn_program_set *set, const nn_model *model);
 
 int nn_frame_take(nn_program *program, nn_frame **frame, nn_error *error);
 void nn_frame_return(nn_program *program, nn_frame *frame);
-
-int nn_program_run(nn_program *program, nn_frame *frame, const nn_run *run);

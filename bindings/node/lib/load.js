@@ -1,7 +1,6 @@
 'use strict';
 
 const { resolve } = require('node:path');
-const { setImmediate: nextTurn } = require('node:timers/promises');
 const { isAnyArrayBuffer } = require('node:util').types;
 
 const check = require('./checks');
@@ -36,7 +35,6 @@ const PREFERENCES = {
   fast: codes.PREFER_FAST_SINGLE_ANSWER,
   sustained: codes.PREFER_SUSTAINED_SPEED,
 };
-const BYTES_COPIED_PER_TURN = 1 << 20;
 
 /** @param {unknown} shape */
 function rankAndSizes(shape) {
@@ -51,7 +49,7 @@ function readOptions(options) {
   for (const key of Object.keys(check.object(options, 'the options'))) {
     check.choice(key, 'an option', DEFAULTS);
   }
-  const { batchSize, shapes, device, cacheDir } = options;
+  const { batchSize, shapes, device } = options;
   if (shapes && batchSize) throw badData('give either shapes or batchSize, not both');
   return {
     shapes: Uint32Array.from(check.list(shapes ?? [], 'shapes', rankAndSizes).flat()),
@@ -61,7 +59,6 @@ function readOptions(options) {
     priority: check.choice(options.priority ?? DEFAULTS.priority, 'priority', PRIORITIES),
     preference: check.choice(options.preference ?? DEFAULTS.preference, 'preference', PREFERENCES),
     devices: devicesNamed(device === undefined ? undefined : [device]),
-    cacheDir: cacheDir === undefined ? undefined : resolve(check.path(cacheDir, 'cacheDir')),
     reconnectTimeout: check.milliseconds(
       options.reconnectTimeout ?? DEFAULTS.reconnectTimeout,
       'reconnectTimeout',
@@ -79,41 +76,21 @@ function createCompilation(model, settings) {
   native.setPrecision(compilation, settings.precision);
   native.setPriority(compilation, settings.priority);
   native.setPreference(compilation, settings.preference);
-  if (settings.cacheDir) {
-    // Entries are matched by content, so any token serves.
-    const token = new Uint8Array(codes.BYTE_SIZE_OF_CACHE_TOKEN);
-    native.setCaching(compilation, settings.cacheDir, token);
-  }
   return compilation;
-}
-
-/**
- * Another thread reads the copy, which nobody can detach. A large model takes many turns to copy.
- * @param {Uint8Array} bytes
- */
-async function copyPrivately(bytes) {
-  const copy = new Uint8Array(bytes.length);
-  for (let offset = 0; offset < copy.length; offset += BYTES_COPIED_PER_TURN) {
-    if (offset > 0) await nextTurn();
-    if (bytes.length !== copy.length) {
-      throw badData("the model's buffer was detached or resized while it was loading");
-    }
-    copy.set(bytes.subarray(offset, offset + BYTES_COPIED_PER_TURN), offset);
-  }
-  return copy;
 }
 
 /**
  * @param {unknown} source
  * @param {ReturnType<typeof readOptions>} settings
  */
-async function importModel(source, { shapes, batchSize }) {
+function importModel(source, { shapes, batchSize }) {
   if (typeof source === 'string' || source instanceof URL) {
     return native.openTflite(resolve(check.path(source, 'the model')), shapes, batchSize);
   }
   const view = isAnyArrayBuffer(source) ? new Uint8Array(source) : source;
   if (!ArrayBuffer.isView(view)) throw check.mustBe('the model', 'a path or a buffer', source);
-  return native.readTflite(await copyPrivately(bytesOf(view)), shapes, batchSize);
+  // Another thread reads the copy, which nobody can change or detach.
+  return native.readTflite(bytesOf(view).slice(), shapes, batchSize);
 }
 
 /**
