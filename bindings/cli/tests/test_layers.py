@@ -150,7 +150,7 @@ def test_a_library_that_gets_a_model_wrong_is_told_which_layer(nnapi, from_model
     assert failures(LD_PRELOAD="./faulty.so") == {"layers/model_2_tanh"}
 
 
-@pytest.mark.parametrize("axis", [0])
+@pytest.mark.parametrize("axis", [None, 0])
 def test_quantized_layers_are_plain_nnapi_with_its_usual_tolerance(from_model, axis):
     x = quantized(X, np.int8)
     weights = quantized(WEIGHTS, np.int8, axis=axis, symmetric=True)
@@ -168,6 +168,8 @@ def test_quantized_layers_are_plain_nnapi_with_its_usual_tolerance(from_model, a
 def test_from_model_names_what_went_wrong_and_keeps_a_users_spec(nnapi, from_model, capsys):
     assert from_model([three_layers()], [noise(2, 3)]) == 1
     assert "0.npy is float32 [2, 3], but input" in capsys.readouterr().err
+    assert from_model([three_layers()], [X], "--signature", "decode") == 1
+    assert "decode" in capsys.readouterr().err
     assert from_model([three_layers()], [X], "--nnapi", "/nowhere") == 1
     assert "needs nnapid's command /nowhere" in capsys.readouterr().err
     nnapi.write("model.mod.py", b"# Mine.")

@@ -18,6 +18,7 @@ from .layer_spec import LayerSpec
 
 # Options that go to `nnapi record` as they are.
 _VALUES = {
+    "signature": "use this entry of the file, not its first",
     "shape": "replace an input's shape; give it once for each, in order",
     "mean": "subtract this from a picture's pixels",
     "std": "then divide by this",
