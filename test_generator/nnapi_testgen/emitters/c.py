@@ -132,7 +132,7 @@ def _type_code(operand_type: OperandType) -> str:
 def _operation(operation: Operation, wrong: Misuses | None) -> str:
     name = operation.name
     prefix = "NNAPID_" if name in extension_operations() else "ANEURALNETWORKS_"
-    code = operation.code or UNDECLARED_OPERATIONS.get(name, prefix + name)
+    code = operation.code or UNDECLARED_OPERATIONS.get(name) or prefix + name
     parts = [str(code), _indexes(operation.inputs), _indexes(operation.outputs), _string(name)]
     if operation.code:
         parts.append(".isVendors = true")

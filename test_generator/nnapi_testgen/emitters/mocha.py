@@ -183,7 +183,7 @@ class _Source:
             is_dynamic = case.has_dynamic_outputs and graph is case.main and index in graph.outputs
             yield from self._operand(model, index, operand, is_dynamic)
         for each in graph.operations:
-            code = each.code or UNDECLARED_OPERATIONS.get(each.name, f"nn.{each.name}")
+            code = each.code or UNDECLARED_OPERATIONS.get(each.name) or f"nn.{each.name}"
             yield f"{model}.addOperation({code}, {list(each.inputs)}, {list(each.outputs)});"
         yield f"{model}.identifyInputsAndOutputs({list(graph.inputs)}, {list(graph.outputs)});"
         if case.is_relaxed and graph is case.main:
