@@ -325,7 +325,7 @@ bool nn_fold_constants(nn_graph *graph, nn_node *node) {
         written += nn_tensor_bytes(&node->outputs[i]->tensor);
         are_small &= nn_is_small(node->outputs[i]);
     }
-    if (node->definition ? node->definition->is_view : node->fusion.kind == NN_FUSED_VIEW) {
+    if (nn_node_is_view(node)) {
         node->outputs[0]->tensor.data = node->inputs[0]->tensor.data;
         node->outputs[0]->constant = node->inputs[0]->constant;
         detach(graph, node);

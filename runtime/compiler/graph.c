@@ -86,6 +86,30 @@ nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label,
     return node;
 }
 
+nn_node *nn_graph_add_copy(nn_graph *graph, nn_node *before, nn_value *input, nn_value *output) {
+    return nn_graph_add_fused(graph, before, "RESHAPE", (nn_fusion){NN_FUSED_VIEW}, &input, 1,
+                              &output, 1);
+}
+
+static bool are_alike(const nn_tensor *a, const nn_tensor *b) {
+    return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point &&
+           a->channels == b->channels && nn_shape_equal(&a->shape, &b->shape);
+}
+
+void nn_node_skip_copies(nn_node *node) {
+    enum { MOST_SKIPPED = 4 }; /* Passes go forward, so longer chains have been shortened. */
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        nn_value *value = node->inputs[i];
+        nn_value *source = value;
+        for (int step = 0; step < MOST_SKIPPED && nn_node_is_view(source->producer); step++) {
+            source = source->producer->inputs[0];
+            if (nn_is_constant(source) || source->tensor.type != value->tensor.type) break;
+            if (nn_node_is_view(node) || are_alike(&source->tensor, &value->tensor))
+                nn_node_set_input(node, i, source);
+        }
+    }
+}
+
 bool nn_node_rematch(nn_graph *graph, nn_node *node) {
     nn_call call = nn_node_glance(graph, node);
     if (nn_match_signature(&call)) return false;
@@ -116,16 +140,21 @@ void nn_graph_absorb(nn_graph *graph, nn_node *node, nn_node *reader) {
     nn_graph_remove(graph, reader);
 }
 
+bool nn_node_is_used(const nn_node *node) {
+    for (uint32_t i = 0; i < node->output_count; i++) {
+        const nn_value *output = node->outputs[i];
+        if (output->producer == node && (output->reader_count || output->is_output)) return true;
+    }
+    return false;
+}
+
 void nn_graph_tidy(nn_graph *graph) {
+    for (nn_node *node = graph->first; node; node = node->next) nn_node_skip_copies(node);
     for (nn_node *node = graph->last; node; node = node->previous) {
-        bool used = false;
-        for (uint32_t i = 0; i < node->input_count; i++) node->inputs[i]->twin = NULL;
-        for (uint32_t i = 0; i < node->output_count; i++) {
-            nn_value *output = node->outputs[i];
-            output->twin = NULL;
-            used |= output->producer == node && (output->reader_count || output->is_output);
-        }
-        if (!used) nn_graph_remove(graph, node);
+        /* The outputs follow the inputs. */
+        for (uint32_t i = 0; i < node->input_count + node->output_count; i++)
+            node->inputs[i]->twin = NULL;
+        if (!nn_node_is_used(node)) nn_graph_remove(graph, node);
     }
     graph->has_changed = false;
 }

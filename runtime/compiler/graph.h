@@ -38,7 +38,7 @@ typedef enum nn_fusion_kind {
     NN_FUSED_RESIZE_SEARCH, /* A bilinear resize and ARGMAX. */
     NN_FUSED_TABLE,         /* Element-wise rows, from bytes to bytes. */
     NN_FUSED_SWISH,         /* LOGISTIC and MUL. */
-    NN_FUSED_NORMALIZATION,
+    NN_FUSED_ATTENTION,     /* ATTENTION and the TRANSPOSEs around it. */
 } nn_fusion_kind;
 
 typedef struct nn_fusion {
@@ -47,8 +47,8 @@ typedef struct nn_fusion {
         struct nn_layer *layer;
         struct nn_fused_block *block;
         struct nn_matmul *matmul;
-        struct nn_resize *resize;
-        struct nn_layer_normalization *normalization;
+        struct nn_resize_plan *resize;
+        struct nn_attention_step *attention;
         uint8_t *table; /* The result for each stored byte. */
     };
 } nn_fusion;
@@ -61,6 +61,7 @@ struct nn_node {
     uint32_t input_count, output_count;
     const char *label; /* The rows that it stands for: "CONV_2D+ADD". */
     nn_fusion fusion;
+    bool restores_layout; /* A TRANSPOSE that a pass put after a layer, not the model's own. */
     nn_step step;
 };
 
@@ -108,15 +109,20 @@ nn_node *nn_graph_add(nn_graph *graph, nn_node *before, int32_t code, nn_value *
 nn_node *nn_graph_add_fused(nn_graph *graph, nn_node *before, const char *label, nn_fusion fusion,
                             nn_value *const *inputs, uint32_t input_count, nn_value *const *outputs,
                             uint32_t output_count);
+/* Adds a node by which `output` gets the bytes of `input`. */
+nn_node *nn_graph_add_copy(nn_graph *graph, nn_node *before, nn_value *input, nn_value *output);
 /* Its `next` and `previous` stay usable, so a loop may remove the node that it stands on. */
 void nn_graph_remove(nn_graph *graph, nn_node *node);
 /* `node` takes over the one output of `reader`, its own output's only reader, which is removed. */
 void nn_graph_absorb(nn_graph *graph, nn_node *node, nn_node *reader);
-/* Removes the nodes whose results nothing uses. */
+/* Removes the nodes whose results nothing uses, and views that change nothing. */
 void nn_graph_tidy(nn_graph *graph);
 
 void nn_node_set_input(nn_node *node, uint32_t index, nn_value *value);
 void nn_node_set_output(nn_node *node, uint32_t index, nn_value *value);
+bool nn_node_is_used(const nn_node *node);
+/* Makes the node read past any views that change nothing. */
+void nn_node_skip_copies(nn_node *node);
 /* Picks the form again, after operands' types have changed. False if none fits. */
 bool nn_node_rematch(nn_graph *graph, nn_node *node);
 
@@ -138,6 +144,12 @@ bool nn_node_clamps(const nn_node *node);
 /* Whether `node`, which may be NULL, is that operation. */
 static inline bool nn_node_is(const nn_node *node, int32_t code) {
     return node && node->definition && node->definition->code == code;
+}
+
+/* Whether the output of `node`, which may be NULL, has the bytes of its first input. */
+static inline bool nn_node_is_view(const nn_node *node) {
+    return node &&
+           (node->definition ? node->definition->is_view : node->fusion.kind == NN_FUSED_VIEW);
 }
 
 /* The node that alone uses the value, once; NULL if it has others or leaves the stage. */

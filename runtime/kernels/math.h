@@ -115,15 +115,18 @@ typedef struct nn_softmax_parameters {
     float output_scale;      /* For 8 bits. */
 } nn_softmax_parameters;
 
+enum { NN_LONGEST_SHORT_ROW = 256 };
+
 /* As many as stay in the nearest cache. */
 static inline size_t nn_softmax_rows_together(size_t length) {
-    return length <= 256 ? NN_BLOCK : 1;
+    return length <= NN_LONGEST_SHORT_ROW ? NN_BLOCK : 1;
 }
 
 /* For floats. `gamma` and `beta` are FP32, padded to whole blocks. */
 typedef struct nn_normalization_parameters {
     nn_format format;
     float epsilon;
+    bool centers; /* Otherwise the mean is taken to be 0. */
     const float *gamma, *beta;
 } nn_normalization_parameters;
 

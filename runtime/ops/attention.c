@@ -104,4 +104,4 @@ static const nn_operand_rule outputs[] = {{"output", NN_T, NN_RANK(4)}};
 NN_EXTENSION_OPERATION(
     ATTENTION, .summary = "Averages values by the softmax of each query's products with the keys.",
     .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = outline,
-    .compute = compute);
+    .compute = compute, .is_exact = true);

@@ -158,7 +158,7 @@ static int compute_pack(const nn_call *call) {
 }
 
 static const nn_operand_rule pack_inputs[] = {
-    NN_AXIS,
+    NN_PARAMETER("axis", NN_SCALAR_I32),
     {"input", NN_T, NN_ANY_RANK, NN_REPEATED | NN_SAME_QUANTIZATION},
 };
 
@@ -166,14 +166,14 @@ NN_OPERATION(PACK, .summary = "Stacks tensors of one shape along a new axis.",
              .forms = NN_ONE_FORM(pack_inputs, nn_moved_output, nn_movable_types_with_int32),
              .infer = infer_pack, .outline = outline_pack, .compute = compute_pack);
 
-static int read_split_axis(const nn_call *call, uint32_t *axis) {
+int nn_read_split_axis(const nn_call *call, uint32_t *axis) {
     return nn_resolve_axis(call, nn_input(call, "axis"), nn_int(call, "axis"),
                            nn_input(call, "input")->shape.rank, axis);
 }
 
 static int infer_split(const nn_call *call) {
     uint32_t axis;
-    NN_TRY(read_split_axis(call, &axis));
+    NN_TRY(nn_read_split_axis(call, &axis));
     nn_shape shape = nn_input(call, "input")->shape;
     int32_t count = nn_int(call, "count");
     NN_REQUIRE(call, count > 0 && (uint32_t)count == call->output_count, nn_input(call, "count"),
@@ -189,7 +189,7 @@ static int outline_split(const nn_call *call) {
     nn_shape shape = nn_open_shape(call->inputs->shape.rank);
     if (nn_is_settled(call, "axis")) {
         uint32_t axis;
-        NN_TRY(read_split_axis(call, &axis));
+        NN_TRY(nn_read_split_axis(call, &axis));
         shape = call->inputs->shape;
         if (shape.dims[axis] != NN_UNKNOWN_SIZE) shape.dims[axis] /= call->output_count;
     }
@@ -199,7 +199,7 @@ static int outline_split(const nn_call *call) {
 
 static int compute_split(const nn_call *call) {
     uint32_t axis;
-    NN_TRY(read_split_axis(call, &axis));
+    NN_TRY(nn_read_split_axis(call, &axis));
     size_t length = call->outputs->shape.dims[axis];
     for (uint32_t i = 0; i < call->output_count; i++) {
         nn_view to = nn_view_of(&call->outputs[i]), from = nn_view_of(nn_input(call, "input"));
@@ -211,7 +211,7 @@ static int compute_split(const nn_call *call) {
 
 static const nn_operand_rule split_inputs[] = {
     {"input", NN_T, NN_RANK_FROM_1},
-    NN_PARAMETER("axis", NN_SCALAR_I32),
+    NN_AXIS,
     NN_PARAMETER("count", NN_SCALAR_I32),
 };
 static const nn_operand_rule split_outputs[] = {

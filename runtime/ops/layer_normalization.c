@@ -24,6 +24,21 @@ int nn_read_layer_normalization(const nn_call *call, nn_layer_normalization *lay
     return nn_expect_broadcast(call, layer->beta, &layer->input->shape);
 }
 
+static bool is_one_row(const nn_tensor *factor, size_t length, uint32_t rank) {
+    size_t count = factor ? nn_element_count(factor) : 1;
+    return count == 1 ||
+           (count == length && (factor->shape.rank <= rank ||
+                                nn_shape_span(&factor->shape, 0, factor->shape.rank - rank) == 1));
+}
+
+bool nn_normalizes_rows(const nn_layer_normalization *layer) {
+    const nn_shape *shape = &layer->input->shape;
+    uint32_t count = (uint32_t)__builtin_popcount(layer->axes), first = shape->rank - count;
+    size_t length = nn_shape_span(shape, first, shape->rank);
+    return layer->axes >> first << first == layer->axes &&
+           is_one_row(layer->gamma, length, count) && is_one_row(layer->beta, length, count);
+}
+
 static int infer(const nn_call *call) {
     nn_layer_normalization layer;
     NN_TRY(nn_read_layer_normalization(call, &layer));

@@ -15,3 +15,6 @@ typedef struct nn_layer_normalization {
 enum { NN_NORMALIZED_INPUT, NN_NORMALIZED_GAMMA, NN_NORMALIZED_BETA };
 
 int nn_read_layer_normalization(const nn_call *call, nn_layer_normalization *layer);
+
+/* Whether the axes are the last ones, and gamma and beta are one row of them or one element. */
+bool nn_normalizes_rows(const nn_layer_normalization *layer);

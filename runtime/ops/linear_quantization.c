@@ -85,7 +85,8 @@ static int compute(const nn_call *call) {
     {"scale", NN_F32, NN_ANY_RANK}, {"zero_point", NN_U, NN_ANY_RANK, NN_OMITTABLE}, \
     {"blocks", NN_I32, NN_RANK(1), NN_STEERS | NN_OMITTABLE | NN_MAY_END_BEFORE}
 // clang-format on
-#define FUNCTIONS .infer = infer, .outline = nn_infer_like_input, .compute = compute
+#define FUNCTIONS                                                                                  \
+    .infer = infer, .outline = nn_infer_like_input, .compute = compute, .is_exact = true
 
 static const nn_type_row types[] = {ROWS(NN_F32), ROWS(NN_F16)};
 

@@ -23,3 +23,8 @@ static inline int nn_read_lines(const nn_call *call, nn_lines *lines) {
 static inline size_t nn_line_element(const nn_lines *lines, size_t line, size_t position) {
     return (line / lines->stride * lines->length + position) * lines->stride + line % lines->stride;
 }
+
+/* Whether an ARGMAX or ARGMIN gives INT32, and the first of equals. */
+static inline bool nn_is_plain_search(const nn_call *call) {
+    return call->outputs->type == NN_I32 && !nn_flag(call, "last");
+}

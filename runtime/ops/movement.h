@@ -64,6 +64,16 @@ typedef struct nn_transposition {
 
 int nn_read_transposition(const nn_call *call, nn_transposition *transposition);
 
+/* Whether only axes of size 1 change places. */
+static inline bool nn_moves_nothing(const nn_shape *shape, const uint32_t *order) {
+    for (uint32_t i = 0, previous = 0; i < shape->rank; i++) {
+        if (shape->dims[order[i]] == 1) continue;
+        if (order[i] < previous) return false;
+        previous = order[i];
+    }
+    return true;
+}
+
 typedef struct nn_concatenation {
     const nn_tensor *inputs;
     nn_tensor *output;
@@ -72,3 +82,8 @@ typedef struct nn_concatenation {
 } nn_concatenation;
 
 int nn_read_concatenation(const nn_call *call, nn_concatenation *concatenation);
+
+int nn_read_split_axis(const nn_call *call, uint32_t *axis);
+
+/* For SLICE and STRIDED_SLICE: the part of the input, and the output with the same axes. */
+int nn_read_slice(const nn_call *call, nn_view *from, nn_tensor *output);

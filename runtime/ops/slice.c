@@ -117,18 +117,25 @@ static int outline_slice(const nn_call *call) {
     return 0;
 }
 
-static int compute_slice(const nn_call *call) {
+int nn_read_slice(const nn_call *call, nn_view *from, nn_tensor *output) {
     const slicing *variant = call->definition->variant;
     const nn_tensor *input = nn_input(call, "input");
-    nn_view from = nn_view_of(input);
-    nn_tensor with_every_axis = *call->outputs;
-    with_every_axis.shape.rank = from.rank;
-    for (uint32_t axis = 0; axis < from.rank; axis++) {
+    *from = nn_view_of(input);
+    *output = *call->outputs;
+    output->shape.rank = from->rank;
+    for (uint32_t axis = 0; axis < from->rank; axis++) {
         axis_slice slice;
         NN_TRY(variant->read_axis(call, axis, input->shape.dims[axis], &slice));
-        nn_view_slice(&from, axis, slice.first, slice.count, slice.step);
-        with_every_axis.shape.dims[axis] = (uint32_t)slice.count;
+        nn_view_slice(from, axis, slice.first, slice.count, slice.step);
+        output->shape.dims[axis] = (uint32_t)slice.count;
     }
+    return 0;
+}
+
+static int compute_slice(const nn_call *call) {
+    nn_view from;
+    nn_tensor with_every_axis;
+    NN_TRY(nn_read_slice(call, &from, &with_every_axis));
     nn_view to = nn_view_of(&with_every_axis);
     nn_copy_view(&to, &from);
     return 0;

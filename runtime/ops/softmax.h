@@ -12,6 +12,8 @@ typedef struct nn_softmax {
     bool logarithmic;
 } nn_softmax;
 
+enum { NN_SOFTMAX_BETA = 1 }; /* Its place among the inputs. */
+
 int nn_read_softmax(const nn_call *call, nn_softmax *softmax);
 
 /* A quantized SOFTMAX rounds (float)weight * nn_softmax_multiplier(the line's total weight).

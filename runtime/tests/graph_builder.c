@@ -54,7 +54,7 @@ test_graph graph_begin(uint64_t seed) {
 
 void graph_end(test_graph *graph) {
     for (uint32_t i = 0; i < graph->input_count; i++)
-        guarded_free(graph->input_data[i], nn_tensor_bytes(declared(graph, graph->inputs[i])));
+        guarded_free(graph->input_data[i], nn_tensor_bytes(&graph->given[i]));
     nn_model_release(graph->model);
 }
 
@@ -71,7 +71,7 @@ static float in_precision(const test_graph *graph, float value) {
     return value;
 }
 
-static void fill(test_graph *graph, nn_tensor like, const void *data) {
+void graph_fill(test_graph *graph, nn_tensor like, const void *data) {
     const nn_type_traits *type = nn_type(like.type);
     size_t count = nn_element_count(&like);
     if (data) memcpy(like.data, data, nn_tensor_bytes(&like));
@@ -104,14 +104,15 @@ uint32_t graph_operand(test_graph *graph, nn_tensor like) {
 uint32_t graph_input(test_graph *graph, nn_tensor like, const void *data) {
     assert_true(graph->input_count < MOST_PORTS);
     like.data = graph->input_data[graph->input_count] = guarded_allocate(nn_tensor_bytes(&like));
-    fill(graph, like, data);
+    graph_fill(graph, like, data);
+    graph->given[graph->input_count] = like;
     return graph->inputs[graph->input_count++] = graph_operand(graph, like);
 }
 
 uint32_t graph_constant(test_graph *graph, nn_tensor like, const void *data) {
     uint32_t index = graph_operand(graph, like);
     like.data = malloc(nn_tensor_bytes(&like));
-    fill(graph, like, data);
+    graph_fill(graph, like, data);
     SUCCEEDS(
         nn_model_copy_value(graph->model, index, like.data, nn_tensor_bytes(&like), &last_error));
     free(like.data);
@@ -155,8 +156,8 @@ static int execute(const test_graph *graph, nn_compilation *compilation, const n
     nn_argument inputs[MOST_PORTS], outputs[MOST_PORTS];
     nn_request request = {inputs, outputs, graph->input_count, graph->output_count};
     for (uint32_t i = 0; i < graph->input_count; i++)
-        inputs[i] =
-            (nn_argument){graph->input_data[i], nn_tensor_bytes(declared(graph, graph->inputs[i]))};
+        inputs[i] = (nn_argument){graph->input_data[i], nn_tensor_bytes(&graph->given[i]),
+                                  .shape = graph->given[i].shape};
     for (uint32_t i = 0; i < graph->output_count; i++) outputs[i] = (nn_argument){.omitted = true};
     if (!shapes) NN_TRY(nn_execute(compilation, &request, &result->error));
     for (uint32_t i = 0; i < graph->output_count; i++) {

@@ -27,6 +27,7 @@ typedef struct test_graph {
     uint32_t inputs[MOST_PORTS], outputs[MOST_PORTS];
     uint32_t input_count, output_count;
     void *input_data[MOST_PORTS];
+    nn_tensor given[MOST_PORTS]; /* The inputs, whose sizes a model may leave open. */
     uint64_t seed;
     /* What graph_expect_agreement compiles for. Random floats are exact in it. */
     nnapid_precision precision;
@@ -43,6 +44,8 @@ uint32_t graph_random(test_graph *graph, uint32_t below);
  * values are random: floats within +/- `like.scale` (1 if that is 0), and 32-bit integers within
  * +/- 1000. */
 uint32_t graph_input(test_graph *graph, nn_tensor like, const void *data);
+/* Writes such values into `like.data`. */
+void graph_fill(test_graph *graph, nn_tensor like, const void *data);
 uint32_t graph_constant(test_graph *graph, nn_tensor like, const void *data);
 uint32_t graph_int(test_graph *graph, int32_t value);
 uint32_t graph_bool(test_graph *graph, bool value);

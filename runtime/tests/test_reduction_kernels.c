@@ -141,7 +141,7 @@ static void lookalikes_of_layer_normalization_keep_their_meaning(void **state) {
     (void)state;
     for (spelling spelled = ALONG_COLUMNS; spelled <= WITH_RELU; spelled++) {
         test_graph graph = layer_normalization(NN_F32, 3, spelled);
-        expect_kernel(&graph, NN_F32, "RSQRT");
+        expect_kernel(&graph, NN_F32, spelled == ALONG_COLUMNS ? "TRANSPOSE" : "SUB");
     }
 }
 

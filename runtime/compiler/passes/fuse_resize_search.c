@@ -4,27 +4,27 @@
 #include "runtime/compiler/steps/resize.h"
 #include "runtime/ops/lines.h"
 
-static bool searches_channels(nn_graph *graph, const nn_node *node) {
-    if (!nn_node_is(node, ANEURALNETWORKS_ARGMAX) || nn_has_empty_tensor(node)) return false;
-    nn_call call = nn_node_call(graph, node);
+/* The length of the dense lines in which the node finds the first largest element, or 0. */
+static size_t searched_length(nn_graph *graph, const nn_node *node) {
+    if (!nn_node_is(node, ANEURALNETWORKS_ARGMAX) || nn_has_empty_tensor(node)) return 0;
+    nn_call call = nn_node_glance(graph, node);
     nn_lines lines;
     nn_graph_require(graph, nn_read_lines(&call, &lines));
-    return lines.axis == 3 && call.outputs->type == NN_I32 && !nn_flag(&call, "last");
+    return lines.stride == 1 && nn_is_plain_search(&call) ? lines.length : 0;
 }
 
 void nn_fuse_resize_search(nn_graph *graph) {
     for (nn_node *node = graph->first; node; node = node->next) {
-        if (!nn_node_is(node, ANEURALNETWORKS_RESIZE_BILINEAR)) continue;
-        nn_node *search = nn_only_reader(node->outputs[0]);
-        if (!searches_channels(graph, search)) continue;
-        nn_call call = nn_node_call(graph, node);
-        nn_resize *resize = nn_graph_allocate(graph, 1, sizeof *resize);
-        nn_graph_require(graph, nn_read_resize(&call, resize));
-        /* The kernel's lanes run along the width, so a narrow image would leave them idle. */
-        if (resize->input_image.nchw || resize->output_image.width < 8 ||
-            !nn_resize_suits_kernels(resize))
+        if (!nn_node_is(node, ANEURALNETWORKS_RESIZE_BILINEAR) && !nn_node_is(node, NNAPID_RESIZE))
             continue;
-        nn_graph_add_fused(graph, search, "RESIZE_BILINEAR+ARGMAX",
+        nn_node *search = nn_only_reader(node->outputs[0]);
+        size_t channels = searched_length(graph, search);
+        nn_resize_plan *resize = channels ? nn_graph_allocate(graph, 1, sizeof *resize) : NULL;
+        /* The kernel's lanes run along the width, so a narrow image would leave them idle. */
+        if (!resize || !nn_plan_resize(graph, node, resize) || !resize->bilinear ||
+            resize->output.channels != channels || resize->output.width < 8)
+            continue;
+        nn_graph_add_fused(graph, search, nn_graph_text(graph, "%s+%s", node->label, search->label),
                            (nn_fusion){NN_FUSED_RESIZE_SEARCH, .resize = resize}, node->inputs, 1,
                            search->outputs, 1);
         nn_graph_remove(graph, search);

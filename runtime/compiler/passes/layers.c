@@ -1,9 +1,8 @@
 /* Lifts convolutions into layers and fuses their neighbours into them. */
-#include "runtime/compiler/constants.h"
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/passes/passes.h"
+#include "runtime/compiler/rewrite.h"
 #include "runtime/compiler/steps/block.h"
-#include "runtime/compiler/steps/copy.h"
 #include "runtime/compiler/steps/depthwise.h"
 #include "runtime/compiler/steps/unary.h"
 #include "runtime/ops/movement.h"
@@ -47,47 +46,52 @@ static void take_activation(nn_graph *graph, nn_node *node, nn_layer *layer, nn_
     nn_graph_absorb(graph, node, reader);
 }
 
-static void scale_filter(nn_graph *graph, nn_node *node, const nn_layer *layer,
-                         const float *factors, size_t count) {
-    nn_shape shape = {layer->filter.shape.rank};
-    for (uint32_t axis = 0; axis < shape.rank; axis++) shape.dims[axis] = 1;
-    bool is_first = layer->filter.shape.dims[0] == layer->output_channels;
-    shape.dims[is_first ? 0 : shape.rank - 1] = (uint32_t)count;
-    nn_value *inputs[] = {node->inputs[NN_LAYER_FILTER],
-                          nn_graph_constant(graph, NN_F32, shape, factors),
-                          nn_graph_int(graph, ANEURALNETWORKS_FUSED_NONE)};
-    nn_value *scaled = nn_graph_value(graph, &layer->filter);
-    nn_fold_constants(graph, nn_graph_add(graph, node, ANEURALNETWORKS_MUL, inputs, 3, scaled));
-    nn_node_set_input(node, NN_LAYER_FILTER, scaled);
+static bool is_harmless(const nn_tensor *constant, bool divides) {
+    for (size_t i = 0, count = nn_element_count(constant); i < count; i++) {
+        float value = ((const float *)constant->data)[i];
+        if (!isfinite(divides ? 1 / value : value)) return false;
+    }
+    return true;
 }
 
-/* Batch normalization arrives as a MUL and an ADD by a constant for each channel. */
+/* Arithmetic with a constant for each channel, as in batch normalization, changes the bias and the
+ * filter. Halves would be rounded twice, so they only take a first bias. */
 static bool absorb_channel_constant(nn_graph *graph, nn_node *node, nn_layer *layer,
                                     nn_node *reader) {
-    const nn_tensor *constant = &other_operand(node, reader)->tensor, *output = &layer->output;
-    size_t channels = layer->output_channels, count = nn_element_count(constant);
-    bool is_per_channel = count == channels && constant->shape.rank &&
-                          constant->shape.dims[constant->shape.rank - 1] == channels &&
-                          output->shape.rank &&
-                          output->shape.dims[output->shape.rank - 1] == channels;
-    bool scales = nn_node_is(reader, ANEURALNETWORKS_MUL);
-    if (!nn_is_constant(other_operand(node, reader)) || output->type != NN_F32 ||
-        !(count == 1 || is_per_channel) || !nn_layer_has_constant_weights(layer) ||
-        !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
-        (scales && node->inputs[NN_LAYER_FILTER]->reader_count > 1))
+    nn_cursor at = {graph, node};
+    nn_value *constant = other_operand(node, reader), *bias = node->inputs[NN_LAYER_BIAS];
+    nn_value *filter = node->inputs[NN_LAYER_FILTER];
+    const nn_shape *shape = &constant->tensor.shape, *output = &layer->output.shape;
+    uint32_t channels = (uint32_t)layer->output_channels,
+             count = (uint32_t)nn_element_count(&constant->tensor);
+    int32_t code = reader->definition->code;
+    bool adds = code == ANEURALNETWORKS_ADD,
+         scales = code == ANEURALNETWORKS_MUL || code == ANEURALNETWORKS_DIV;
+    bool is_per_channel = count == channels && shape->rank &&
+                          shape->dims[shape->rank - 1] == channels && output->rank &&
+                          output->dims[output->rank - 1] == channels;
+    if (!nn_is_constant(constant) || !(count == 1 || is_per_channel) ||
+        !(adds || code == ANEURALNETWORKS_MUL || constant == reader->inputs[1]) ||
+        !nn_layer_has_constant_weights(layer) || !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
+        (layer->output.type != NN_F32 && !(adds && bias->tensor.omitted)) ||
+        (scales && (filter->reader_count > 1 || !constant->tensor.data ||
+                    !is_harmless(&constant->tensor, code == ANEURALNETWORKS_DIV))))
         return false;
-    const float *values = nn_constant_data(graph, other_operand(node, reader));
-    const float *old_bias =
-        layer->bias.omitted ? NULL : nn_constant_data(graph, node->inputs[NN_LAYER_BIAS]);
-    nn_value *bias = nn_graph_value(graph, &(nn_tensor){NN_F32, {1, {channels}}});
-    float *sums = bias->tensor.data = nn_graph_allocate(graph, channels, sizeof(float));
-    for (size_t i = 0; i < channels; i++) {
-        float old = old_bias ? old_bias[i] : 0;
-        sums[i] = scales ? old * values[i % count] : old + values[i % count];
-        if (!isfinite(values[i % count])) return false;
+    constant = nn_reshaped(at, constant, (nn_shape){1, {count}});
+    if (bias->tensor.omitted && !scales && !(adds && count == channels)) {
+        bias = nn_graph_value(graph, &(nn_tensor){layer->output.type, {1, {channels}}});
+        bias->tensor.data = nn_graph_allocate(graph, channels, sizeof(float));
     }
-    nn_node_set_input(node, NN_LAYER_BIAS, bias);
-    if (scales) scale_filter(graph, node, layer, values, count);
+    if (!bias->tensor.omitted || !scales)
+        nn_node_set_input(node, NN_LAYER_BIAS,
+                          bias->tensor.omitted ? constant
+                                               : nn_arithmetic(at, code, bias, constant));
+    if (scales) {
+        nn_shape factors = {layer->filter.shape.rank, {1, 1, 1, 1}};
+        factors.dims[layer->filter.shape.dims[0] == channels ? 0 : factors.rank - 1] = count;
+        nn_node_set_input(node, NN_LAYER_FILTER,
+                          nn_arithmetic(at, code, filter, nn_reshaped(at, constant, factors)));
+    }
     take_activation(graph, node, layer, reader);
     return true;
 }
@@ -108,7 +112,8 @@ static nn_node *absorb_residual(nn_graph *graph, nn_node *node, nn_layer *layer,
 
 static bool absorb_clamp(nn_graph *graph, nn_node *node, nn_layer *layer, nn_node *reader) {
     nn_range range;
-    if (layer->is_hard_swish || nn_fusable_activation(reader, &range) == ANEURALNETWORKS_FUSED_NONE)
+    if (layer->is_hard_swish || !nn_clamp_range(graph, reader, &range) ||
+        range.lowest > layer->activation.highest || range.highest < layer->activation.lowest)
         return false;
     layer->activation.lowest = fmaxf(layer->activation.lowest, range.lowest);
     layer->activation.highest = fminf(layer->activation.highest, range.highest);
@@ -124,7 +129,7 @@ static nn_node *absorb_reader(nn_graph *graph, nn_node *node) {
         nn_element_count(&reader->outputs[0]->tensor) != nn_element_count(&layer->output))
         return NULL;
     if (absorb_clamp(graph, node, layer, reader)) return node;
-    if (nn_node_is_view(reader)) {
+    if (nn_node_is_view(reader) && reader->outputs[0]->tensor.type == layer->output.type) {
         nn_node_set_output(node, 0, reader->outputs[0]);
         nn_graph_remove(graph, reader);
         return node;
@@ -136,7 +141,8 @@ static nn_node *absorb_reader(nn_graph *graph, nn_node *node) {
         return node;
     }
     bool adds = nn_node_is(reader, ANEURALNETWORKS_ADD);
-    if ((adds || nn_node_is(reader, ANEURALNETWORKS_MUL)) &&
+    if ((adds || nn_node_is(reader, ANEURALNETWORKS_SUB) ||
+         nn_node_is(reader, ANEURALNETWORKS_MUL) || nn_node_is(reader, ANEURALNETWORKS_DIV)) &&
         absorb_channel_constant(graph, node, layer, reader))
         return node;
     return adds ? absorb_residual(graph, node, layer, reader) : NULL;

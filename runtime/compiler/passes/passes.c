@@ -1,10 +1,25 @@
 #include "runtime/compiler/passes/passes.h"
 
 static void (*const passes[])(nn_graph *graph) = {
-    nn_graph_tidy,       nn_settle_layout,      nn_fuse_layer_normalization,
-    nn_fuse_activations, nn_fuse_softmax_scale, nn_fuse_swish,
-    nn_lift_matmuls,     nn_use_bfloats,        nn_grow_layers,
-    nn_make_tables,      nn_use_halves,         nn_fuse_resize_search,
+    nn_simplify,
+    /* Whole operations, from the pieces that exporters leave. */
+    nn_fuse_layer_normalization,
+    nn_fuse_gated_activations,
+    nn_fuse_attention,
+    /* Rows that have steps, with channels last. */
+    nn_specialize,
+    nn_settle_layout,
+    /* Steps that do the work of several rows. */
+    nn_fuse_activations,
+    nn_fuse_softmax_scale,
+    nn_fuse_swish,
+    nn_lift_attention,
+    nn_lift_matmuls,
+    nn_use_bfloats,
+    nn_grow_layers,
+    nn_make_tables,
+    nn_use_halves,
+    nn_fuse_resize_search,
     nn_join_layers,
 };
 

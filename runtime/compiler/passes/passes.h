@@ -7,7 +7,11 @@
 /* Runs them all, in order. */
 void nn_optimize(nn_graph *graph);
 
+void nn_simplify(nn_graph *graph);
 void nn_fuse_layer_normalization(nn_graph *graph);
+void nn_fuse_gated_activations(nn_graph *graph);
+void nn_fuse_attention(nn_graph *graph);
+void nn_specialize(nn_graph *graph);
 void nn_fuse_resize_search(nn_graph *graph);
 void nn_settle_layout(nn_graph *graph);
 void nn_fuse_activations(nn_graph *graph);
@@ -15,7 +19,8 @@ void nn_fuse_softmax_scale(nn_graph *graph);
 void nn_fuse_swish(nn_graph *graph);
 /* After the layers have grown, as they take in activations for nothing. */
 void nn_make_tables(nn_graph *graph);
-/* Turns BATCH_MATMUL, with the transpositions around it, into one node. */
+/* Turn BATCH_MATMUL and ATTENTION, with the transpositions around them, into one node each. */
+void nn_lift_attention(nn_graph *graph);
 void nn_lift_matmuls(nn_graph *graph);
 /* Turns convolutions into layers, which take in padding, activations, scaling and additions. */
 void nn_grow_layers(nn_graph *graph);
@@ -27,5 +32,5 @@ void nn_use_halves(nn_graph *graph);
 /* Matches the number formats of neighbouring layers, and joins them into blocks. */
 void nn_join_layers(nn_graph *graph);
 
-/* The FuseCode that does all that `node` does, with its range; FUSED_NONE if there is none. */
-int32_t nn_fusable_activation(const nn_node *node, nn_range *range);
+/* Whether `node`, which may be NULL, only clamps real or quantized numbers; and to what. */
+bool nn_clamp_range(nn_graph *graph, const nn_node *node, nn_range *range);

@@ -59,7 +59,8 @@ static bool can_use_halves(nn_graph *graph, const nn_node *node) {
             return false;
         has_floats = true;
     }
-    return has_floats && !(node->definition && node->definition->is_exact);
+    return has_floats && !(node->definition ? node->definition->is_exact
+                                            : node->fusion.kind == NN_FUSED_ATTENTION);
 }
 
 /* Gives the node its operation's FP16 form, if there is one. */

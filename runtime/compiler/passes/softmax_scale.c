@@ -1,6 +1,8 @@
 /* Moves a multiplication by a positive constant into the beta of the SOFTMAX after it, as attention
  * has them. */
 #include "runtime/compiler/passes/passes.h"
+#include "runtime/compiler/rewrite.h"
+#include "runtime/ops/softmax.h"
 
 static bool is_positive_number(const nn_value *value) {
     const nn_tensor *tensor = &value->tensor;
@@ -16,15 +18,15 @@ void nn_fuse_softmax_scale(nn_graph *graph) {
         nn_value *factor = node->inputs[!is_first], *logits = node->inputs[is_first];
         if (!nn_node_is(softmax, ANEURALNETWORKS_SOFTMAX) || !is_positive_number(factor) ||
             !nn_shape_equal(&logits->tensor.shape, &node->outputs[0]->tensor.shape) ||
-            nn_load_raw(&nn_node_input(node, "activation")->tensor, 0) !=
-                ANEURALNETWORKS_FUSED_NONE)
+            nn_node_clamps(node))
             continue;
-        float beta = (float)(nn_load(&nn_node_input(softmax, "beta")->tensor, 0) *
-                             nn_load(&factor->tensor, 0));
+        nn_call call = nn_node_glance(graph, softmax);
+        nn_softmax read;
+        nn_graph_require(graph, nn_read_softmax(&call, &read));
+        float beta = (float)(read.beta * nn_load(&factor->tensor, 0));
         if (!isnormal(beta)) continue;
         nn_node_set_input(softmax, 0, logits);
-        nn_node_set_input(softmax, (uint32_t)nn_node_input_index(softmax, "beta"),
-                          nn_graph_constant(graph, NN_SCALAR_F32, (nn_shape){0}, &beta));
+        nn_node_set_input(softmax, NN_SOFTMAX_BETA, nn_graph_float(graph, beta));
         softmax->label = "MUL+SOFTMAX";
         nn_graph_remove(graph, node);
     }

@@ -32,16 +32,6 @@ static bool lower_view(nn_graph *graph, nn_node *node) {
     return true;
 }
 
-nn_node *nn_graph_add_copy(nn_graph *graph, nn_node *before, nn_value *input, nn_value *output) {
-    return nn_graph_add_fused(graph, before, "RESHAPE", (nn_fusion){NN_FUSED_VIEW}, &input, 1,
-                              &output, 1);
-}
-
-bool nn_node_is_view(const nn_node *node) {
-    return node &&
-           (node->definition ? node->definition->is_view : node->fusion.kind == NN_FUSED_VIEW);
-}
-
 NN_FUSED_LOWERING(NN_FUSED_VIEW, lower_view);
 NN_LOWERING(ANEURALNETWORKS_RESHAPE, lower_view);
 NN_LOWERING(ANEURALNETWORKS_SQUEEZE, lower_view);

@@ -77,8 +77,7 @@ static bool lower_search(nn_graph *graph, nn_node *node) {
     lines_step step = {.finds_largest = nn_node_is(node, ANEURALNETWORKS_ARGMAX)};
     nn_graph_require(graph, nn_read_lines(&call, &step.lines));
     if (!nn_format_of(&call.inputs[0], NN_UNBOUNDED, &step.parameters.input) ||
-        step.lines.length > NN_LONGEST_SEARCHED_LINE || call.outputs->type != NN_I32 ||
-        nn_flag(&call, "last"))
+        step.lines.length > NN_LONGEST_SEARCHED_LINE || !nn_is_plain_search(&call))
         return false;
     step.base.tiling = tile_lines(graph, &step.lines, 2 * NN_SIMPLE_ELEMENT_NS);
     nn_set_math_step(graph, node, "search", step.parameters.input.storage, &step, sizeof step,

@@ -1,4 +1,4 @@
-/* The step for TRANSPOSE, PAD and CONCATENATION: strided copies that together fill the output. */
+/* The step for the operations that move boxes: strided copies that together fill the outputs. */
 #include "runtime/compiler/steps/copy.h"
 #include "runtime/compiler/steps/tiling.h"
 #include "runtime/ops/movement.h"
@@ -8,7 +8,8 @@ enum { FILL = -1 };
 /* A box of the output, and what goes there. The views have no data. */
 typedef struct piece {
     nn_view to, from;
-    int input;    /* Or FILL. */
+    int input; /* Or FILL. */
+    uint32_t output;
     size_t start; /* Of the box, along the axis that tasks share out. */
 } piece;
 
@@ -30,7 +31,7 @@ static void run_rearrangement(const nn_step_run *run, size_t index, void *scratc
             nn_min(tile.first_column + tile.columns, part->start + part->to.axes[step->axis].count);
         if (first >= end) continue;
         nn_view to = part->to, from = part->from;
-        to.data = run->outputs[0];
+        to.data = run->outputs[part->output];
         nn_view_slice(&to, step->axis, first - part->start, end - first, 1);
         if (part->input == FILL) {
             nn_fill_view(&to, step->filling.bytes);
@@ -51,9 +52,9 @@ static uint32_t choose_axis(const nn_shape *shape) {
     return chosen;
 }
 
-static rearrangement *begin_step(nn_graph *graph, nn_node *node, size_t most_pieces) {
-    const double byte_ns = 0.04;
-    const nn_tensor *output = &node->outputs[0]->tensor;
+static rearrangement *begin_step(nn_graph *graph, nn_node *node, const nn_tensor *output,
+                                 size_t most_pieces) {
+    const double byte_ns = 0.04 * node->output_count;
     rearrangement *step = nn_graph_keep(graph, NULL, sizeof *step + most_pieces * sizeof(piece));
     step->axis = choose_axis(&output->shape);
     size_t length = output->shape.dims[step->axis];
@@ -73,27 +74,15 @@ static void narrow(const rearrangement *step, piece *part, uint32_t axis, size_t
     if (axis == step->axis) part->start += first;
 }
 
-static bool moves_nothing(const nn_transposition *transposition) {
-    const nn_shape *shape = &transposition->input->shape;
-    uint32_t previous = 0;
-    for (uint32_t i = 0; i < shape->rank; i++) {
-        uint32_t axis = transposition->order[i];
-        if (shape->dims[axis] == 1) continue;
-        if (axis < previous) return false;
-        previous = axis;
-    }
-    return true;
-}
-
 static bool lower_transpose(nn_graph *graph, nn_node *node) {
     nn_call call = nn_node_call(graph, node);
     nn_transposition transposition;
     nn_graph_require(graph, nn_read_transposition(&call, &transposition));
-    if (moves_nothing(&transposition)) {
+    if (nn_moves_nothing(&transposition.input->shape, transposition.order)) {
         nn_lower_to_copy(graph, node, 1);
         return true;
     }
-    rearrangement *step = begin_step(graph, node, 1);
+    rearrangement *step = begin_step(graph, node, call.outputs, 1);
     piece *whole = &step->pieces[step->piece_count++];
     *whole = (piece){nn_view_of(transposition.output), nn_view_of(transposition.input)};
     nn_view_permute(&whole->from, transposition.order);
@@ -114,7 +103,7 @@ static bool lower_pad(nn_graph *graph, nn_node *node) {
     nn_graph_require(graph, nn_read_padding(&call, &padding));
     const nn_shape *shape = &padding.input->shape;
     if (!shape->rank) return false;
-    rearrangement *step = begin_step(graph, node, 2 * shape->rank + 1);
+    rearrangement *step = begin_step(graph, node, call.outputs, 2 * shape->rank + 1);
     step->filling = padding.value;
     piece inside = {nn_view_of(padding.output), nn_view_of(padding.input)};
     for (uint32_t axis = 0; axis < shape->rank; axis++) {
@@ -136,7 +125,7 @@ static bool lower_concatenation(nn_graph *graph, nn_node *node) {
         nn_lower_to_copy(graph, node, joined.input_count);
         return true;
     }
-    rearrangement *step = begin_step(graph, node, joined.input_count);
+    rearrangement *step = begin_step(graph, node, call.outputs, joined.input_count);
     for (size_t first = 0; step->piece_count < joined.input_count; step->piece_count++) {
         const nn_tensor *input = &joined.inputs[step->piece_count];
         piece *part = &step->pieces[step->piece_count];
@@ -147,6 +136,48 @@ static bool lower_concatenation(nn_graph *graph, nn_node *node) {
     return true;
 }
 
+static bool lower_split(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    uint32_t axis;
+    nn_graph_require(graph, nn_read_split_axis(&call, &axis));
+    rearrangement *step = begin_step(graph, node, call.outputs, call.output_count);
+    size_t length = call.outputs->shape.dims[axis];
+    for (uint32_t i = 0; i < call.output_count; i++) {
+        piece *part = &step->pieces[step->piece_count++];
+        *part = (piece){nn_view_of(&call.outputs[i]), nn_view_of(call.inputs), .output = i};
+        nn_view_slice(&part->from, axis, i * length, length, 1);
+    }
+    return true;
+}
+
+static bool lower_slice(nn_graph *graph, nn_node *node) {
+    nn_call call = nn_node_call(graph, node);
+    nn_view from;
+    nn_tensor output;
+    nn_graph_require(graph, nn_read_slice(&call, &from, &output));
+    if (!from.rank) return false;
+    rearrangement *step = begin_step(graph, node, &output, 1);
+    step->pieces[step->piece_count++] = (piece){nn_view_of(&output), from};
+    return true;
+}
+
+static bool lower_broadcast(nn_graph *graph, nn_node *node) {
+    const nn_tensor *output = &node->outputs[0]->tensor;
+    nn_view from = nn_view_of(&node->inputs[0]->tensor);
+    if (!output->shape.rank || from.rank > output->shape.rank) return false;
+    while (from.rank < output->shape.rank) nn_view_repeat(&from, 0, 1);
+    for (uint32_t axis = 0; axis < from.rank; axis++)
+        if (from.axes[axis].count == 1)
+            from.axes[axis] = (nn_view_axis){output->shape.dims[axis], 0};
+    rearrangement *step = begin_step(graph, node, output, 1);
+    step->pieces[step->piece_count++] = (piece){nn_view_of(output), from};
+    return true;
+}
+
+NN_LOWERING(ANEURALNETWORKS_SPLIT, lower_split);
+NN_LOWERING(ANEURALNETWORKS_SLICE, lower_slice);
+NN_LOWERING(ANEURALNETWORKS_STRIDED_SLICE, lower_slice);
+NN_LOWERING(NNAPID_BROADCAST_TO, lower_broadcast);
 NN_LOWERING(ANEURALNETWORKS_TRANSPOSE, lower_transpose);
 NN_LOWERING(ANEURALNETWORKS_PAD, lower_pad);
 NN_LOWERING(ANEURALNETWORKS_PAD_V2, lower_pad);

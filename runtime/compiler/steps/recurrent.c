@@ -214,6 +214,14 @@ static void add_stacks(nn_graph *graph, nn_node *node, recurrent_step *step, con
                   call->inputs[0].shape.dims[0]);
         return;
     }
+    if (!((const nn_recurrence *)call->definition->variant)->cell_count) {
+        const uint32_t *dims = call->inputs[0].shape.dims;
+        add_stack(graph, node, step, call, (nn_gate_operands){{nn_input(call, "weights")}},
+                  (size_t)dims[0] * dims[1]);
+        add_stack(graph, node, step, call, (nn_gate_operands){{nn_input(call, "new_weights")}},
+                  (size_t)dims[0] * dims[1]);
+        return;
+    }
     nn_recurrent_layer layer;
     nn_graph_require(graph, nn_read_recurrent_layer(call, &layer));
     for (uint32_t i = 0; i < layer.direction_count; i++) {
@@ -251,3 +259,6 @@ NN_LOWERING(ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN, lower_recurrence);
 NN_LOWERING(ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, lower_recurrence);
 NN_LOWERING(ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_RNN, lower_recurrence);
 NN_LOWERING(ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_LSTM, lower_recurrence);
+NN_LOWERING(NNAPID_RNN_LAYER, lower_recurrence);
+NN_LOWERING(NNAPID_GRU_LAYER, lower_recurrence);
+NN_LOWERING(NNAPID_LSTM_LAYER, lower_recurrence);

@@ -4,6 +4,7 @@
 
 #include "runtime/compiler/steps/copy.h"
 #include "runtime/compiler/steps/math_step.h"
+#include "runtime/ops/general_resize.h"
 #include "runtime/ops/view.h"
 
 typedef struct resize_step {
@@ -103,41 +104,103 @@ static void run_nearest(const nn_step_run *run, size_t index, void *scratch) {
     }
 }
 
-bool nn_resize_suits_kernels(const nn_resize *resize) {
-    /* This bounds the tables of positions and the scratch. */
+/* This bounds the tables of positions and the scratch. */
+static bool has_short_rows(const nn_resize_plan *plan) {
     const size_t longest_row = 1 << 22;
-    nn_image input = nn_image_as_nhwc(resize->input_image);
-    nn_image output = nn_image_as_nhwc(resize->output_image);
-    nn_format format;
-    return nn_format_of(resize->input, NN_UNBOUNDED, &format) && output.height <= longest_row &&
-           nn_max(input.width, output.width) * input.channels <= longest_row;
+    return plan->output.height <= longest_row &&
+           nn_max(plan->input.width, plan->output.width) * plan->input.channels <= longest_row;
+}
+
+static nn_blend blend_of(nn_resize_source source) {
+    return (nn_blend){source.first, source.second, source.fraction};
 }
 
 static const nn_blend *list_blends(nn_graph *graph, const nn_resize *resize, uint32_t count,
                                    nn_resize_source (*locate)(const nn_resize *, uint32_t)) {
     nn_blend *blends = nn_graph_keep(graph, NULL, count * sizeof *blends);
-    for (uint32_t i = 0; i < count; i++) {
-        nn_resize_source source = locate(resize, i);
-        blends[i] = (nn_blend){source.first, source.second, source.fraction};
-    }
+    for (uint32_t i = 0; i < count; i++) blends[i] = blend_of(locate(resize, i));
     return blends;
+}
+
+static bool plan_images(nn_graph *graph, const nn_call *call, nn_resize_plan *plan) {
+    nn_resize resize;
+    nn_graph_require(graph, nn_read_resize(call, &resize));
+    *plan = (nn_resize_plan){nn_image_as_nhwc(resize.input_image),
+                             nn_image_as_nhwc(resize.output_image), .bilinear = resize.bilinear};
+    if (!has_short_rows(plan)) return false;
+    plan->rows = list_blends(graph, &resize, plan->output.height, nn_resize_row);
+    plan->columns = list_blends(graph, &resize, plan->output.width, nn_resize_column);
+    return true;
+}
+
+/* With no axis, the one position stays. */
+static const nn_blend *list_axis_blends(nn_graph *graph, const nn_general_resize *resize,
+                                        int axis) {
+    uint32_t count = axis < 0 ? 1 : resize->axes[axis].output;
+    nn_blend *blends = nn_graph_keep(graph, NULL, count * sizeof *blends);
+    for (uint32_t i = 0; axis >= 0 && i < count; i++)
+        blends[i] = blend_of(nn_resize_locate(resize, (uint32_t)axis, i));
+    return blends;
+}
+
+/* One axis that changes, or two that are neighbours, are an image's. */
+static bool plan_axes(nn_graph *graph, const nn_call *call, nn_resize_plan *plan) {
+    nn_general_resize resize;
+    nn_graph_require(graph, nn_read_general_resize(call, &resize));
+    const nn_shape *from = &resize.input->shape, *to = &resize.output->shape;
+    int first = -1, last = -1;
+    bool shrinks = false, bilinear = resize.interpolation == NNAPID_INTERPOLATE_LINEAR;
+    for (int axis = 0; axis < (int)from->rank; axis++) {
+        if (!resize.axes[axis].changes) continue;
+        if (first != last || (last >= 0 && nn_shape_span(from, last + 1, axis) > 1)) return false;
+        last = axis, first = first < 0 ? axis : first;
+        shrinks |= resize.axes[axis].numerator < resize.axes[axis].denominator;
+    }
+    if (resize.interpolation == NNAPID_INTERPOLATE_CUBIC ||
+        resize.coordinates == NNAPID_COORDINATES_CROP ||
+        (bilinear && (nn_is_quantized(resize.input) || (resize.antialias && shrinks))))
+        return false;
+    if (first < 0) first = last = 0;
+    uint32_t outer = (uint32_t)nn_shape_span(from, 0, first),
+             inner = (uint32_t)nn_shape_span(from, last + 1, from->rank);
+    if (first == last) *(inner < NN_CUT_ELEMENTS ? &first : &last) = -1;
+    *plan = (nn_resize_plan){
+        {outer, first < 0 ? 1 : from->dims[first], last < 0 ? 1 : from->dims[last], inner},
+        {outer, first < 0 ? 1 : to->dims[first], last < 0 ? 1 : to->dims[last], inner},
+        .bilinear = bilinear};
+    if (!has_short_rows(plan)) return false;
+    plan->rows = list_axis_blends(graph, &resize, first);
+    plan->columns = list_axis_blends(graph, &resize, last);
+    return true;
+}
+
+bool nn_plan_resize(nn_graph *graph, const nn_node *node, nn_resize_plan *plan) {
+    nn_call call = nn_node_glance(graph, node);
+    nn_format format;
+    return nn_format_of(call.inputs, NN_UNBOUNDED, &format) &&
+           (nn_node_is(node, NNAPID_RESIZE) ? plan_axes : plan_images)(graph, &call, plan);
+}
+
+static bool moves_no_pixel(const nn_blend *blends, uint32_t input, uint32_t output) {
+    for (uint32_t i = 0; i < output; i++)
+        if (blends[i].first != i || blends[i].fraction != 0) return false;
+    return input == output;
 }
 
 static size_t whole_blocks(size_t count) {
     return nn_divide_up(count, NN_BLOCK) * NN_BLOCK;
 }
 
-static void set_resize_step(nn_graph *graph, nn_node *node, const nn_resize *resize,
+static void set_resize_step(nn_graph *graph, nn_node *node, const nn_resize_plan *resize,
                             bool keeps_largest) {
-    nn_image input = nn_image_as_nhwc(resize->input_image);
-    nn_image output = nn_image_as_nhwc(resize->output_image);
+    nn_image input = resize->input, output = resize->output;
     double row_ns = (double)output.width * output.channels * NN_SIMPLE_ELEMENT_NS;
     resize_step step = {
         .base.tiling = nn_plan_tiles(graph, (size_t)output.batches * output.height, 1, 1, row_ns),
         .input = input,
         .output = output,
-        .rows = list_blends(graph, resize, output.height, nn_resize_row),
-        .columns = list_blends(graph, resize, output.width, nn_resize_column),
+        .rows = resize->rows,
+        .columns = resize->columns,
         .keeps_largest = keeps_largest,
         .widened_size = whole_blocks((size_t)input.width * input.channels) + NN_BLOCK,
         .pixel_stride = keeps_largest ? nn_divide_up(input.channels, 4) * 4 : input.channels,
@@ -159,13 +222,10 @@ static bool lower_resize_to_largest(nn_graph *graph, nn_node *node) {
 }
 
 static bool lower_resize(nn_graph *graph, nn_node *node) {
-    nn_call call = nn_node_call(graph, node);
-    nn_resize resize;
-    nn_graph_require(graph, nn_read_resize(&call, &resize));
-    if (!nn_resize_suits_kernels(&resize)) return false;
-    /* With both options at once, even an unchanged size moves pixels. */
-    if (nn_shape_equal(&resize.input->shape, &resize.output->shape) &&
-        !(resize.align_corners && resize.half_pixel_centers))
+    nn_resize_plan resize;
+    if (!nn_plan_resize(graph, node, &resize)) return false;
+    if (moves_no_pixel(resize.rows, resize.input.height, resize.output.height) &&
+        moves_no_pixel(resize.columns, resize.input.width, resize.output.width))
         nn_lower_to_copy(graph, node, 1);
     else
         set_resize_step(graph, node, &resize, false);
@@ -175,3 +235,4 @@ static bool lower_resize(nn_graph *graph, nn_node *node) {
 NN_FUSED_LOWERING(NN_FUSED_RESIZE_SEARCH, lower_resize_to_largest);
 NN_LOWERING(ANEURALNETWORKS_RESIZE_BILINEAR, lower_resize);
 NN_LOWERING(ANEURALNETWORKS_RESIZE_NEAREST_NEIGHBOR, lower_resize);
+NN_LOWERING(NNAPID_RESIZE, lower_resize);

@@ -146,7 +146,9 @@ INLINE void normalize_each_row(nn_encoding storage, const nn_normalization_param
     const float *gamma = parameters->gamma, *beta = parameters->beta;
     float share = 1 / (float)length, epsilon = parameters->epsilon;
     for (size_t first = 0; first < rows * length; first += length) {
-        floats mean = fold_row(format, NN_FOLD_SUM, input, first, length) * share;
+        floats mean = parameters->centers
+                          ? fold_row(format, NN_FOLD_SUM, input, first, length) * share
+                          : splat(0);
         block squares = splat_block(0);
         EACH_BLOCK(length, {
             block values = load_block(format, input, first + at, count);
