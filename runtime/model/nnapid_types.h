@@ -103,6 +103,9 @@ typedef enum {
     NNAPID_ATTENTION = NNAPID_FIRST_CODE + 118,
     NNAPID_DEQUANTIZE_BLOCKS = NNAPID_FIRST_CODE + 140,
     NNAPID_FAKE_QUANTIZE_BLOCKS = NNAPID_FIRST_CODE + 141,
+    NNAPID_GRID_SAMPLE = NNAPID_FIRST_CODE + 160,
+    NNAPID_ALIGN_REGIONS = NNAPID_FIRST_CODE + 161,
+    NNAPID_SELECT_BOXES = NNAPID_FIRST_CODE + 162,
 } nnapid_operation_code;
 
 /* How a scatter combines an update with the element in its place. */
@@ -176,6 +179,19 @@ typedef enum {
     NNAPID_ASPECT_NOT_LARGER = 1,
     NNAPID_ASPECT_NOT_SMALLER = 2,
 } nnapid_aspect_code;
+
+/* How GRID_SAMPLE samples, and what it finds beyond the input's edges. */
+typedef enum {
+    NNAPID_SAMPLE_LINEAR = 0,
+    NNAPID_SAMPLE_NEAREST = 1, /* Halfway between two positions, the even one. */
+    NNAPID_SAMPLE_CUBIC = 2,
+} nnapid_sampling_code;
+
+typedef enum {
+    NNAPID_BEYOND_ZEROS = 0,
+    NNAPID_BEYOND_EDGE = 1,
+    NNAPID_BEYOND_REFLECTION = 2,
+} nnapid_beyond_code;
 
 typedef enum {
     NNAPID_FORWARD = 0,

@@ -78,17 +78,22 @@ static float shared_length(float a_start, float a_end, float b_start, float b_en
     return (a_end < b_end ? a_end : b_end) - (a_start > b_start ? a_start : b_start);
 }
 
-/* Intersection over union. */
-static float overlap_of(const nn_box *a, const nn_box *b) {
-    float width = shared_length(a->left, a->right, b->left, b->right);
-    float height = shared_length(a->top, a->bottom, b->top, b->bottom);
+nn_box nn_box_between_corners(const nn_tensor *boxes, size_t index) {
+    const float *corners = (const float *)boxes->data + 4 * index;
+    return (nn_box){fminf(corners[1], corners[3]), fminf(corners[0], corners[2]),
+                    fmaxf(corners[1], corners[3]), fmaxf(corners[0], corners[2])};
+}
+
+float nn_box_overlap(nn_box a, nn_box b) {
+    float width = shared_length(a.left, a.right, b.left, b.right);
+    float height = shared_length(a.top, a.bottom, b.top, b.bottom);
     float shared = width * height;
-    return width > 0 && shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
+    return width > 0 && shared > 0 ? shared / (area(&a) + area(&b) - shared) : 0;
 }
 
 /* Lowers the candidate's score for its overlap with a pick, and says whether it stays. */
 static bool survives(const nn_suppression *rule, const nn_box *pick, nn_detection *candidate) {
-    float overlap = overlap_of(pick, &candidate->box);
+    float overlap = nn_box_overlap(*pick, candidate->box);
     if (rule->kernel == NN_SUPPRESS_OUTRIGHT) return overlap < rule->overlap_threshold;
     if (rule->kernel == NN_SUPPRESS_BY_GAUSSIAN)
         candidate->score *= expf(-overlap * overlap / rule->sigma);

@@ -17,6 +17,10 @@ int nn_validate_coordinates(const nn_call *call);
 /* Reads box number `index`, stored as [x1, y1, x2, y2], and refuses corners out of order. */
 int nn_read_box(const nn_call *call, const nn_tensor *boxes, size_t index, nn_box *box);
 void nn_store_box(const nn_tensor *boxes, size_t index, nn_box box);
+/* Reads an FP32 box that is stored as any two opposite corners, [y1, x1, y2, x2]. */
+nn_box nn_box_between_corners(const nn_tensor *boxes, size_t index);
+/* Intersection over union. */
+float nn_box_overlap(nn_box a, nn_box b);
 
 /* Reads once which of `batches` images a box belongs to. */
 int nn_read_batch_index(const nn_call *call, const nn_tensor *indices, size_t box, uint32_t batches,

@@ -20,22 +20,6 @@ static int infer(const nn_call *call) {
     return 0;
 }
 
-static nn_box read_box(const nn_tensor *boxes, size_t index) {
-    const float *corners = (const float *)boxes->data + 4 * index;
-    return (nn_box){fminf(corners[1], corners[3]), fminf(corners[0], corners[2]),
-                    fmaxf(corners[1], corners[3]), fmaxf(corners[0], corners[2])};
-}
-
-static float area(nn_box box) {
-    return fmaxf(box.right - box.left, 0) * fmaxf(box.bottom - box.top, 0);
-}
-
-static float overlap(nn_box a, nn_box b) {
-    float shared = area((nn_box){fmaxf(a.left, b.left), fmaxf(a.top, b.top),
-                                 fminf(a.right, b.right), fminf(a.bottom, b.bottom)});
-    return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
-}
-
 static int compute(const nn_call *call) {
     const nn_tensor *boxes = nn_input(call, "boxes"), *indices = nn_output(call, "indices");
     float most_overlap = (float)nn_load(nn_input(call, "iou_threshold"), 0);
@@ -58,10 +42,10 @@ static int compute(const nn_call *call) {
         nn_store(nn_output(call, "scores"), picked++, scores[best]);
         /* NaN marks a box that is out of the running. */
         scores[best] = NAN;
-        nn_box pick = read_box(boxes, best);
+        nn_box pick = nn_box_between_corners(boxes, best);
         for (size_t i = 0; i < count; i++) {
             if (!(scores[i] > least_score)) continue;
-            float shared = overlap(pick, read_box(boxes, i));
+            float shared = nn_box_overlap(pick, nn_box_between_corners(boxes, i));
             if (sigma > 0) scores[i] *= expf(-0.5F / sigma * shared * shared);
             if (shared >= most_overlap) scores[i] = NAN;
         }
