@@ -23,7 +23,8 @@ in-turn:
 else
 
 include make/toolchain.mk
-include runtime/rules.mk server/rules.mk bindings/c/rules.mk bindings/cli/rules.mk
+include runtime/rules.mk server/rules.mk
+include bindings/onnx/rules.mk bindings/c/rules.mk bindings/cli/rules.mk
 include bindings/node/rules.mk docs/rules.mk test_generator/rules.mk js_tests/rules.mk
 include examples/rules.mk bench/rules.mk
 include make/test.mk make/fuzz.mk make/setup.mk make/lint.mk

@@ -1,7 +1,7 @@
 # libFuzzer: `make fuzz-NAME [FUZZ_SECONDS=N] [FUZZ_FLAGS=...]`, or `make fuzz` for each in turn.
 # docs/fuzzing.md says what each one feeds.
 
-FUZZ_TARGETS := $(addprefix fuzz-,graphs frames tflite npy)
+FUZZ_TARGETS := $(addprefix fuzz-,graphs frames tflite onnx npy)
 FUZZ_SECONDS ?= 900
 .PHONY: fuzz $(FUZZ_TARGETS)
 
@@ -22,10 +22,11 @@ fuzz-graphs: LONGEST_INPUT := 150
 fuzz-frames: $(BUILD)/server/tests/fuzz_frames
 fuzz-frames: LONGEST_INPUT := 4000
 fuzz-frames: SEED_CORPUS = python3 -B server/tests/write_fuzz_seeds.py $(CORPUS)
-fuzz-tflite: $(BUILD)/bindings/tflite/tests/fuzz_tflite $(BUILD)/seeds
+# The file's contents choose the reader, so one program serves both formats.
+fuzz-tflite fuzz-onnx: $(BUILD)/bindings/tflite/tests/fuzz_tflite $(BUILD)/seeds
 fuzz-npy: $(BUILD)/bindings/cli/tests/fuzz_npy $(BUILD)/seeds
-fuzz-tflite fuzz-npy: LONGEST_INPUT := 16384
-fuzz-tflite fuzz-npy: SEED_CORPUS = find $(BUILD)/seeds -type f -name '*.$*' -size -16k \
+fuzz-tflite fuzz-onnx fuzz-npy: LONGEST_INPUT := 16384
+fuzz-tflite fuzz-onnx fuzz-npy: SEED_CORPUS = find $(BUILD)/seeds -type f -name '*.$*' -size -16k \
 	-exec cp --backup=numbered -t $(CORPUS) {} +
 
 # The files that the importer's and the command's tests write.

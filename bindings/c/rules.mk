@@ -1,9 +1,9 @@
 LIBRARY_SONAME := libneuralnetworks.so.1
 LIBRARY := $(BUILD)/lib/libneuralnetworks.so
 LIBRARY_SOURCES := $(wildcard bindings/c/*.c bindings/c/remote/*.c bindings/file/*.c bindings/tflite/*.c \
-	server/protocol/*.c)
+	server/protocol/*.c) $(ONNX_SOURCES)
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(RUNTIME_OBJECTS)
-LIBRARY_LIBRARIES := $(RUNTIME_LIBRARIES) -ljson-c
+LIBRARY_LIBRARIES := $(RUNTIME_LIBRARIES) $(ONNX_LIBRARIES) -ljson-c
 # For a program in $(BUILD)/bin to link and find the library.
 LINK_LIBRARY := -L$(BUILD)/lib -lneuralnetworks -Wl,-rpath,'$$ORIGIN/../lib'
 PUBLIC_HEADERS := $(patsubst bindings/c/%,$(BUILD)/%,\

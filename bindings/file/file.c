@@ -10,9 +10,10 @@
 #include "bindings/c/last_error.h"
 #include "bindings/c/region.h"
 #include "bindings/file/entry.h"
+#include "bindings/onnx/format.h"
 #include "bindings/tflite/tflite.h"
 
-static const file_format *const formats[] = {&tfl_format};
+static const file_format *const formats[] = {&tfl_format, &onnx_format};
 
 struct nnapid_tflite {
     nn_region *bytes;
@@ -33,7 +34,7 @@ static int read_entry(nnapid_tflite *file, const char *signature,
     for (size_t i = 0; i < NN_COUNT(formats); i++)
         if (formats[i]->recognizes(request.data, request.size))
             return file_read_entry(formats[i], &request, &file->entry);
-    return NN_REFUSE(BAD_DATA, "this is not a .tflite model: it lacks the TFL3 mark");
+    return NN_REFUSE(BAD_DATA, "this is not a model: it begins as neither .tflite nor ONNX does");
 }
 
 /* Takes over the reference to `bytes`. */
@@ -55,7 +56,7 @@ static int create(nn_region *bytes, const char *path, const char *signature,
 }
 
 static int check_size(size_t size) {
-    return size ? 0 : NN_REFUSE(BAD_DATA, "this is not a .tflite model: it has 0 bytes");
+    return size ? 0 : NN_REFUSE(BAD_DATA, "this is not a model: it has 0 bytes");
 }
 
 static int copy_file(int descriptor, const char *path, nn_region **bytes) {

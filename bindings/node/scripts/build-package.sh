@@ -36,6 +36,9 @@ if [ "$1" = host ]; then
     # Its header is C++, so look for the library.
     [ -e "$("${CC:-cc}" -print-file-name=libfarmhash.so)" ] || missing="$missing libfarmhash-dev"
     need_header stb/stb_image.h libstb-dev
+    need_program nanopb_generator.py nanopb
+    need_header pb_decode.h libnanopb-dev
+    [ -e /usr/include/onnx/onnx.proto ] || missing="$missing libonnx-dev"
     need_header csv.h libcsv-dev
     need_header libexif/exif-data.h libexif-dev
     stop_if_missing

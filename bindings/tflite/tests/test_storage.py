@@ -183,8 +183,8 @@ def test_a_small_file_cannot_claim_a_vast_constant(nnapi):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda data: b"", "not a .tflite model: it has 0 bytes"),
-        (lambda data: b"version https://git-lfs.github.com/spec/v1\n", "lacks the TFL3 mark"),
+        (lambda data: b"", "not a model: it has 0 bytes"),
+        (lambda data: b"version https://git-lfs.github.com/spec/v1\n", "neither .tflite nor ONNX"),
         (lambda data: data[: len(data) // 2], "truncated or damaged"),
     ],
 )
