@@ -60,3 +60,15 @@ count, total = Input("count", COUNT), Output("total", COUNT)
 loop = nested()
 Model("nested").Operation("WHILE", *loop, [0], count).To(total)
 Example({count: [6], total: [10 * sum(range(7))]})
+
+
+def endless():
+    """The counter stays as it is, so only the loop's timeout ends it."""
+    body, (left,), (next_left,) = subgraph([COUNT], [COUNT])
+    body.Operation("ADD", left, [0], 0).To(next_left)
+    return counting_down([COUNT], 0), body
+
+
+loop = endless()
+Model("endless").Operation("WHILE", *loop, count).To(total)
+Example({count: [1], total: [0]}).ExpectFailure()

@@ -22,6 +22,7 @@ STEERED_BY_VALUES = frozenset(
     {
         *("AXIS_ALIGNED_BBOX_TRANSFORM", "BOX_WITH_NMS_LIMIT", "DETECTION_POSTPROCESSING"),
         *("GENERATE_PROPOSALS", "HEATMAP_MAX_KEYPOINT", "ROI_ALIGN", "ROI_POOLING", "WHILE"),
+        "SELECT_BOXES",
     }
 )
 # One needs its channels' scales to be valid at all, and the other a model.
