@@ -56,3 +56,21 @@ $(PLANTED_LIBRARY): $(LIBRARY_OBJECTS) $(call objects,test_generator/tests/plant
 		-Wl,--wrap=nn_choose_kernels $^ $(LIBRARY_LIBRARIES) -o $@
 
 test-generator: $(PLANTED_LIBRARY)
+
+# make mutants [MUTANTS=REGEX]: faults in a shim around the library, which the C tests must find.
+
+MUTANT_SHIM := $(BUILD)/mutants/shim.so
+
+$(MUTANT_SHIM): $(call objects,$(wildcard test_generator/mutants/*.c))
+	$(call announce,LD)
+	$(Q)$(LINK) -shared $^ -lm -o $@
+
+.PHONY: mutants
+mutants: $(MUTANT_SHIM) $(LIBRARY) $(TESTGEN)
+	$(Q)$(TESTGEN) $(SPECS) --c $(BUILD)/mutants/c
+	$(Q)$(MAKE) --silent -C $(BUILD)/mutants/c \
+		LIBRARY=$(abspath $(BUILD)/lib/libneuralnetworks.so)
+	$(Q)$(PYTHON) test_generator/mutants/run_mutants.py $(BUILD)/mutants/c/nnapi-tests \
+		$(MUTANT_SHIM) $(BUILD)/mutants/killers.json --only '$(MUTANTS)'
+
+test-generator: $(MUTANT_SHIM)
