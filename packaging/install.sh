@@ -100,6 +100,9 @@ put 644 "$PREFIX/lib/systemd/system" "$generated/nnapid.service" server/deploy/n
 cp server/deploy/nnapid.sysusers "$generated/nnapid.conf"
 put 644 "$PREFIX/lib/sysusers.d" "$generated/nnapid.conf"
 put 644 "$PREFIX/share/doc/nnapid" LICENSE docs/*.md server/deploy/haproxy.cfg
+for folder in specs/*/; do
+    put 644 "$PREFIX/share/nnapid/$folder" "$folder"*.mod.py
+done
 for page in nnapid nnapi "${commands[@]/#/nnapi-}"; do
     put 644 "$PREFIX/share/man/man1" "$generated/$page.1"
 done
@@ -111,7 +114,7 @@ if [[ $action == install ]]; then
     echo "Installed nnapid $VERSION in $DESTDIR$PREFIX"
 else
     [[ $(readlink "$link") != "$SONAME" ]] || rm "$link"
-    for folder in "$DESTDIR$PREFIX"/{include/android,share/doc/nnapid}; do
+    for folder in "$DESTDIR$PREFIX"/{include/android,share/doc/nnapid,share/nnapid/{specs/{*,},}}; do
         [[ ! -d $folder ]] || rmdir --ignore-fail-on-non-empty "$folder"
     done
 fi

@@ -21,6 +21,8 @@ with_daemon daemon "$tests" --way plain --way rules || status=1
 with_daemon daemon-ways "$tests" --shard 1/5 || status=1
 with_daemon js node_modules/.bin/mocha --no-config --no-package --reporter tap "$work/js" || status=1
 
+# Our own library must not get by on saying that it lacks something.
+! grep -m 20 -E '# SKIP (needs feature level|the library)' "$work/c.tap" || status=1
 grep --no-group-separator -A 1 -m 20 '^not ok' "$work"/{c,daemon,daemon-ways,js}.tap
 ((status == 0)) || echo "Every result is in $work/*.tap."
 summarize() {

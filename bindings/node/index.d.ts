@@ -159,6 +159,8 @@ export interface NeuralNetworkContext {
   /** Ignores WebML's options. */
   createModel(options?: object): Promise<Model>;
   getDevices(): readonly Device[];
+  /** A FEATURE_LEVEL_ constant. */
+  getRuntimeFeatureLevel(): number;
 }
 
 export interface Device {

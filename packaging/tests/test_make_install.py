@@ -25,6 +25,10 @@ def test_the_programs_run_a_model(prefix, model, tmp_path):
         check_nnapi([prefix / "bin/nnapi"], model, tmp_path, NNAPID_ADDRESS=address)
 
 
+def test_the_specs_are_there(prefix):
+    assert files_in(prefix / "share/nnapid/specs") == files_in(ROOT / "specs") - {"README.md"}
+
+
 def test_a_program_links_by_pkg_config(prefix, tmp_path):
     where = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
     assert run("pkg-config", "--modversion", "nnapid", **where) == f"{VERSION}\n"

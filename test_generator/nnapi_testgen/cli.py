@@ -15,12 +15,14 @@ from .generate import Destinations, generate
 from .golden import PRECISIONS, encode_golden, layer_of
 from .loader import find_specs, load_spec
 from .random_graphs.cli import main as fuzz
+from .running.cli import main as run
 from .targets.profile import load_target
 
 EPILOG = """\
 other commands:
-  nnapi-testgen record --help   write a golden file from a case
-  nnapi-testgen fuzz --help     compare two devices on random graphs
+  nnapi-testgen run --help         test a library: generate, build, run and report
+  nnapi-testgen record --help      write a golden file from a case
+  nnapi-testgen fuzz --help        compare two devices on random graphs
   nnapi-testgen from-model --help  make a case of each layer of a model
 
 example:
@@ -35,11 +37,10 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may lie outside the locale.
     try:
-        if arguments[:1] == ["fuzz"]:
-            return fuzz(arguments[1:])
-        if arguments[:1] == ["from-model"]:
-            return from_model(arguments[1:])
-        return _record(arguments[1:]) if arguments[:1] == ["record"] else _generate(arguments)
+        commands = {"run": run, "record": _record, "fuzz": fuzz, "from-model": from_model}
+        if arguments and arguments[0] in commands:
+            return commands[arguments[0]](arguments[1:])
+        return _generate(arguments)
     except GeneratorError as error:
         print(f"nnapi-testgen: {error}", file=sys.stderr)
     except OSError as error:

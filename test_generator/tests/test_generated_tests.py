@@ -119,7 +119,7 @@ def test_awkward_names_and_values_come_through(runnable, spy):
         assert re.findall("input (.*)", result.stderr) == [
             a.tobytes().hex() for a in arrays.values()
         ]
-    assert c.stdout.count("\n") == 2 + len(arrays) + 2
+    assert c.stdout.count("\n") == 3 + len(arrays) + 2
     assert ElementTree.parse(junit).find("testcase").get("name") == f"my spéc's $(name)_{name}"
     assert json.loads(js.stdout)["passes"][0]["title"].endswith(f"example-1 ({name})")
 

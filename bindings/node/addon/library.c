@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "bindings/node/addon/functions.h"
+#include "bindings/node/addon/routing.h"
 
 static napi_value set_error_class(napi_env env, napi_callback_info info) {
     arguments call = read_arguments(env, info);
@@ -20,6 +21,18 @@ static napi_value release(napi_env env, napi_callback_info info) {
 static napi_value version(napi_env env, napi_callback_info info) {
     (void)info;
     return make_string(env, nnapid_version());
+}
+
+static napi_value feature_level(napi_env env, napi_callback_info info) {
+    (void)info;
+    return make_number(env, (double)runtime_feature_level());
+}
+
+static napi_value is_other_library(napi_env env, napi_callback_info info) {
+    (void)info;
+    napi_value answer = NULL;
+    napi_get_boolean(env, uses_other_library(), &answer);
+    return answer;
 }
 
 #define CONSTANT(name) {#name, ANEURALNETWORKS_##name}
@@ -142,6 +155,8 @@ const exported_function library_functions[] = {
     {"setErrorClass", set_error_class},
     {"release", release},
     {"version", version},
+    {"featureLevel", feature_level},
+    {"isOtherLibrary", is_other_library},
     {"constants", constants},
     {"capabilities", capabilities},
     {"status", status},

@@ -1,5 +1,6 @@
 /* The addon's entry point. */
 #include "bindings/node/addon/functions.h"
+#include "bindings/node/addon/routing.h"
 
 static bool export_functions(napi_env env, napi_value exports, const exported_function *list) {
     for (; list->name; list++) {
@@ -10,6 +11,11 @@ static bool export_functions(napi_env env, napi_value exports, const exported_fu
 }
 
 NAPI_MODULE_INIT() {
+    const char *problem = route_calls();
+    if (problem) {
+        napi_throw_error(env, "UNAVAILABLE_DEVICE", problem);
+        return NULL;
+    }
     environment *home = pool_start() ? environment_create(env) : NULL;
     if (home && job_prepare_environment(env, home) &&
         export_functions(env, exports, library_functions) &&

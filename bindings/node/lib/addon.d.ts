@@ -41,6 +41,8 @@ export interface Addon {
   setErrorClass(errorClass: new (code: string, message: string) => Error): void;
   release(handle: Handle): void;
   version(): string;
+  featureLevel(): number;
+  isOtherLibrary(): boolean;
   constants(): Record<string, number>;
   capabilities(): string;
   status(): Promise<string>;

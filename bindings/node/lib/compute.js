@@ -15,6 +15,7 @@ const { native } = require('./native');
  * @property {Uint8Array<ArrayBuffer> | null} bytes
  * @property {Handle} [memory] Holds an input, in place of `bytes`.
  * @property {import('./addon').TypeArguments} [type]
+ * @property {number[]} [declared] An output's shape, for a library that cannot report it.
  * @property {Uint32Array} [shape] An input's, in place of `type`.
  * @property {boolean} [mayGrow] An output that outgrows `bytes` is given in the report.
  */
@@ -38,6 +39,7 @@ const { native } = require('./native');
  * @property {unknown} [profile]
  */
 
+const REPORTS_SHAPES = native.featureLevel() >= codes.FEATURE_LEVEL_3;
 const DURATION_CODES = Object.keys(codes)
   .filter((name) => name.includes('DURATION_'))
   .map((name) => codes[name]);
@@ -53,7 +55,10 @@ async function compute(compilation, inputs, outputs, settings) {
   const { timeout = 0, loopTimeout, measureTiming = false, profile = false, signal } = settings;
   signal?.throwIfAborted();
   const execution = native.createExecution(compilation);
-  const readShapes = () => outputs.map((_, index) => native.outputDimensions(execution, index));
+  const readShapes = () =>
+    outputs.map(({ declared = [] }, index) =>
+      REPORTS_SHAPES ? native.outputDimensions(execution, index) : declared,
+    );
   try {
     inputs.forEach(({ bytes, memory, shape, type = [] }, i) => {
       if (shape) native.setInputShape(execution, i, shape);

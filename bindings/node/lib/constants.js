@@ -45,7 +45,7 @@ const devices = Object.freeze(native.devices().map((device) => Object.freeze(dev
 const deviceIndexes = Object.fromEntries(devices.map(({ name }, index) => [name, index]));
 
 /** @param {readonly unknown[]} names */
-const devicesNamed = (names = ['nnapid-cpu']) =>
+const devicesNamed = (names = native.isOtherLibrary() ? [] : ['nnapid-cpu']) =>
   Uint32Array.from(names, (name) => check.choice(name, 'the device', deviceIndexes));
 
 module.exports = { PRECISIONS, codes, devices, devicesNamed, typeTraits };

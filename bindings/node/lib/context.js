@@ -2,6 +2,7 @@
 
 const { codes, devices } = require('./constants');
 const { Model } = require('./model');
+const { native } = require('./native');
 const { WEBML_CODES } = require('./webml');
 
 /**
@@ -13,6 +14,7 @@ const createContext = (dialect) => ({
   ...WEBML_CODES,
   createModel: async () => new Model(dialect),
   getDevices: () => devices,
+  getRuntimeFeatureLevel: () => native.featureLevel(),
 });
 
 module.exports = { nnapiContext: createContext('nnapi'), webmlContext: createContext('webml') };

@@ -12,6 +12,8 @@ class Port {
   /** @type {import('nnapid').TensorData | null | undefined} */
   #view;
   #byteLength = 0;
+  /** @type {number[]} */
+  #dimensions = [];
   /** @type {import('./addon').TypeArguments | undefined} */
   #type;
   /** @type {Uint8Array<ArrayBuffer> | null} */
@@ -37,6 +39,7 @@ class Port {
     const element = elementOf(operand, this.#name);
     this.#view = view === null ? null : checkView(view, element, knownShape(operand), this.#name);
     this.#byteLength = this.#view?.byteLength ?? 0;
+    this.#dimensions = [...operand.dimensions];
     this.#type = dimensions && this.#view ? typeArguments(operand) : undefined;
   }
 
@@ -67,7 +70,7 @@ class Port {
     this.checkUsable();
     if (!this.#view) return { bytes: null };
     if (this.#copy?.length !== this.#byteLength) this.#copy = new Uint8Array(this.#byteLength);
-    return { bytes: this.#copy, type: this.#type };
+    return { bytes: this.#copy, type: this.#type, declared: this.#dimensions };
   }
 
   bindInput() {

@@ -21,6 +21,7 @@ from ..cases import (
     Spec,
 )
 from ..codes import UNDECLARED_OPERATIONS
+from ..feature_levels import feature_level
 from ..files import SIGNATURE, OutputFolder, file_stem
 from ..operand_types import UNDECLARED_TYPES
 from ..targets.webml import to_webml
@@ -46,7 +47,8 @@ describe('CTS', function () {
   const nn = navigator.ml.getNeuralNetworkContext();
 """,
     "nnapi": """\
-const {nnapid, toFloat16, fromFloat16, readValues} = require('./nnapi-helpers.js');
+const {nnapid, toFloat16, fromFloat16, readValues, needs, needsSupport} =
+  require('./nnapi-helpers.js');
 
 describe('CTS', function () {
   const nn = nnapid.getNeuralNetworkContext();
@@ -148,7 +150,12 @@ class _Source:
 
     def _steps(self, case: Case) -> Iterator[str]:
         models: list[str] = []
+        if not self.is_webml:
+            extensions = ", {extensions: true}" if case.uses_extensions else ""
+            yield f"needs(this, {feature_level(case)}{extensions});"
         yield from self._model(case, "model", case.main, models)
+        if not self.is_webml:
+            yield f"await needsSupport(this, model, {_names(case.main)});"
         yield "const compilation = await model.createCompilation();"
         yield "compilation.setPreference(getPreferenceCode(options.prefer));"
         if case.precision:
@@ -256,6 +263,10 @@ class _Source:
         if drift := case.drift(output):
             limits = f"{drift.bias!r}, {drift.mean_square!r}"
             yield f"assertNoDrift({name}, {actual}, expected{index}, {limits});"
+
+
+def _names(graph: Graph) -> str:
+    return f"[{', '.join(_string(each.name) for each in graph.operations)}]"
 
 
 def _model_name(reference: Operand) -> str:

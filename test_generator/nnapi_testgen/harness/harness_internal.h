@@ -65,7 +65,10 @@ extern Settings settings;
 const Spec *registered_specs(void);
 
 /* Ways are numbered in the order in which they run. The others presume that the first passes. */
-enum { PLAIN_WAY = 0, WAY_COUNT = 23 };
+enum { PLAIN_WAY = 0, WAY_COUNT = 23, RULES_WAY = WAY_COUNT - 1 };
 const char *way_name(int way);
 bool way_suits(int way, const TestCase *test);
 void run_way(int way, const TestCase *test, Outcome *outcome);
+
+/* A rule that ends as skipped, with the library's feature level and devices for its reason. */
+extern const TestCase library_description;

@@ -41,6 +41,16 @@ const char *device_name(Device device) {
     return name;
 }
 
+static const char *names_of(Devices devices) {
+    enum { ROOM = 800 };
+    char *names = borrow(ROOM, 1);
+    FOR_EACH (device, devices) {
+        size_t used = strlen(names);
+        snprintf(names + used, ROOM - used, "%s%s", used ? ", " : "", device_name(*device));
+    }
+    return names;
+}
+
 Devices devices_under_test(void) {
     const char *wanted = settings.device_name;
     if (!ANeuralNetworks_getDeviceCount || !ANeuralNetworks_getDevice) {
@@ -55,9 +65,18 @@ Devices devices_under_test(void) {
         if (wanted && strcmp(device_name(devices[i]), wanted) == 0)
             return (Devices){&devices[i], 1};
     }
-    if (wanted) fail("the library has no device named %s", wanted);
+    if (wanted)
+        fail("the library has no device named %s, only %s", wanted,
+             names_of((Devices){devices, count}));
     return (Devices){devices, count};
 }
+
+static void describe_library(void) {
+    Devices devices = devices_under_test();
+    skip("feature level %d%s%s", feature_level(), devices.count ? ", on " : "", names_of(devices));
+}
+
+const TestCase library_description = {.rule = describe_library};
 
 const Operation *unsupported_operation(const ANeuralNetworksModel *model, const Graph *graph,
                                        Devices devices) {

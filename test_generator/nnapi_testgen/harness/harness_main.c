@@ -131,10 +131,17 @@ static void close_report(FILE *file, const char *path) {
 }
 
 static bool run_and_report(Result *results, size_t count, const Options *options) {
+    Outcome library;
+    run_isolated(RULES_WAY, &library_description, options->timeout_seconds, &library);
+    if (library.verdict == FAILED && settings.device_name) refuse("--device", library.text);
+    Outcome ending;
+    stop_worker(options->timeout_seconds, &ending); /* The next must know the cache's folder. */
     FILE *junit = open_report(options->junit), *json = open_report(options->json);
     char *cache_folder = make_cache_folder();
     settings.cache_folder = cache_folder;
-    printf("TAP version 13\n1..%zu\n", count);
+    printf("TAP version 13\n1..%zu\n# The library: ", count);
+    print_tap_text(library.text);
+    putchar('\n');
     bool ok = true;
     size_t done = 0;
     while (done < count && (ok || !options->stops_on_failure)) {
@@ -145,7 +152,6 @@ static bool run_and_report(Result *results, size_t count, const Options *options
         if (json) write_json_line(json, result);
     }
     if (done < count) puts("Bail out! A case has failed.");
-    Outcome ending;
     if (!stop_worker(options->timeout_seconds, &ending)) {
         printf("# After the last case: %s\n", ending.text);
         ok = false;

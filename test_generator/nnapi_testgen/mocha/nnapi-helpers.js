@@ -1,4 +1,4 @@
-// What generated tests need beyond WebML: the nnapid package, FP16 as bits, and values in files.
+// What generated tests need beyond WebML: the nnapid package, skips, FP16 bits and data files.
 'use strict';
 
 const { readFileSync } = require('node:fs');
@@ -28,7 +28,46 @@ function encode(value) {
   return value < 0 || Object.is(value, -0) ? bits | SIGN : bits;
 }
 
+// nnapid's own library must run every case. Another is asked what it can do.
+const isOtherLibrary = Boolean(process.env.NNAPID_LIBRARY);
+
+/**
+ * @param {any} context Mocha's.
+ * @param {string} reason
+ */
+function skip(context, reason) {
+  context.test.title += ` [skipped: ${reason}]`;
+  context.skip();
+}
+
+/**
+ * @param {unknown} context
+ * @param {number} level
+ */
+function needs(context, level, { extensions = false } = {}) {
+  if (!isOtherLibrary) return;
+  const nn = load('nnapid').getNeuralNetworkContext();
+  if (extensions) skip(context, "needs nnapid's extensions");
+  if (nn.getRuntimeFeatureLevel() < nn[`FEATURE_LEVEL_${level}`]) {
+    skip(context, `needs feature level ${level}`);
+  }
+}
+
+/**
+ * @param {unknown} context
+ * @param {any} model
+ * @param {string[]} operations
+ */
+async function needsSupport(context, model, operations) {
+  const devices = isOtherLibrary ? load('nnapid').getNeuralNetworkContext().getDevices() : [];
+  if (devices.length === 0) return;
+  const lacking = (await model.getSupportedOperationsForDevices(devices)).indexOf(false);
+  if (lacking >= 0) skip(context, `the library does not support this ${operations[lacking]}`);
+}
+
 module.exports = {
+  needs,
+  needsSupport,
   get nnapid() {
     return load('nnapid');
   },

@@ -27,8 +27,8 @@ _ENVIRONMENT = {"NNAPID_ADDRESS": "embedded", "NNAPID_THREADS": "3", "OPENBLAS_N
 def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="nnapi-testgen fuzz",
-        description="Compares nnapid-cpu with nnapi-reference on random graphs, and shrinks each "
-        "disagreement to a small spec.",
+        description="Compares nnapid-cpu with nnapi-reference on random graphs, or any other NNAPI "
+        "library with NumPy, and shrinks each disagreement to a small spec.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -40,6 +40,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("--c", type=Path, metavar="DIR", help="also write them as C tests, with a Makefile")
     add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="processes to use")
     add("--library", default=default_library(), metavar="FILE", help="libneuralnetworks.so")
+    add("--device", metavar="NAME", help="hold this device alone to NumPy")
     add("--coverage", action="store_true", help="list the steps and kernels that ran")
     options = parser.parse_args(argv)
     for name, least in {"seed": 0, "first": 0, "count": 1, "findings": 1, "jobs": 1}.items():
@@ -63,7 +64,7 @@ class _Search:
         self._indexes = iter(range(options.first, options.first + options.count))
         self._lock = threading.Lock()
         self.stopped = False
-        self.tried = 0
+        self.tried = self.skipped = 0
         self.faults: dict[int, Verdict] = {}
         self.kernels: Counter[str] = Counter()
 
@@ -76,11 +77,12 @@ class _Search:
             yield index
 
     def _work(self) -> None:
-        with closing(Worker(self._options.library)) as worker:
+        with closing(Worker(self._options.library, self._options.device)) as worker:
             for index in self._remaining():
                 verdict = worker.judge(Recipe(self._options.seed, index))
                 with self._lock:
-                    self.tried += 1
+                    self.tried += not verdict.is_skipped
+                    self.skipped += verdict.is_skipped
                     self.kernels.update(verdict.kernels)
                     if verdict.fault:
                         self.faults[index] = verdict
@@ -97,7 +99,7 @@ class _Search:
 
 def _report(options: argparse.Namespace, index: int, verdict: Verdict) -> Path:
     print(f"graph {index}: {verdict.fault}", flush=True)
-    with closing(Worker(options.library)) as worker:
+    with closing(Worker(options.library, options.device)) as worker:
         trial, verdict = shrink(Recipe(options.seed, index), verdict, worker.judge)
     path: Path = options.output / f"fuzz_{options.seed}_{index}.mod.py"
     origin = f"nnapi-testgen fuzz --seed {options.seed} --first {index} --count 1"
@@ -124,5 +126,7 @@ def main(argv: list[str]) -> int:
     if options.coverage:
         for kernel, count in sorted(search.kernels.items()):
             print(f"{count:7} {kernel}")
+    if search.skipped:
+        print(f"{search.skipped} graphs were skipped: the library supports no part of them")
     print(f"{search.tried - len(search.faults)} graphs agreed, {len(search.faults)} did not")
     return 1 if search.faults else 0

@@ -21,9 +21,10 @@ class Verdict:
         None  # The reference device's outputs, if they are to be trusted.
     )
     kernels: set[str] = field(default_factory=set)
+    is_skipped: bool = False  # The library supports no part of the graph.
 
 
-def _difference(output: Operand, actual: Array, expected: Array, allowed: Any) -> str:
+def difference(output: Operand, actual: Array, expected: Array, allowed: Any) -> str:
     """Describes the first element that is further off than allowed, in stored units."""
     allowed = np.broadcast_to(allowed / (output.encoding.scale or 1), output.shape)
     with np.errstate(invalid="ignore"):
@@ -38,7 +39,7 @@ def _difference(output: Operand, actual: Array, expected: Array, allowed: Any) -
     )
 
 
-def _decoy(operand: Operand) -> Array:
+def decoy(operand: Operand) -> Array:
     """Other valid values, for a first execution whose traces must not reach the second."""
     if operand.type == I32 and not operand.encoding.scale:
         return operand.stored
@@ -52,7 +53,7 @@ def judge(library: Library, trial: Trial) -> Verdict:
     expected = None
     try:
         expected, _ = library.run(graph, plain, REFERENCE, [inputs])
-        feeds = [list(map(_decoy, graph.inputs)), inputs]
+        feeds = [list(map(decoy, graph.inputs)), inputs]
         actual, plan = library.run(graph, trial.settings, TUNED, feeds)
     except CallFailed as error:
         return Verdict("failure", str(error), expected)
@@ -62,9 +63,9 @@ def judge(library: Library, trial: Trial) -> Verdict:
         # The bounds are drawn around NumPy's values, so they hold only if the reference is there.
         if output not in bounds.untracked:
             allowed = bounds[output] + output.encoding.scale
-            if found := _difference(output, expected[index], output.stored, allowed):
+            if found := difference(output, expected[index], output.stored, allowed):
                 return Verdict("reference", f"{REFERENCE} differs from NumPy in {name}: {found}")
-        if found := _difference(output, actual[index], expected[index], 2 * bounds[output]):
+        if found := difference(output, actual[index], expected[index], 2 * bounds[output]):
             fault = f"{TUNED} differs from {REFERENCE} in {name}: {found}"
             return Verdict("disagreement", fault, expected, kernels)
     return Verdict(kernels=kernels)

@@ -1,4 +1,4 @@
-"""Runs graphs through libneuralnetworks.so."""
+"""Runs graphs through libneuralnetworks.so: nnapid's, or one that has only NNAPI."""
 
 import ctypes
 import json
@@ -11,16 +11,29 @@ import numpy as np
 
 from ..answers.graph import Graph
 from ..answers.operands import Array, Operand
-from ..errors import GeneratorError
+from ..errors import GeneratorError, unknown
+from ..targets.signatures import TABLE
 from .builder import Settings
 
 TUNED, REFERENCE = "nnapid-cpu", "nnapi-reference"
 _PREFER_LOW_POWER = 0
 _GUARD_BYTES, _GUARD = 64, 0xA5
+_BAD_DATA = 4
+# A function that each feature level added.
+_LEVEL_MARKS = {
+    1: "Model_create",
+    2: "Model_relaxComputationFloat32toFloat16",
+    3: "Model_getSupportedOperationsForDevices",
+    4: "Execution_setLoopTimeout",
+}
 
 
 class CallFailed(Exception):
     """The library refused a valid graph, or wrote outside an output."""
+
+
+class Unsupported(Exception):
+    """The library has said that it does not run the graph."""
 
 
 class _OperandType(ctypes.Structure):
@@ -45,20 +58,55 @@ def _buffer(array: Array) -> tuple[c_void_p, c_size_t]:
     return c_void_p(array.ctypes.data if array.size else None), c_size_t(array.nbytes)
 
 
+def _full_name(name: str) -> str:
+    return name if name.startswith("nnapid") else "ANeuralNetworks" + name
+
+
 class Library:
-    def __init__(self, path: str) -> None:
+    """`is_nnapid` if it has both of nnapid's devices to compare, and no one device is wanted."""
+
+    def __init__(self, path: str, device: str | None = None) -> None:
         try:
             self._library = ctypes.CDLL(path)
-            self._library.nnapid_last_error.restype = c_char_p
-            self.capabilities = self._report("nnapid_capabilities")
-            self._devices = dict(self._list_devices())
+            self.level = self._feature_level()
+            self._devices = dict(self._list_devices() if self.level >= 3 else ())
+            self.is_nnapid = (
+                not device
+                and self._has("nnapid_capabilities")
+                and {TUNED, REFERENCE} <= self._devices.keys()
+            )
+            self.capabilities = (
+                self._report("nnapid_capabilities")
+                if self.is_nnapid
+                else json.loads(TABLE.read_bytes())
+            )
+            if device and device not in self._devices:
+                raise CallFailed(unknown("device", device, self._devices))
         except (OSError, AttributeError, CallFailed) as error:
-            raise GeneratorError(f"cannot use {path} as nnapid's library: {error}") from None
+            raise GeneratorError(f"cannot use {path} as an NNAPI library: {error}") from None
+        self.device = device
+
+    def _has(self, name: str) -> bool:
+        return hasattr(self._library, _full_name(name))
+
+    def _feature_level(self) -> int:
+        if not self._has(_LEVEL_MARKS[1]):
+            raise CallFailed(f"it lacks {_full_name(_LEVEL_MARKS[1])}")
+        if not self._has("_getRuntimeFeatureLevel"):
+            return max(level for level, mark in _LEVEL_MARKS.items() if self._has(mark))
+        self._library.ANeuralNetworks_getRuntimeFeatureLevel.restype = ctypes.c_int64
+        code = int(self._library.ANeuralNetworks_getRuntimeFeatureLevel())
+        return code - 1_000_000 if code > 1_000_000 else code - 26  # The first five are Android's.
 
     def _call(self, name: str, *arguments: Any) -> None:
-        function = name if name.startswith("nnapid") else "ANeuralNetworks" + name
-        if getattr(self._library, function)(*arguments):
-            raise CallFailed(f"{function}: {self._library.nnapid_last_error().decode()}")
+        code = getattr(self._library, _full_name(name))(*arguments)
+        if code == _BAD_DATA and name == "Model_addOperation" and self.level < 3:
+            raise Unsupported  # It has no other way to say so.
+        if code and self._has("nnapid_last_error"):
+            self._library.nnapid_last_error.restype = c_char_p
+            raise CallFailed(f"{_full_name(name)}: {self._library.nnapid_last_error().decode()}")
+        if code:
+            raise CallFailed(f"{_full_name(name)} returned {code}")
 
     def _report(self, name: str, *arguments: Any) -> Any:
         text = c_char_p()
@@ -92,10 +140,12 @@ class Library:
         self._call("Model_addOperand", model, byref(_OperandType(code, *shape, *quantization)))
         if encoding.axis is not None:
             channels = _Channels(encoding.axis, *_counted(encoding.scale, c_float))
-            _, zero_points = _counted(encoding.zero_point, c_int32)
-            self._call(
-                "nnapid_model_set_channel_quantization", model, index, byref(channels), zero_points
-            )
+            arguments = model, index, byref(channels)
+            if self.is_nnapid:
+                _, zero_points = _counted(encoding.zero_point, c_int32)
+                self._call("nnapid_model_set_channel_quantization", *arguments, zero_points)
+            else:
+                self._call("Model_setOperandSymmPerChannelQuantParams", *arguments)
         if operand.constant:
             self._call("Model_setOperandValue", model, index, *_buffer(operand.stored))
 
@@ -119,10 +169,28 @@ class Library:
         self._call("Model_finish", model)
         return model
 
-    def _compile(self, scope: ExitStack, graph: Graph, settings: Settings, device: str) -> c_void_p:
-        model, devices = self._describe(scope, graph, settings), byref(self._devices[device])
-        compilation = self._create(scope, "Compilation_createForDevices", model, devices, 1)
-        self._call("nnapid_compilation_set_threads", compilation, int(settings.one_thread))
+    def _require_support(self, model: c_void_p, graph: Graph, device: str | None) -> None:
+        if self.is_nnapid or not self._devices:
+            return
+        devices = [self._devices[device]] if device else list(self._devices.values())
+        count, handles = _counted(devices, c_void_p)
+        flags = (ctypes.c_bool * len(graph.operations))()
+        self._call("Model_getSupportedOperationsForDevices", model, handles, count, flags)
+        if not all(flags):
+            raise Unsupported
+
+    def _compile(
+        self, scope: ExitStack, graph: Graph, settings: Settings, device: str | None
+    ) -> c_void_p:
+        model = self._describe(scope, graph, settings)
+        self._require_support(model, graph, device)
+        if device:
+            devices = byref(self._devices[device])
+            compilation = self._create(scope, "Compilation_createForDevices", model, devices, 1)
+        else:
+            compilation = self._create(scope, "Compilation_create", model)
+        if self.is_nnapid:
+            self._call("nnapid_compilation_set_threads", compilation, int(settings.one_thread))
         if settings.low_power:
             self._call("Compilation_setPreference", compilation, _PREFER_LOW_POWER)
         self._call("Compilation_finish", compilation)
@@ -142,7 +210,13 @@ class Library:
             ):
                 for index, array in enumerate(arrays):
                     self._call(function, execution, index, None, *_buffer(array))
-            self._call("Execution_compute", execution)
+            if self._has("Execution_compute"):
+                self._call("Execution_compute", execution)
+            else:
+                event = c_void_p()
+                self._call("Execution_startCompute", execution, byref(event))
+                scope.callback(self._library.ANeuralNetworksEvent_free, event)
+                self._call("Event_wait", event)
         for index, room in enumerate(rooms):
             if (room[:_GUARD_BYTES] != _GUARD).any() or (room[-_GUARD_BYTES:] != _GUARD).any():
                 raise CallFailed(f"bytes beside output {index} were overwritten")
@@ -152,13 +226,15 @@ class Library:
         ]
 
     def run(
-        self, graph: Graph, settings: Settings, device: str, feeds: Sequence[list[Array]]
+        self, graph: Graph, settings: Settings, device: str | None, feeds: Sequence[list[Array]]
     ) -> tuple[list[Array], Any]:
         """Executes one compilation on each list of inputs. Gives the last outputs and the plan."""
         try:
             with ExitStack() as scope:
                 compilation = self._compile(scope, graph, settings, device)
                 outputs = [self._execute(compilation, graph, inputs) for inputs in feeds]
+                if not self.is_nnapid:
+                    return outputs[-1], None
                 return outputs[-1], self._report("nnapid_compilation_describe", compilation)
         except CallFailed as error:
-            raise CallFailed(f"{device}: {error}") from None
+            raise CallFailed(f"{device or 'the library'}: {error}") from None

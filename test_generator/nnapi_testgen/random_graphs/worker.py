@@ -6,17 +6,19 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 from ..errors import GeneratorError
-from .comparison import Verdict, judge
+from . import comparison, other_library
+from .comparison import Verdict
 from .library import Library
 from .recipes import Recipe, build
 
 _PATIENCE_SECONDS = 120
 
 
-def _serve(path: str, connection: Connection) -> None:
+def _serve(path: str, device: str | None, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        library = Library(path)
+        library = Library(path, device)
+        judge = comparison.judge if library.is_nnapid else other_library.judge
         connection.send(None)
         while True:
             recipe = connection.recv()
@@ -34,7 +36,8 @@ def _serve(path: str, connection: Connection) -> None:
 class Worker:
     """For one thread at a time. Its process starts on demand, and again after a crash."""
 
-    def __init__(self, library_path: str) -> None:
+    def __init__(self, library_path: str, device: str | None = None) -> None:
+        self._device = device
         self._library_path = library_path
         self._running: tuple[BaseProcess, Connection] | None = None
 
@@ -43,7 +46,9 @@ class Worker:
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([__name__])
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(self._library_path, theirs), daemon=True)
+        process = context.Process(
+            target=_serve, args=(self._library_path, self._device, theirs), daemon=True
+        )
         process.start()
         theirs.close()
         try:
