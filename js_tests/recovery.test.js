@@ -1,14 +1,16 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 
 const { load } = require('nnapid');
 
-const { privateAddress, startDaemon } = require('./support/daemon');
+const { privateAddress, startDaemon, temporaryFolder } = require('./support/daemon');
 const { compile, counter, endlessExecution } = require('./support/graphs');
 const { startReplicas } = require('./support/replicas');
-const { accumulator, sumAndDifference } = require('./support/tflite');
+const { accumulator, sumAndDifference, writeTflite } = require('./support/tflite');
 
 async function expectSum(model, value, options) {
   const inputs = [Float32Array.of(value, 0), Float32Array.of(1, 2)];
@@ -53,6 +55,25 @@ describe('when a daemon dies @once', () => {
     await runs;
     assert.equal((await recurrent.run(Float32Array.of(3), { state })).total.data[0], 5);
   });
+
+  for (const [fate, contents] of [
+    ['replaced', sumAndDifference()],
+    ['truncated', ''],
+  ]) {
+    it(`a loaded model stays itself though its file is ${fate}`, async () => {
+      const file = path.join(temporaryFolder(), 'model.tflite');
+      const weights = { shape: [50000], data: new Float32Array(50000).fill(2) };
+      const tensors = [{ shape: [1] }, weights, { shape: [50000] }];
+      const operators = [['MUL', [0, 1], [2]]];
+      fs.writeFileSync(file, writeTflite({ tensors, operators, inputs: [0], outputs: [2] }));
+      const model = await load(file, { reconnectTimeout: 20000 });
+      fs.writeFileSync(file, contents);
+      assert.deepEqual((await model.run(Float32Array.of(1))).output_0.data, weights.data);
+      await daemon.stop('SIGKILL');
+      daemon = await startDaemon(daemon.address);
+      assert.deepEqual((await model.run(Float32Array.of(1))).output_0.data, weights.data);
+    });
+  }
 
   it('a large input is shared with the next one too', async () => {
     const model = await load(sumAndDifference(), { batchSize: 10000, reconnectTimeout: 20000 });

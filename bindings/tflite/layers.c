@@ -7,8 +7,12 @@ static bool is_fusable(int32_t activation) {
     return activation >= TFL_FUSED_NONE && activation <= TFL_FUSED_RELU6;
 }
 
+int32_t tfl_clamping_part(int32_t activation) {
+    return is_fusable(activation) ? activation : TFL_FUSED_NONE;
+}
+
 nb_value *tfl_fuse_code(nb_graph *graph, int32_t activation) {
-    return nb_int(graph, is_fusable(activation) ? activation : ANEURALNETWORKS_FUSED_NONE);
+    return nb_int(graph, tfl_clamping_part(activation));
 }
 
 nb_value *tfl_after_fusing(nb_graph *graph, nb_value *value, int32_t activation) {

@@ -3,7 +3,9 @@
 
 #include "bindings/tflite/values.h"
 
-/* The FuseCode operand for the file's activation, and what is then left of that activation. */
+/* LiteRT's convolutions, pools and arithmetic only ever clamp, and ignore any other activation. */
+int32_t tfl_clamping_part(int32_t activation);
+/* The FuseCode operand for that part, and for the layers that do apply it, the rest. */
 nb_value *tfl_fuse_code(nb_graph *graph, int32_t activation);
 nb_value *tfl_after_fusing(nb_graph *graph, nb_value *value, int32_t activation);
 /* The file's activation as an operation of its own. */

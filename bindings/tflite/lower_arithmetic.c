@@ -22,11 +22,18 @@ static nb_value *lower_with_activation(tfl_operator *op) {
         nb_value *whole = op->code == ANEURALNETWORKS_DIV
                               ? NB_EXTENSION(graph, TRUNCATE_DIV, a, a, b)
                               : nb_arithmetic(graph, op->code, a, b);
-        return tfl_activate(graph, whole, activation);
+        return tfl_activate(graph, whole, tfl_clamping_part(activation));
     }
-    nb_value *result = nb_emit(graph, op->code, tfl_output_type(op, 0),
-                               NB_VALUES(a, b, tfl_fuse_code(graph, activation)));
-    return tfl_after_fusing(graph, result, activation);
+    return nb_emit(graph, op->code, tfl_output_type(op, 0),
+                   NB_VALUES(a, b, tfl_fuse_code(graph, activation)));
+}
+
+/* LiteRT takes account of the scales only of bytes. */
+static nb_value *lower_comparison(tfl_operator *op) {
+    nb_graph *graph = op->graph;
+    nb_value *a = tfl_input(op, 0), *b = tfl_input(op, 1);
+    if (nn_type(a->tensor.type)->size == 1) return nb_compare(graph, op->code, a, b);
+    return nb_compare(graph, op->code, tfl_stored_numbers(graph, a), tfl_stored_numbers(graph, b));
 }
 
 static nb_value *lower_add_n(tfl_operator *op) {
@@ -74,6 +81,7 @@ static nb_value *lower_fake_quant(tfl_operator *op) {
     enum { MINIMUM, MAXIMUM, BITS, NARROW_RANGE };
     nb_graph *graph = op->graph;
     nb_value *x = plain_input(op, 0);
+    if (x->tensor.type != NN_F32) nb_refuse(graph->session, "it takes only FP32");
     float lowest = fb_float(op->options, MINIMUM), highest = fb_float(op->options, MAXIMUM);
     int32_t bits = fb_int(op->options, BITS, 0);
     if (bits < 2 || bits > 16 || !(lowest < highest))
@@ -128,25 +136,25 @@ const tfl_lowering tfl_arithmetic_lowerings[] = {
     TFL_SAME(POW, tfl_lower_directly),
     TFL_SAME(PRELU, tfl_lower_directly),
     TFL_OURS(SQUARED_DIFFERENCE, tfl_lower_directly),
-    TFL_OURS(FLOOR_DIV, tfl_lower_directly),
+    TFL_OURS(FLOOR_DIV, tfl_lower_keeping_type, TFL_IGNORES_SCALES),
     TFL_OURS(ATAN2, tfl_lower_directly),
-    TFL_OURS(FLOOR_MOD, tfl_lower_directly),
-    TFL_OURS(BITWISE_XOR, tfl_lower_directly),
-    {TFL_RIGHT_SHIFT, lower_right_shift},
+    TFL_OURS(FLOOR_MOD, tfl_lower_keeping_type, TFL_IGNORES_SCALES),
+    TFL_OURS(BITWISE_XOR, tfl_lower_keeping_type, TFL_IGNORES_SCALES),
+    {TFL_RIGHT_SHIFT, lower_right_shift, .flags = TFL_IGNORES_SCALES},
     {TFL_ADD_N, lower_add_n},
-    TFL_SAME(EQUAL, tfl_lower_directly),
-    TFL_SAME(NOT_EQUAL, tfl_lower_directly),
-    TFL_SAME(LESS, tfl_lower_directly),
-    TFL_SAME(LESS_EQUAL, tfl_lower_directly),
-    TFL_SAME(GREATER, tfl_lower_directly),
-    TFL_SAME(GREATER_EQUAL, tfl_lower_directly),
+    TFL_SAME(EQUAL, lower_comparison),
+    TFL_SAME(NOT_EQUAL, lower_comparison),
+    TFL_SAME(LESS, lower_comparison),
+    TFL_SAME(LESS_EQUAL, lower_comparison),
+    TFL_SAME(GREATER, lower_comparison),
+    TFL_SAME(GREATER_EQUAL, lower_comparison),
     TFL_SAME(LOGICAL_AND, tfl_lower_directly),
     TFL_SAME(LOGICAL_OR, tfl_lower_directly),
     TFL_SAME(LOGICAL_NOT, tfl_lower_directly),
     {TFL_SELECT, lower_select, TFL_SELECT, TFL_COPIES},
     {TFL_SELECT_V2, lower_select, TFL_SELECT_V2, TFL_COPIES},
     TFL_SAME(ABS, tfl_lower_directly),
-    TFL_SAME(NEG, tfl_lower_directly),
+    TFL_SAME(NEG, tfl_lower_keeping_type, TFL_IGNORES_SCALES),
     TFL_SAME(EXP, tfl_lower_directly),
     TFL_SAME(LOG, tfl_lower_directly),
     TFL_SAME(SQRT, tfl_lower_directly),

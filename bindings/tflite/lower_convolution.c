@@ -24,13 +24,11 @@ static nb_value *lower_convolution(tfl_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *input = tfl_input(op, 0), *filter = tfl_input(op, 1);
     int32_t activation = fb_byte(op->options, CONV_ACTIVATION, 0);
-    nb_value *output =
-        NB_EMIT(graph, CONV_2D, tfl_output_type(op, 0), input, filter,
-                tfl_fit_bias(graph, tfl_optional_input(op, 2), input, filter), padding_code(op),
-                option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
-                tfl_fuse_code(graph, activation), nb_bool(graph, false),
-                option(op, CONV_DILATION_WIDTH, 1), option(op, CONV_DILATION_HEIGHT, 1));
-    return tfl_after_fusing(graph, output, activation);
+    return NB_EMIT(graph, CONV_2D, tfl_output_type(op, 0), input, filter,
+                   tfl_fit_bias(graph, tfl_optional_input(op, 2), input, filter), padding_code(op),
+                   option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
+                   tfl_fuse_code(graph, activation), nb_bool(graph, false),
+                   option(op, CONV_DILATION_WIDTH, 1), option(op, CONV_DILATION_HEIGHT, 1));
 }
 
 static nb_value *lower_depthwise(tfl_operator *op) {
@@ -40,25 +38,22 @@ static nb_value *lower_depthwise(tfl_operator *op) {
     /* The multiplier in the options is not reliable. */
     nb_value *multiplier =
         NB_ARITHMETIC(graph, DIV, nb_size_of(graph, filter, 3), nb_size_of(graph, input, 3));
-    nb_value *output = NB_EMIT(
-        graph, DEPTHWISE_CONV_2D, tfl_output_type(op, 0), input, filter,
-        tfl_fit_bias(graph, tfl_optional_input(op, 2), input, filter), padding_code(op),
-        option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
-        nb_as_parameter(graph, multiplier), tfl_fuse_code(graph, activation), nb_bool(graph, false),
-        option(op, DEPTHWISE_DILATION_WIDTH, 1), option(op, DEPTHWISE_DILATION_HEIGHT, 1));
-    return tfl_after_fusing(graph, output, activation);
+    return NB_EMIT(graph, DEPTHWISE_CONV_2D, tfl_output_type(op, 0), input, filter,
+                   tfl_fit_bias(graph, tfl_optional_input(op, 2), input, filter), padding_code(op),
+                   option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
+                   nb_as_parameter(graph, multiplier), tfl_fuse_code(graph, activation),
+                   nb_bool(graph, false), option(op, DEPTHWISE_DILATION_WIDTH, 1),
+                   option(op, DEPTHWISE_DILATION_HEIGHT, 1));
 }
 
 static nb_value *lower_transposed(tfl_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *shape = tfl_integers(op, 0), *filter = tfl_input(op, 1), *input = tfl_input(op, 2);
     int32_t activation = fb_byte(op->options, CONV_ACTIVATION, 0);
-    nb_value *output =
-        NB_EMIT(graph, TRANSPOSE_CONV_2D, tfl_output_type(op, 0), input, filter,
-                tfl_fit_bias(graph, tfl_optional_input(op, 3), input, filter), shape,
-                padding_code(op), option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
-                tfl_fuse_code(graph, activation), nb_bool(graph, false));
-    return tfl_after_fusing(graph, output, activation);
+    return NB_EMIT(graph, TRANSPOSE_CONV_2D, tfl_output_type(op, 0), input, filter,
+                   tfl_fit_bias(graph, tfl_optional_input(op, 3), input, filter), shape,
+                   padding_code(op), option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
+                   tfl_fuse_code(graph, activation), nb_bool(graph, false));
 }
 
 /* What a transposed convolution makes of one of its input's sizes. */
@@ -113,7 +108,7 @@ static nb_value *lower_convolution_3d(tfl_operator *op) {
         .output_sizes = is_transposed ? nb_slice(graph, tfl_integers(op, 0), 0, 1, 3) : NULL};
     nb_value *output =
         (is_transposed ? nb_convolve_transposed : nb_convolve)(graph, input, filter, layer);
-    return tfl_activate(graph, output, fb_byte(options, ACTIVATION, 0));
+    return tfl_activate(graph, output, tfl_clamping_part(fb_byte(options, ACTIVATION, 0)));
 }
 
 static nb_value *lower_fully_connected(tfl_operator *op) {
@@ -131,7 +126,13 @@ static nb_value *lower_fully_connected(tfl_operator *op) {
 static nb_value *lower_batch_matmul(tfl_operator *op) {
     enum { ADJOINT_LEFT, ADJOINT_RIGHT };
     nb_graph *graph = op->graph;
-    return NB_EMIT(graph, BATCH_MATMUL, tfl_output_type(op, 0), tfl_input(op, 0), tfl_input(op, 1),
+    nb_value *a = tfl_input(op, 0), *b = tfl_input(op, 1);
+    if (tfl_output_type(op, 0)->tensor.type == NN_I32) {
+        /* LiteRT gives the sums of the stored numbers' products, whatever their zero points. */
+        a = tfl_stored_numbers(graph, a);
+        b = tfl_stored_numbers(graph, b);
+    }
+    return NB_EMIT(graph, BATCH_MATMUL, tfl_output_type(op, 0), a, b,
                    nb_bool(graph, fb_flag(op->options, ADJOINT_LEFT)),
                    nb_bool(graph, fb_flag(op->options, ADJOINT_RIGHT)));
 }
@@ -140,25 +141,43 @@ static nb_value *lower_pool(tfl_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *input = tfl_input(op, 0);
     int32_t activation = fb_byte(op->options, POOL_ACTIVATION, 0);
-    nb_value *output =
-        nb_emit(graph, op->code, input,
-                NB_VALUES(input, padding_code(op), option(op, STRIDE_WIDTH, 0),
-                          option(op, STRIDE_HEIGHT, 0), option(op, POOL_WIDTH, 0),
-                          option(op, POOL_HEIGHT, 0), tfl_fuse_code(graph, activation)));
-    return tfl_after_fusing(graph, output, activation);
+    return nb_emit(graph, op->code, input,
+                   NB_VALUES(input, padding_code(op), option(op, STRIDE_WIDTH, 0),
+                             option(op, STRIDE_HEIGHT, 0), option(op, POOL_WIDTH, 0),
+                             option(op, POOL_HEIGHT, 0), tfl_fuse_code(graph, activation)));
 }
 
-static nb_value *lower_resize(tfl_operator *op) {
+static nb_value *resize(const tfl_operator *op, nb_value *input, nb_value *height,
+                        nb_value *width) {
     nb_graph *graph = op->graph;
-    nb_value *input = tfl_input(op, 0);
-    nb_value **size = nb_split(graph, tfl_integers(op, 1), 0, 2).items;
     int align_corners = op->code == ANEURALNETWORKS_RESIZE_BILINEAR ? 2 : 0;
     int half_pixel_centers = align_corners + 1;
     return nb_emit(graph, op->code, input,
-                   NB_VALUES(input, nb_as_parameter(graph, size[1]),
-                             nb_as_parameter(graph, size[0]), nb_bool(graph, false),
+                   NB_VALUES(input, nb_as_parameter(graph, width), nb_as_parameter(graph, height),
+                             nb_bool(graph, false),
                              nb_bool(graph, fb_flag(op->options, align_corners)),
                              nb_bool(graph, fb_flag(op->options, half_pixel_centers))));
+}
+
+/* For elements that the table cannot resize, such as a map of classes: it resizes their positions.
+ */
+static nb_value *pick_nearest(const tfl_operator *op, nb_value *value, int32_t axis,
+                              nb_value *size) {
+    nb_graph *graph = op->graph;
+    nb_value *places = nb_cast(graph, nb_count_up(graph, nb_size_of(graph, value, axis)), NN_F32);
+    places = nb_reshape(graph, places, (nn_shape){4, {1, NN_UNKNOWN_SIZE, 1, 1}});
+    places = nb_reshape(graph, resize(op, places, size, NB_INTS(graph, 1)), nn_open_shape(1));
+    return NB_EMIT(graph, GATHER, value, value, nb_int(graph, axis),
+                   nb_cast(graph, places, NN_I32));
+}
+
+static nb_value *lower_resize(tfl_operator *op) {
+    nb_value *input = tfl_input(op, 0),
+             **size = nb_split(op->graph, tfl_integers(op, 1), 0, 2).items;
+    int32_t type = input->tensor.type;
+    if (op->code == ANEURALNETWORKS_RESIZE_BILINEAR || (type != NN_I32 && type != NN_BOOL8))
+        return resize(op, input, size[0], size[1]);
+    return pick_nearest(op, pick_nearest(op, input, 1, size[0]), 2, size[1]);
 }
 
 const tfl_lowering tfl_convolution_lowerings[] = {

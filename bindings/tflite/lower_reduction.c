@@ -30,8 +30,15 @@ static nb_value *lower_unique(tfl_operator *op) {
 
 static nb_value *lower_softmax(tfl_operator *op) {
     enum { BETA };
-    return NB_EMIT(op->graph, SOFTMAX, tfl_output_type(op, 0), tfl_input(op, 0),
-                   nb_float(op->graph, fb_float(op->options, BETA)));
+    nb_graph *graph = op->graph;
+    nb_value *input = tfl_input(op, 0);
+    float beta = fb_float(op->options, BETA);
+    if (beta <= 0) {
+        tfl_require_plain(graph, input);
+        input = NB_ARITHMETIC(graph, MUL, input, nb_number(graph, input, beta));
+        beta = 1;
+    }
+    return NB_EMIT(graph, SOFTMAX, tfl_output_type(op, 0), input, nb_float(graph, beta));
 }
 
 static nb_value *lower_log_softmax(tfl_operator *op) {
@@ -90,13 +97,14 @@ static nb_value *lower_bucketize(tfl_operator *op) {
 
 static nb_value *seeds_of(const tfl_operator *op) {
     enum { SEED, SECOND_SEED };
-    return NB_INTS(op->graph, (int32_t)fb_long(op->options, SEED),
-                   (int32_t)fb_long(op->options, SECOND_SEED));
+    uint64_t seeds[] = {fb_long(op->options, SEED), fb_long(op->options, SECOND_SEED)};
+    void *copy = nb_duplicate(op->graph->session, seeds, NN_COUNT(seeds), sizeof *seeds);
+    return nb_new_value(op->graph, (nn_tensor){NN_I64, {1, {NN_COUNT(seeds)}}, .data = copy});
 }
 
 static nb_value *lower_multinomial(tfl_operator *op) {
     return NB_EMIT(op->graph, RANDOM_MULTINOMIAL, nb_of_type(op->graph, NN_I32), tfl_input(op, 0),
-                   tfl_parameter(op, 1), seeds_of(op));
+                   tfl_parameter(op, 1), nb_cast(op->graph, seeds_of(op), NN_I32));
 }
 
 static nb_value *lower_random(tfl_operator *op) {
@@ -109,7 +117,7 @@ const tfl_lowering tfl_reduction_lowerings[] = {
     {TFL_MULTINOMIAL, lower_multinomial},
     TFL_OURS(RANDOM_UNIFORM, lower_random),
     {TFL_RANDOM_STANDARD_NORMAL, lower_random, NNAPID_RANDOM_NORMAL},
-    {TFL_UNIQUE, lower_unique, .flags = TFL_AS_STORED},
+    {TFL_UNIQUE, lower_unique, .flags = TFL_IGNORES_SCALES},
     TFL_SAME(MEAN, lower_reduce),
     {TFL_SUM, lower_reduce, ANEURALNETWORKS_REDUCE_SUM},
     TFL_SAME(REDUCE_PROD, lower_reduce),

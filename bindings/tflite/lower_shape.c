@@ -84,10 +84,15 @@ static nb_value *lower_zeros_like(tfl_operator *op) {
     return nb_broadcast(op->graph, nb_number(op->graph, input, 0), nb_shape_of(op->graph, input));
 }
 
+/* LiteRT rescales only uint8, and copies the rest. */
 static nb_values converted_inputs(const tfl_operator *op) {
     nb_values inputs = tfl_inputs(op), parts = nb_new_values(op->graph, inputs.count);
-    for (uint32_t i = 0; i < parts.count; i++)
-        parts.items[i] = tfl_convert(op->graph, inputs.items[i], tfl_output_type(op, 0));
+    nb_value *type = tfl_output_type(op, 0);
+    for (uint32_t i = 0; i < parts.count; i++) {
+        nb_value *part = inputs.items[i];
+        if (type->tensor.type != NN_QU8) part = tfl_relabel(op->graph, part, type);
+        parts.items[i] = tfl_convert(op->graph, part, type);
+    }
     return parts;
 }
 

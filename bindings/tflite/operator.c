@@ -70,7 +70,7 @@ static void run_trial(void *context) {
     for (uint32_t i = 0; i < op->outputs.count; i++) {
         nb_value **output = &op->outputs.items[i];
         if (!*output) nb_refuse(op->graph->session, "it has no output %u", i);
-        if (attempt->lowering->flags & TFL_COPIES)
+        if (attempt->lowering->flags & (TFL_COPIES | TFL_IGNORES_SCALES))
             *output = tfl_relabel(op->graph, *output, original->types.items[i]);
         *output = tfl_convert(op->graph, *output, original->types.items[i]);
     }
@@ -114,25 +114,68 @@ static bool has_scaled_short_integers(nb_values values) {
     return false;
 }
 
-static void relabel_inputs(tfl_operator *op) {
-    nb_values inputs = nb_new_values(op->graph, op->inputs.count);
-    for (uint32_t i = 0; i < inputs.count; i++)
-        if (op->inputs.items[i])
-            inputs.items[i] = tfl_relabel(op->graph, op->inputs.items[i], tfl_output_type(op, 0));
-    op->inputs = inputs;
+static bool has_scale(const nb_value *value) {
+    return nb_is_quantized(value) || tfl_note_of(value).scales;
+}
+
+static nb_value *under_output_scale(const tfl_operator *op, nb_value *value) {
+    return has_scale(value) ? tfl_relabel(op->graph, value, tfl_output_type(op, 0)) : value;
+}
+
+static nb_value *with_no_scale(const tfl_operator *op, nb_value *value) {
+    return tfl_stored_numbers(op->graph, value);
+}
+
+/* Short integers that the file does not quantize, such as pixels, count as having a scale of 1. */
+static nb_value *with_unit_scale(const tfl_operator *op, nb_value *value) {
+    static const int32_t types[] = {[NN_ELEMENT_U8] = NN_QU8,
+                                    [NN_ELEMENT_I8] = NN_QS8,
+                                    [NN_ELEMENT_U16] = NN_QU16,
+                                    [NN_ELEMENT_I16] = NN_QS16};
+    const nn_type_traits *type = nn_type(value->tensor.type);
+    if (!type->is_integer || type->size > 2 || has_scale(value)) return value;
+    nb_value *unit =
+        nb_new_value(op->graph, (nn_tensor){types[type->element], value->tensor.shape, 1});
+    return value->graph || value->tensor.data ? tfl_relabel(op->graph, value, unit) : unit;
+}
+
+/* True if it changed any. */
+static bool replace_each(const tfl_operator *op, nb_values *values,
+                         nb_value *(*replace)(const tfl_operator *, nb_value *)) {
+    nb_values replaced = nb_new_values(op->graph, values->count);
+    bool has_changed = false;
+    for (uint32_t i = 0; i < replaced.count; i++) {
+        if (values->items[i]) replaced.items[i] = replace(op, values->items[i]);
+        has_changed |= replaced.items[i] != values->items[i];
+    }
+    *values = replaced;
+    return has_changed;
+}
+
+static bool try_as_stored(trial *attempt) {
+    tfl_operator *op = &attempt->op;
+    uint32_t flags = attempt->lowering->flags;
+    if (flags & TFL_COPIES) replace_each(op, &op->inputs, under_output_scale);
+    if (flags & TFL_IGNORES_SCALES) {
+        replace_each(op, &op->inputs, with_no_scale);
+    } else if (!(flags & (TFL_COPIES | TFL_AS_STORED)) &&
+               (has_scaled_short_integers(op->inputs) || has_scaled_short_integers(op->types))) {
+        return false;
+    }
+    if (nb_attempt(op->graph->session, run_trial, attempt)) return true;
+    if (op->graph->session->fatal || flags & (TFL_AS_STORED | TFL_IGNORES_SCALES))
+        nb_unwind(op->graph->session);
+    if (!replace_each(op, &op->inputs, with_unit_scale)) return false;
+    replace_each(op, &op->types, with_unit_scale);
+    return nb_attempt(op->graph->session, run_trial, attempt);
 }
 
 static void apply_to_real_numbers(tfl_operator *op, const tfl_lowering *lowering) {
     nb_session *session = op->graph->session;
     trial attempt = {*op, op, lowering};
-    if (lowering->flags & TFL_COPIES) relabel_inputs(&attempt.op);
-    bool may_widen = !(lowering->flags & TFL_AS_STORED) &&
-                     (has_narrow_value(op->inputs) || has_narrow_value(op->types));
-    bool must_widen =
-        may_widen && !(lowering->flags & TFL_COPIES) &&
-        (has_scaled_short_integers(op->inputs) || has_scaled_short_integers(op->types));
-    if (must_widen || !nb_attempt(session, run_trial, &attempt)) {
-        if (session->fatal || !may_widen) nb_unwind(session);
+    if (!try_as_stored(&attempt)) {
+        if (session->fatal || !(has_narrow_value(attempt.op.inputs) || has_narrow_value(op->types)))
+            nb_unwind(session);
         widen(&attempt.op);
         run_trial(&attempt);
     }

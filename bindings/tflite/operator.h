@@ -46,6 +46,8 @@ enum {
     TFL_COPIES = 1 << 4,
     /* Early converters labelled the signed weights of these hybrid operators as uint8. */
     TFL_SIGNS_BYTES = 1 << 5,
+    /* LiteRT computes with the stored integers as they are, so its inputs arrive as plain ones. */
+    TFL_IGNORES_SCALES = 1 << 6,
     TFL_OLD_HYBRID = TFL_MAY_BE_HYBRID | TFL_SIGNS_BYTES,
 };
 

@@ -3,15 +3,25 @@
 
 const { Builder } = require('flatbuffers');
 
-const TYPES = { float32: 0, float16: 1, int32: 2, uint8: 3, int8: 9 };
-const OPERATORS = { ADD: 0, FULLY_CONNECTED: 9, RNN: 24, SOFTMAX: 25, SUB: 41, FILL: 94 };
+const TYPES = { float32: 0, float16: 1, int32: 2, uint8: 3, int64: 4, bool: 6, int8: 9 };
+const OPERATORS = {
+  ADD: 0,
+  FULLY_CONNECTED: 9,
+  MUL: 18,
+  RNN: 24,
+  SOFTMAX: 25,
+  SUB: 41,
+  FILL: 94,
+  WHERE: 109,
+};
 const OPTIONS = { SOFTMAX: 9, RNN: 7 };
 
 /**
- * tensors: [{name, type, shape, signature, scale, zeroPoint, data, isVariable}]
+ * Each graph is {tensors, operators, inputs, outputs}, and with a `name` is also a signature.
+ * tensors: [{name, alias, type, shape, signature, scale, zeroPoint, data, isVariable}]
  * operators: [[name, inputs, outputs]]
  */
-function writeTflite({ tensors, operators, inputs, outputs }) {
+function writeTflite(...graphs) {
   const builder = new Builder();
   const vector = (size, add) => (items) => {
     builder.startVector(size, items.length, Math.max(size, 4));
@@ -30,43 +40,55 @@ function writeTflite({ tensors, operators, inputs, outputs }) {
   };
   const child = (offset) => ['Offset', offset];
 
-  const buffers = [undefined, ...tensors.map(({ data }) => data)].map((data) =>
+  const allTensors = [...new Set(graphs.flatMap(({ tensors }) => tensors))];
+  const buffers = [undefined, ...allTensors.map(({ data }) => data)].map((data) =>
     table(data ? { 0: child(bytes(new Uint8Array(data.buffer))) } : {}),
   );
   const quantization = ({ scale, zeroPoint }) =>
     scale ? table({ 2: child(floats([scale])), 3: child(longs([BigInt(zeroPoint)])) }) : 0;
-  const tensorTables = tensors.map((tensor, index) =>
+  const tensorTable = (tensor) =>
     table({
       0: child(ints(tensor.shape)),
       1: ['Int8', TYPES[tensor.type ?? 'float32']],
-      2: ['Int32', index + 1],
+      2: ['Int32', allTensors.indexOf(tensor) + 1],
       3: child(builder.createString(tensor.name ?? '')),
       4: child(quantization(tensor)),
       5: ['Int8', Number(tensor.isVariable ?? false)],
       7: child(tensor.signature ? ints(tensor.signature) : 0),
-    }),
-  );
-  const operatorTables = operators.map(([name, reads, writes], index) =>
+    });
+  const operatorTable = ([name, reads, writes]) =>
     table({
-      0: ['Int32', index],
+      0: ['Int32', Object.keys(OPERATORS).indexOf(name)],
       1: child(ints(reads)),
       2: child(ints(writes)),
       3: ['Int8', OPTIONS[name] ?? 0],
       4: child(OPTIONS[name] ? table(name === 'SOFTMAX' ? { 0: ['Float32', 1] } : {}) : 0),
+    });
+  const subgraphs = graphs.map(({ tensors, operators, inputs, outputs }) =>
+    table({
+      0: child(tables(tensors.map(tensorTable))),
+      1: child(ints(inputs)),
+      2: child(ints(outputs)),
+      3: child(tables(operators.map(operatorTable))),
     }),
   );
-  const subgraph = table({
-    0: child(tables(tensorTables)),
-    1: child(ints(inputs)),
-    2: child(ints(outputs)),
-    3: child(tables(operatorTables)),
+  const signatures = graphs.flatMap(({ name, tensors, inputs, outputs }, index) => {
+    if (!name) return [];
+    const port = (i) => table({ 0: child(builder.createString(tensors[i].alias)), 1: ['Int32', i] });
+    return table({
+      0: child(tables(inputs.map(port))),
+      1: child(tables(outputs.map(port))),
+      2: child(builder.createString(name)),
+      4: ['Int32', index],
+    });
   });
-  const codes = operators.map(([name]) => table({ 0: ['Int8', OPERATORS[name]] }));
+  const codes = Object.values(OPERATORS).map((code) => table({ 0: ['Int8', code] }));
   const model = table({
     0: ['Int32', 3],
     1: child(tables(codes)),
-    2: child(tables([subgraph])),
+    2: child(tables(subgraphs)),
     4: child(tables(buffers)),
+    7: child(tables(signatures)),
   });
   builder.finish(model, 'TFL3');
   return builder.asUint8Array();

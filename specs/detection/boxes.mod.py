@@ -1,4 +1,5 @@
 from nnapi_testgen.answers import (
+    F32,
     FLOATS,
     I32,
     QUANT8,
@@ -65,3 +66,8 @@ for type_ in FLOATS:
         inputs += (10.0, 8.0, 5.0, 4.0, *limits, 0.3, 0.3, form == "fast")
         best, boxes, *integers = apply_all("DETECTION_POSTPROCESSING", *inputs)
         example(f"postprocess_{form}", best, boxes, *integers)
+
+anchors = tensor(F32, draw.random.uniform([0, 0, 1, 1], [2, 2, 2, 2], [11, 4])).as_constant()
+inputs = scores(F32, [2, 11, 4]), draw.tensor(F32, [2, 11, 5]), anchors
+inputs += (10.0, 8.0, 5.0, 4.0, False, 3, 2, 1, 0.3, 0.3, False, True)
+example("postprocess_by_box", *apply_all("DETECTION_POSTPROCESSING", *inputs), extended=True)

@@ -51,6 +51,7 @@ static json_object *describe_range(size_t offset, size_t length) {
 
 static json_object *add_bytes(model_package *self, const void *data, size_t length) {
     static const char zeros[NN_TENSOR_ALIGNMENT];
+    if (!length) return describe_range(0, 0);
     size_t alignment = length < NN_TENSOR_ALIGNMENT ? length & -length : NN_TENSOR_ALIGNMENT;
     size_t padding = -self->size & (alignment - 1), offset = self->size + padding;
     if (padding) self->parts[self->part_count++] = (struct iovec){(void *)zeros, padding};

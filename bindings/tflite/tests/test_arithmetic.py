@@ -122,10 +122,14 @@ def test_quantized_binary(nnapi, name, dtype):
 
 
 @pytest.mark.parametrize(
-    ("code", "name"), [(RELU, "RELU"), (RELU1, "RELU_N1_TO_1"), (RELU6, "RELU6"), (TANH, "TANH")]
+    ("code", "name"), [(RELU, "RELU"), (RELU1, "RELU_N1_TO_1"), (RELU6, "RELU6")]
 )
 def test_fused_activation(nnapi, code, name):
     nnapi.check_operator("ADD", [given(X * 4), Y], UNARY[name](X * 4 + Y), (code,))
+
+
+def test_arithmetic_only_clamps_as_in_litert(nnapi):
+    nnapi.check_operator("ADD", [given(X * 4), Y], X * 4 + Y, (TANH,))
 
 
 def test_other_binary_operators(nnapi):

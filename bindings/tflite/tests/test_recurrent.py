@@ -185,3 +185,40 @@ def test_variable_starts_at_what_the_initializer_assigns(nnapi, start):
     check_runs(nnapi, graph, [[start + x.value * run] for run in (1, 2, 3)], initializer.giving())
     names = [each["name"] for each in nnapi.json("inspect", "model.tflite")["states"]]
     assert names == ["total", "has_run"][: 2 if start else 1]
+
+
+def add_to_variable(graph, x):
+    variable = handle(graph)
+    total = graph.add("ADD", [graph.add("READ_VARIABLE", [variable], x.value), x], x.value)
+    graph.add("ASSIGN_VARIABLE", [variable, total], ())
+    return total
+
+
+def zeroing():
+    initializer = Graph()
+    initializer.add("ASSIGN_VARIABLE", [handle(initializer), [0.0, 0.0]], ())
+    return initializer.giving()
+
+
+@pytest.mark.parametrize("truth", [False, True])
+def test_variable_inside_if(nnapi, truth):
+    x, graph = given([1.0, 2.0]), Graph()
+    adding, idle = Graph(given(x)), Graph(given(x))
+    adding.giving(add_to_variable(adding, adding.inputs[0]))
+    graph.add("CALL_ONCE", [], (), (3,))
+    graph.add("IF", [given(truth), x], x.value, (1, 2))
+    graph.add("READ_VARIABLE", [handle(graph)], x.value)
+    runs = [[x.value * run * truth] for run in (1, 2)]
+    check_runs(nnapi, graph, runs, adding, idle.giving(*idle.inputs), zeroing())
+
+
+def test_variable_inside_while(nnapi):
+    x, graph = given([1.0, 2.0]), Graph()
+    test, body = (Graph(given(0), given(x)) for _ in range(2))
+    test.add("LESS", [test.inputs[0], 3], True)
+    add_to_variable(body, body.inputs[1])
+    body.giving(body.add("ADD", [body.inputs[0], 1], 0), body.inputs[1])
+    graph.add("CALL_ONCE", [], (), (3,))
+    graph.add("WHILE", [0, x], (3, x.value), (1, 2))
+    graph.add("READ_VARIABLE", [handle(graph)], x.value)
+    check_runs(nnapi, graph, [[x.value * 3], [x.value * 6]], test, body, zeroing())

@@ -32,6 +32,20 @@ def test_packed_weights(nnapi, type_name, bits):
     nnapi.check(dense_layer(weights, weights.real))
 
 
+@pytest.mark.parametrize(("type_name", "bits"), [("INT8", 8), ("INT4", 4)])
+def test_weights_with_a_zero_point_for_each_channel(nnapi, type_name, bits):
+    steps = np.clip(np.round(WEIGHTS * 3), -8, 7).astype(np.int8)
+    fields = steps.reshape(-1, 8 // bits).astype(int) & (2**bits - 1)
+    data = (fields << np.arange(0, 8, bits)).sum(1).astype(np.uint8).tobytes()
+    scales, zeros = np.float32([0.5, 1, 2, 0.25]), np.array([3, -8, 0, 7])
+    weights = Tensor(steps, scale=scales, zero=zeros, stored=(type_name, data))
+    nnapi.check(one_operator("EMBEDDING_LOOKUP", [given([3, 1]), weights], weights.real[[3, 1]]))
+    graph = Graph()
+    real = graph.add("DEQUANTIZE", [weights], weights.real)
+    graph.add("FULLY_CONNECTED", [given(X), real, None], X @ weights.real.T)
+    nnapi.check(graph)
+
+
 def test_other_floats_become_float32(nnapi):
     upper = (WEIGHTS.view(np.uint32) >> 16).astype(np.uint16)
     real = (upper.astype(np.uint32) << 16).view(np.float32)

@@ -112,7 +112,9 @@ def detection_postprocessing(
     scores: Array, deltas: Array, anchors: Array, *rest: Any
 ) -> list[Array]:
     """Places past the last detection hold zeros."""
-    regular, limit, classes_per_box, limit_per_class, threshold, iou, with_background = rest[4:]
+    regular, limit, classes_per_box, limit_per_class, threshold, iou, with_background = rest[4:11]
+    by_box = any(rest[11:])
+    slots = limit * classes_per_box if by_box else limit
     all_boxes = _decode(anchors[:, :2], anchors[:, 2:], deltas[..., :4] / np.array(rest[:4]))
     images, counts = [], []
     for score, boxes in zip(scores[..., 1:], all_boxes, strict=True):
@@ -128,7 +130,8 @@ def detection_postprocessing(
                 for _, index in _hard(boxes, score.max(1), score.max(1) > threshold, iou)
                 for label in np.argsort(-score[index])[:classes_per_box]
             ]
-        found = _best(found, limit)
-        counts.append(len(found))
-        images.append(_columns(found + [(0.0, np.zeros(4), 0)] * (limit - len(found)), 3))
+        keeps_runs = by_box and not regular
+        found = found[:slots] if keeps_runs else _best(found, limit)
+        counts.append(len(found) // (classes_per_box if keeps_runs else 1))
+        images.append(_columns(found + [(0.0, np.zeros(4), 0)] * (slots - len(found)), 3))
     return [*(np.stack(column) for column in zip(*images, strict=True)), np.array(counts)]
