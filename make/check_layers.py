@@ -11,7 +11,13 @@ PUBLIC = ("bindings/c/include/",)
 MODEL = ("runtime/model/",)
 OPS = (*MODEL, "runtime/ops/")
 BUILDER = (*OPS, "runtime/builder/")
-COMPILER = (*OPS, "runtime/weights/", "runtime/builder/evaluate.h", "runtime/compiler/", "runtime/kernels/")
+COMPILER = (
+    *OPS,
+    "runtime/weights/",
+    "runtime/builder/evaluate.h",
+    "runtime/compiler/",
+    "runtime/kernels/",
+)
 RUNTIME = ("runtime/",)
 PROTOCOL = (*RUNTIME, "server/protocol/")
 FILE = ("bindings/c/", "bindings/file/", *BUILDER)

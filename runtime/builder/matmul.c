@@ -16,15 +16,17 @@ static nb_value *without_new_axes(nb_graph *graph, nb_value *product, const nb_v
 
 nb_value *nb_matmul(nb_graph *graph, nb_value *a, nb_value *b) {
     return without_new_axes(
-        graph, NB_EMIT(graph, BATCH_MATMUL, a, as_matrix(graph, a, 0), as_matrix(graph, b, 1)), a, b);
+        graph, NB_EMIT(graph, BATCH_MATMUL, a, as_matrix(graph, a, 0), as_matrix(graph, b, 1)), a,
+        b);
 }
 
 nb_value *nb_matmul_integers(nb_graph *graph, nb_value *a, nb_value *b, nb_value *a_zero_point,
                              nb_value *b_zero_point) {
-    nb_value *product = NB_EXTENSION(
-        graph, INTEGER_MATMUL, nb_of_type(graph, NN_I32), as_matrix(graph, a, 0), as_matrix(graph, b, 1),
-        a_zero_point ? as_matrix(graph, a_zero_point, 1) : nb_omitted(graph, a->tensor.type),
-        nb_optional(graph, b_zero_point, b->tensor.type));
+    nb_value *product = NB_EXTENSION(graph, INTEGER_MATMUL, nb_of_type(graph, NN_I32),
+                                     as_matrix(graph, a, 0), as_matrix(graph, b, 1),
+                                     a_zero_point ? as_matrix(graph, a_zero_point, 1)
+                                                  : nb_omitted(graph, a->tensor.type),
+                                     nb_optional(graph, b_zero_point, b->tensor.type));
     return without_new_axes(graph, product, a, b);
 }
 

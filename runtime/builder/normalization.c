@@ -31,7 +31,8 @@ static nb_value *widened(nb_graph *graph, nb_value *input) {
 /* A list along one axis of `like`, made to broadcast to it. */
 static nb_value *along(nb_graph *graph, nb_value *list, const nb_value *like, int32_t axis) {
     if (!list) return NULL;
-    uint32_t rank = nb_rank(graph, like), size = like->tensor.shape.dims[nb_axis(graph, axis, rank)];
+    uint32_t rank = nb_rank(graph, like),
+             size = like->tensor.shape.dims[nb_axis(graph, axis, rank)];
     return nb_along_axes(graph, nb_refine(graph, list, (nn_shape){1, {size}}), NB_INTS(graph, axis),
                          rank);
 }
@@ -46,7 +47,8 @@ nb_value *nb_batch_normalization(nb_graph *graph, nb_value *input, nb_value *mea
     nb_value *x = widened(graph, input);
     int32_t axis = options.channel_axis;
     nb_value *epsilon = nb_number(graph, x, options.epsilon);
-    nb_value *spread = combine(graph, ANEURALNETWORKS_ADD, epsilon, along(graph, variance, x, axis));
+    nb_value *spread =
+        combine(graph, ANEURALNETWORKS_ADD, epsilon, along(graph, variance, x, axis));
     nb_value *scale = options.scale ? along(graph, options.scale, x, axis) : nb_number(graph, x, 1);
     nb_value *gain = NB_ARITHMETIC(graph, DIV, nb_cast(graph, scale, x->tensor.type),
                                    NB_EMIT(graph, SQRT, x, spread));
@@ -66,7 +68,8 @@ static nb_value *normalize(nb_graph *graph, int32_t code, nb_value *input, nb_va
     for (size_t i = 0; i < 2; i++)
         factors[i] = factors[i] ? nb_cast(graph, factors[i], x->tensor.type)
                                 : nb_omitted(graph, x->tensor.type);
-    nb_values operands = NB_VALUES(x, factors[0], factors[1], axes, nb_float(graph, options.epsilon));
+    nb_values operands =
+        NB_VALUES(x, factors[0], factors[1], axes, nb_float(graph, options.epsilon));
     return nb_cast(graph, nb_emit(graph, code, x, operands), type);
 }
 
@@ -95,11 +98,11 @@ nb_value *nb_group_normalization(nb_graph *graph, nb_value *input, int32_t group
     if (groups < 1) nb_refuse(graph->session, "it has %d groups", groups);
     nb_value *x = nb_move_axis(graph, input, options.channel_axis, 1);
     nb_value *count = NB_INTS(graph, groups);
-    nb_value *grouped = nb_reshape_to(
-        graph, x,
-        NB_JOIN(graph, nb_size_of(graph, x, 0), count,
-                NB_ARITHMETIC(graph, DIV, nb_size_of(graph, x, 1), count),
-                nb_span_of(graph, x, 2, nb_rank(graph, x))));
+    nb_value *grouped =
+        nb_reshape_to(graph, x,
+                      NB_JOIN(graph, nb_size_of(graph, x, 0), count,
+                              NB_ARITHMETIC(graph, DIV, nb_size_of(graph, x, 1), count),
+                              nb_span_of(graph, x, 2, nb_rank(graph, x))));
     nb_value *by_group = NB_INTS(graph, groups, -1, 1);
     if (options.scale) options.scale = nb_reshape_to(graph, options.scale, by_group);
     if (options.bias) options.bias = nb_reshape_to(graph, options.bias, by_group);

@@ -34,7 +34,8 @@ static nb_values general_operands(nb_graph *graph, nb_value *input, int32_t inte
         blocks = nb_int_list(graph, nb_rank(graph, input), sizes);
     }
     nb_append(graph, &operands, input);
-    nb_append(graph, &operands, shaped(graph, nb_cast(graph, options->scale, NN_F32), input, options));
+    nb_append(graph, &operands,
+              shaped(graph, nb_cast(graph, options->scale, NN_F32), input, options));
     nb_append(graph, &operands,
               zero_point ? shaped(graph, zero_point, input, options) : nb_omitted(graph, integers));
     nb_append(graph, &operands, nb_optional(graph, blocks, NN_I32));
@@ -45,8 +46,9 @@ static bool has_constant_factors(const nb_quantization *options, int32_t integer
     const nb_value *zero_point = options->zero_point;
     return is_byte(integers) && options->scale->tensor.data &&
            nn_type(options->scale->tensor.type)->is_float &&
-           (!zero_point || (zero_point->tensor.data && zero_point->tensor.type == integers &&
-                            nn_element_count(&zero_point->tensor) == nn_element_count(&options->scale->tensor)));
+           (!zero_point ||
+            (zero_point->tensor.data && zero_point->tensor.type == integers &&
+             nn_element_count(&zero_point->tensor) == nn_element_count(&options->scale->tensor)));
 }
 
 /* The axis along which the constant scales vary, one for each position; or -1. */
@@ -54,9 +56,12 @@ static int channel_axis(nb_graph *graph, const nb_value *input, const nb_quantiz
     const nn_shape *scales = &options->scale->tensor.shape, *shape = &input->tensor.shape;
     size_t count = nn_element_count(&options->scale->tensor);
     if (options->block_size || !shape->rank) return -1;
-    uint32_t axis = scales->rank == 1 && shape->rank > 1 ? nb_axis(graph, options->axis, shape->rank) : 0;
-    while (scales->rank == shape->rank && axis + 1 < shape->rank && scales->dims[axis] != count) axis++;
-    bool is_list = scales->rank == 1 || (scales->rank == shape->rank && scales->dims[axis] == count);
+    uint32_t axis =
+        scales->rank == 1 && shape->rank > 1 ? nb_axis(graph, options->axis, shape->rank) : 0;
+    while (scales->rank == shape->rank && axis + 1 < shape->rank && scales->dims[axis] != count)
+        axis++;
+    bool is_list =
+        scales->rank == 1 || (scales->rank == shape->rank && scales->dims[axis] == count);
     return is_list && shape->dims[axis] == count ? (int)axis : -1;
 }
 
@@ -73,11 +78,14 @@ static bool describe(nb_graph *graph, const nb_value *input, int32_t integers,
     int32_t *zero_points = nb_allocate(graph->session, count, sizeof *zero_points);
     for (size_t i = 0; i < count; i++) {
         scales[i] = (float)nn_load(&given, i);
-        if (options->zero_point) zero_points[i] = (int32_t)nn_load_raw(&options->zero_point->tensor, i);
-        if (!isnormal(scales[i]) || scales[i] < 0 || (count > 1 && integers == NN_I8 && zero_points[i]))
+        if (options->zero_point)
+            zero_points[i] = (int32_t)nn_load_raw(&options->zero_point->tensor, i);
+        if (!isnormal(scales[i]) || scales[i] < 0 ||
+            (count > 1 && integers == NN_I8 && zero_points[i]))
             return false;
     }
-    *type = (nn_tensor){integers == NN_U8 ? NN_QU8 : NN_QS8, input->tensor.shape, *scales, *zero_points};
+    *type = (nn_tensor){integers == NN_U8 ? NN_QU8 : NN_QS8, input->tensor.shape, *scales,
+                        *zero_points};
     if (count == 1) return true;
     nn_channel_quantization channels = {(uint32_t)axis, (uint32_t)count, scales, zero_points};
     *type = (nn_tensor){integers == NN_U8 ? NN_QU8_CHANNELS : NN_QS8_CHANNELS, input->tensor.shape,
@@ -92,8 +100,10 @@ nb_value *nb_quantize(nb_graph *graph, nb_value *input, nb_quantization options)
     if (input->tensor.type != NN_F16) input = nb_cast(graph, input, NN_F32);
     nn_tensor type;
     if (!options.bits && describe(graph, input, integers, &options, false, &type)) {
-        nb_value *like = nb_new_value(graph, type), *quantized = nb_quantized_form(graph, input, like);
-        return nb_cast(graph, quantized ? quantized : NB_EMIT(graph, QUANTIZE, like, input), integers);
+        nb_value *like = nb_new_value(graph, type),
+                 *quantized = nb_quantized_form(graph, input, like);
+        return nb_cast(graph, quantized ? quantized : NB_EMIT(graph, QUANTIZE, like, input),
+                       integers);
     }
     nb_values operands = general_operands(graph, input, integers, &options);
     nb_append(graph, &operands, nb_int(graph, options.bits));
@@ -111,33 +121,43 @@ static nb_value *read_as(nb_graph *graph, nb_value *bytes, nn_tensor type) {
 /* Constant weights with blocks along one axis stay as they are stored. NULL for any others. */
 static nb_value *compressed(nb_graph *graph, nb_value *input, const nb_value *like,
                             const nb_quantization *options) {
-    nb_value *packed = nb_operand_of(input, NNAPID_UNPACK_BITS, 0), *bytes = packed ? packed : input;
+    nb_value *packed = nb_operand_of(input, NNAPID_UNPACK_BITS, 0),
+             *bytes = packed ? packed : input;
     const nn_shape *shape = &input->tensor.shape, *scales = &options->scale->tensor.shape;
-    if (!bytes->tensor.data || !is_byte(input->tensor.type) || !nb_is_known(input) || nb_is_empty(input) ||
-        !shape->rank || scales->rank != shape->rank || !nb_is_known(options->scale) || nb_is_empty(options->scale))
+    if (!bytes->tensor.data || !is_byte(input->tensor.type) || !nb_is_known(input) ||
+        nb_is_empty(input) || !shape->rank || scales->rank != shape->rank ||
+        !nb_is_known(options->scale) || nb_is_empty(options->scale))
         return NULL;
     uint32_t axis = options->block_size ? nb_axis(graph, options->axis, shape->rank) : 0;
-    while (!options->block_size && axis + 1 < shape->rank && scales->dims[axis] == shape->dims[axis]) axis++;
+    while (!options->block_size && axis + 1 < shape->rank &&
+           scales->dims[axis] == shape->dims[axis])
+        axis++;
     nn_shape others = *scales;
     others.dims[axis] = shape->dims[axis];
-    if (!nn_shape_equal(&others, shape) || (!options->block_size && shape->dims[axis] % scales->dims[axis]))
+    if (!nn_shape_equal(&others, shape) ||
+        (!options->block_size && shape->dims[axis] % scales->dims[axis]))
         return NULL;
-    nn_tensor list = {input->tensor.type, {1, {(uint32_t)nn_element_count(&bytes->tensor)}}, .data = bytes->tensor.data};
-    int32_t block_size = options->block_size ? options->block_size : (int32_t)(shape->dims[axis] / scales->dims[axis]);
-    nb_values operands = NB_VALUES(nb_stored_constant(graph, list, bytes->keeper), nb_shape_of(graph, input),
-                                   packed ? nb_operand_of(input, NNAPID_UNPACK_BITS, 1) : nb_int(graph, 8),
-                                   nb_cast(graph, options->scale, like->tensor.type), nb_int(graph, (int32_t)axis), nb_int(graph, block_size),
-                                   options->zero_point);
+    nn_tensor list = {input->tensor.type,
+                      {1, {(uint32_t)nn_element_count(&bytes->tensor)}},
+                      .data = bytes->tensor.data};
+    int32_t block_size = options->block_size ? options->block_size
+                                             : (int32_t)(shape->dims[axis] / scales->dims[axis]);
+    nb_values operands =
+        NB_VALUES(nb_stored_constant(graph, list, bytes->keeper), nb_shape_of(graph, input),
+                  packed ? nb_operand_of(input, NNAPID_UNPACK_BITS, 1) : nb_int(graph, 8),
+                  nb_cast(graph, options->scale, like->tensor.type), nb_int(graph, (int32_t)axis),
+                  nb_int(graph, block_size), options->zero_point);
     operands.count -= !options->zero_point;
     return nb_emit(graph, NNAPID_DEQUANTIZE_BLOCKS, like, operands);
 }
 
 nb_value *nb_dequantize(nb_graph *graph, nb_value *input, nb_quantization options) {
-    int32_t scale_type = options.scale->tensor.type, result = options.type ? options.type : scale_type;
+    int32_t scale_type = options.scale->tensor.type,
+            result = options.type ? options.type : scale_type;
     nb_value *like = nb_of_type(graph, result == NN_F16 ? NN_F16 : NN_F32), *reals = NULL;
     nn_tensor type;
-    if (scale_type == like->tensor.type && !is_single(options.scale) && nb_is_known(options.scale) &&
-        channel_axis(graph, input, &options) < 0)
+    if (scale_type == like->tensor.type && !is_single(options.scale) &&
+        nb_is_known(options.scale) && channel_axis(graph, input, &options) < 0)
         reals = compressed(graph, input, like, &options);
     if (!reals && describe(graph, input, input->tensor.type, &options, input->tensor.data, &type))
         reals = NB_EMIT(graph, DEQUANTIZE, like, read_as(graph, input, type));
@@ -155,7 +175,8 @@ nb_values nb_quantize_dynamically(nb_graph *graph, nb_value *input) {
 
 nb_value *nb_unpack_bits(nb_graph *graph, nb_value *bytes, int32_t bits, int32_t type,
                          nb_value *shape) {
-    return NB_EXTENSION(graph, UNPACK_BITS, nb_of_type(graph, type), bytes, nb_int(graph, bits), shape);
+    return NB_EXTENSION(graph, UNPACK_BITS, nb_of_type(graph, type), bytes, nb_int(graph, bits),
+                        shape);
 }
 
 nb_value *nb_pack_bits(nb_graph *graph, nb_value *integers, int32_t bits) {

@@ -8,7 +8,8 @@
 enum { MOST_LINKS = 3 };
 
 /* NULL if the table has no such form. */
-static nb_value *try_to_emit(nb_graph *graph, int32_t code, const nb_value *like, nb_values inputs) {
+static nb_value *try_to_emit(nb_graph *graph, int32_t code, const nb_value *like,
+                             nb_values inputs) {
     nn_tensor *tensors = nb_allocate(graph->session, inputs.count + 1, sizeof *tensors);
     for (uint32_t i = 0; i < inputs.count; i++) {
         if (!inputs.items[i]) return NULL;
@@ -17,12 +18,20 @@ static nb_value *try_to_emit(nb_graph *graph, int32_t code, const nb_value *like
     tensors[inputs.count] = like->tensor;
     tensors[inputs.count].shape = NN_UNRANKED;
     nn_error unwanted;
-    nn_call call = {nn_find_operation(code), NULL, tensors, tensors + inputs.count, inputs.count, 1, true, &unwanted};
+    nn_call call = {nn_find_operation(code),
+                    NULL,
+                    tensors,
+                    tensors + inputs.count,
+                    inputs.count,
+                    1,
+                    true,
+                    &unwanted};
     return nn_match_signature(&call) ? NULL : nb_emit(graph, code, like, inputs);
 }
 
 static nb_values copy_of(nb_graph *graph, nb_values values) {
-    return (nb_values){nb_duplicate(graph->session, values.items, values.count, sizeof(nb_value *)), values.count};
+    return (nb_values){nb_duplicate(graph->session, values.items, values.count, sizeof(nb_value *)),
+                       values.count};
 }
 
 /* The quantized tensor of which `value` is the real numbers, or NULL. */
@@ -46,7 +55,8 @@ static bool read_real_list(nb_graph *graph, const nb_value *value, real_list *li
     if (!value->tensor.data) {
         const nb_value *scales = nb_operand_of(value, NNAPID_DEQUANTIZE_LINEAR, 1);
         const nb_value *zeros = nb_operand_of(value, NNAPID_DEQUANTIZE_LINEAR, 2);
-        if (!scales || !scales->tensor.data || !(zeros->tensor.omitted || zeros->tensor.data)) return false;
+        if (!scales || !scales->tensor.data || !(zeros->tensor.omitted || zeros->tensor.data))
+            return false;
         const char *bytes = zeros->tensor.data;
         for (size_t i = 0; bytes && i < nn_tensor_bytes(&zeros->tensor); i++)
             if (bytes[i]) return false;
@@ -69,9 +79,11 @@ static nb_value *integer_bias(nb_graph *graph, const nb_value *bias, const nb_va
     if (filter->tensor.channels && filter->tensor.channels->count != count) return NULL;
     nb_value *integers = nb_new_constant(graph, nb_of_type(graph, NN_I32), (nn_shape){1, {count}});
     for (uint32_t i = 0; i < count; i++) {
-        double real = nn_load(&list.numbers, i) * nn_load(&list.scales, i % nn_element_count(&list.scales));
+        double real =
+            nn_load(&list.numbers, i) * nn_load(&list.scales, i % nn_element_count(&list.scales));
         double units = real / input->tensor.scale / nn_filter_scale(&filter->tensor, i);
-        if (!(fabs(units) <= 0x1p30 && fabs(units - rint(units)) <= 4 * FLT_EPSILON * fabs(units))) return NULL;
+        if (!(fabs(units) <= 0x1p30 && fabs(units - rint(units)) <= 4 * FLT_EPSILON * fabs(units)))
+            return NULL;
         nn_store_raw(&integers->tensor, i, units);
     }
     return integers;
@@ -83,7 +95,8 @@ static nb_value *convolution_form(nb_graph *graph, const nb_origin *origin, cons
     if (!input || !filter) return NULL;
     const nn_channel_quantization *channels = filter->tensor.channels;
     if (channels) {
-        nn_call call = {.form = nn_find_operation(origin->code)->forms.items, .input_count = inputs.count};
+        nn_call call = {.form = nn_find_operation(origin->code)->forms.items,
+                        .input_count = inputs.count};
         const int32_t *axis = inputs.items[nn_input_index(&call, "output_axis")]->tensor.data;
         const int32_t *groups = inputs.items[nn_input_index(&call, "groups")]->tensor.data;
         if (channels->axis != nb_axis(graph, *axis, filter->tensor.shape.rank) ||
@@ -111,7 +124,8 @@ static nb_value *transposed_bytes(nb_graph *graph, const nb_value *matrix) {
 
 static bool may_be_set(const nb_origin *origin, uint32_t index) {
     const nb_value *flag = index < origin->inputs.count ? origin->inputs.items[index] : NULL;
-    return flag && !flag->tensor.omitted && (!flag->tensor.data || *(const uint8_t *)flag->tensor.data);
+    return flag && !flag->tensor.omitted &&
+           (!flag->tensor.data || *(const uint8_t *)flag->tensor.data);
 }
 
 /* A product with a constant matrix is a fully connected layer, which takes a bias and scales for
@@ -119,9 +133,12 @@ static bool may_be_set(const nb_origin *origin, uint32_t index) {
 static nb_value *dense_form(nb_graph *graph, const nb_value *product, const nb_value *bias,
                             const nb_value *like) {
     const nb_origin *origin = product->origin;
-    if (!nb_operand_of(product, ANEURALNETWORKS_BATCH_MATMUL, 0) || may_be_set(origin, 2)) return NULL;
-    nb_value *input = stored(origin->inputs.items[0]), *filter = stored_filter(origin->inputs.items[1]);
-    if (!input || !filter || !filter->tensor.data || filter->tensor.shape.rank != 2 || nb_is_empty(filter))
+    if (!nb_operand_of(product, ANEURALNETWORKS_BATCH_MATMUL, 0) || may_be_set(origin, 2))
+        return NULL;
+    nb_value *input = stored(origin->inputs.items[0]),
+             *filter = stored_filter(origin->inputs.items[1]);
+    if (!input || !filter || !filter->tensor.data || filter->tensor.shape.rank != 2 ||
+        nb_is_empty(filter))
         return NULL;
     bool has_rows = may_be_set(origin, 3);
     uint32_t rank = nb_rank(graph, input), columns = filter->tensor.shape.dims[!has_rows];
@@ -131,11 +148,13 @@ static nb_value *dense_form(nb_graph *graph, const nb_value *product, const nb_v
         (added && (!added->rank || added->rank > rank || added->dims[added->rank - 1] != columns ||
                    nn_element_count(&bias->tensor) != columns)))
         return NULL;
-    nb_value *rows = try_to_emit(graph, ANEURALNETWORKS_FULLY_CONNECTED, like,
-                                 NB_VALUES(input, has_rows ? filter : transposed_bytes(graph, filter),
-                                           integer_bias(graph, bias, input, filter), nb_int(graph, 0)));
+    nb_value *rows =
+        try_to_emit(graph, ANEURALNETWORKS_FULLY_CONNECTED, like,
+                    NB_VALUES(input, has_rows ? filter : transposed_bytes(graph, filter),
+                              integer_bias(graph, bias, input, filter), nb_int(graph, 0)));
     if (!rows) return NULL;
-    nb_value *shape = NB_JOIN(graph, nb_sizes_of(graph, input, 0, rank - 1), NB_INTS(graph, (int32_t)columns));
+    nb_value *shape =
+        NB_JOIN(graph, nb_sizes_of(graph, input, 0, rank - 1), NB_INTS(graph, (int32_t)columns));
     return nb_refine(graph, nb_reshape_to(graph, rows, shape), product->tensor.shape);
 }
 
@@ -148,10 +167,13 @@ static nb_value *same_operation(nb_graph *graph, const nb_origin *origin, const 
     nb_values inputs = copy_of(graph, origin->inputs);
     for (uint32_t i = 0; i < inputs.count; i++) {
         nb_value **input = &inputs.items[i];
-        if ((*input)->tensor.type != NN_F32 || (*input)->tensor.omitted || (i && origin->code == NNAPID_RESIZE))
+        if ((*input)->tensor.type != NN_F32 || (*input)->tensor.omitted ||
+            (i && origin->code == NNAPID_RESIZE))
             continue;
-        bool may_differ = !moves || (origin->code == ANEURALNETWORKS_CONCATENATION && stored(*input));
-        if (!(*input = may_differ ? stored(*input) : form_of(graph, *input, like, links))) return NULL;
+        bool may_differ =
+            !moves || (origin->code == ANEURALNETWORKS_CONCATENATION && stored(*input));
+        if (!(*input = may_differ ? stored(*input) : form_of(graph, *input, like, links)))
+            return NULL;
     }
     return try_to_emit(graph, origin->code, like, inputs);
 }
@@ -166,7 +188,8 @@ static double bound_of(nb_graph *graph, const nb_value *clamp, uint32_t index, d
 static nb_value *clamp_form(nb_graph *graph, nb_value *value, const nb_value *like, int links) {
     nb_value *unclamped = form_of(graph, value->origin->inputs.items[0], like, links);
     if (!unclamped) return NULL;
-    double lowest = bound_of(graph, value, 1, -INFINITY), highest = bound_of(graph, value, 2, INFINITY);
+    double lowest = bound_of(graph, value, 1, -INFINITY),
+           highest = bound_of(graph, value, 2, INFINITY);
     if (lowest == 0 && highest == 6) return NB_EMIT(graph, RELU6, like, unclamped);
     nb_values inputs = copy_of(graph, value->origin->inputs);
     inputs.items[0] = NB_EMIT(graph, DEQUANTIZE, value, unclamped);
@@ -174,7 +197,8 @@ static nb_value *clamp_form(nb_graph *graph, nb_value *value, const nb_value *li
 }
 
 static bool takes_nearest(const nb_origin *resize) {
-    nn_call call = {.form = nn_find_operation(NNAPID_RESIZE)->forms.items, .input_count = resize->inputs.count};
+    nn_call call = {.form = nn_find_operation(NNAPID_RESIZE)->forms.items,
+                    .input_count = resize->inputs.count};
     const int32_t *code = resize->inputs.items[nn_input_index(&call, "interpolation")]->tensor.data;
     return code && *code < NNAPID_INTERPOLATE_LINEAR;
 }
@@ -183,7 +207,8 @@ static nb_value *form_of(nb_graph *graph, nb_value *value, const nb_value *like,
     const nb_origin *origin = value->origin;
     nb_value *found = stored(value);
     if (found) return nb_same_quantization(&found->tensor, &like->tensor) ? found : NULL;
-    if (!origin || origin->output_count != 1 || value->graph != graph || value->tensor.type != NN_F32 || links < 0)
+    if (!origin || origin->output_count != 1 || value->graph != graph ||
+        value->tensor.type != NN_F32 || links < 0)
         return NULL;
     nb_value *const *inputs = origin->inputs.items;
     switch (origin->code) {
@@ -201,7 +226,8 @@ static nb_value *form_of(nb_graph *graph, nb_value *value, const nb_value *like,
     case ANEURALNETWORKS_MEAN:
     case NNAPID_AVERAGE_POOL: return same_operation(graph, origin, like, false, 0);
     case NNAPID_CLAMP: return clamp_form(graph, value, like, links - 1);
-    case NNAPID_RESIZE: return takes_nearest(origin) ? same_operation(graph, origin, like, true, links - 1) : NULL;
+    case NNAPID_RESIZE:
+        return takes_nearest(origin) ? same_operation(graph, origin, like, true, links - 1) : NULL;
     case ANEURALNETWORKS_CONCATENATION: return same_operation(graph, origin, like, true, -1);
     case ANEURALNETWORKS_RELU:
     case ANEURALNETWORKS_RELU1:

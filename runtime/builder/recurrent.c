@@ -14,7 +14,10 @@ typedef struct cell_traits {
 static const cell_traits CELLS[] = {
     [NB_RNN] = {NNAPID_RNN_LAYER, "h", 1, {NNAPID_GATE_TANH}},
     [NB_GRU] = {NNAPID_GRU_LAYER, "zrn", 2, {NNAPID_GATE_LOGISTIC, NNAPID_GATE_TANH}},
-    [NB_LSTM] = {NNAPID_LSTM_LAYER, "iofg", 3, {NNAPID_GATE_LOGISTIC, NNAPID_GATE_TANH, NNAPID_GATE_TANH}},
+    [NB_LSTM] = {NNAPID_LSTM_LAYER,
+                 "iofg",
+                 3,
+                 {NNAPID_GATE_LOGISTIC, NNAPID_GATE_TANH, NNAPID_GATE_TANH}},
 };
 
 /* One direction of a layer. */
@@ -29,8 +32,7 @@ typedef struct pass {
 static nb_value *own_part(const pass *self, nb_value *value, nn_shape shape) {
     nb_graph *graph = self->graph;
     if (!value) return NULL;
-    if (value->tensor.type != self->type)
-        nb_refuse(graph->session, "its operands differ in type");
+    if (value->tensor.type != self->type) nb_refuse(graph->session, "its operands differ in type");
     nb_refine(graph, value, nb_with_axis(graph, shape, 0, (uint32_t)self->directions));
     if (self->directions > 1) value = nb_slice(graph, value, 0, self->direction, 1);
     return nb_cast(graph, nb_squeeze(graph, value, 0), NN_F32);
@@ -48,27 +50,32 @@ static nb_value *own_gates(const pass *self, nb_value *value, uint32_t columns) 
         const char *letter = strchr(given, wanted[i]);
         if (!letter || strlen(given) != count)
             nb_refuse(self->graph->session, "it has no gates in the order %s", given);
-        gates.items[i] = nb_slice(self->graph, value, 0, (int32_t)(letter - given) * self->units, self->units);
+        gates.items[i] =
+            nb_slice(self->graph, value, 0, (int32_t)(letter - given) * self->units, self->units);
     }
     return nb_concatenate(self->graph, gates, 0);
 }
 
 static nb_value *own_state(const pass *self, nb_value *state, uint32_t batches) {
     if (state && self->options->batch_first) state = nb_move_axis(self->graph, state, 1, 0);
-    return nb_optional(self->graph, own_part(self, state, (nn_shape){2, {batches, self->units}}), NN_F32);
+    return nb_optional(self->graph, own_part(self, state, (nn_shape){2, {batches, self->units}}),
+                       NN_F32);
 }
 
 static void append_functions(const pass *self, nb_values *operands) {
     nb_graph *graph = self->graph;
     uint32_t count = self->cell->function_count, given = self->options->function_count;
     if (given && given != count && given != count * (uint32_t)self->directions)
-        nb_refuse(graph->session, "it takes %u functions for each direction, not %u in all", count, given);
+        nb_refuse(graph->session, "it takes %u functions for each direction, not %u in all", count,
+                  given);
     int32_t codes[3];
-    nb_value *factors = nb_new_constant(graph, nb_of_type(graph, NN_F32), (nn_shape){2, {count, 2}});
+    nb_value *factors =
+        nb_new_constant(graph, nb_of_type(graph, NN_F32), (nn_shape){2, {count, 2}});
     float *factor = factors->tensor.data;
     for (uint32_t i = 0; i < count; i++) {
-        nb_gate_function function = given ? self->options->functions[(self->direction * count + i) % given]
-                                          : (nb_gate_function){self->cell->functions[i]};
+        nb_gate_function function =
+            given ? self->options->functions[(self->direction * count + i) % given]
+                  : (nb_gate_function){self->cell->functions[i]};
         codes[i] = function.code;
         *factor++ = function.alpha;
         *factor++ = function.beta;
@@ -93,14 +100,18 @@ static nb_values run_pass(const pass *self, nb_value *input) {
         more_bias = nb_pad(graph, nb_slice(graph, more_bias, 0, 0, 2 * units), 0, 0, units);
     }
     if (more_bias) bias = bias ? NB_ARITHMETIC(graph, ADD, bias, more_bias) : more_bias;
-    nb_value *sums = NB_EMIT(graph, BATCH_MATMUL, input, input, weights, nb_bool(graph, false), nb_bool(graph, true));
+    nb_value *sums = NB_EMIT(graph, BATCH_MATMUL, input, input, weights, nb_bool(graph, false),
+                             nb_bool(graph, true));
 
     nb_values operands = {0};
     nb_append(graph, &operands, bias ? NB_ARITHMETIC(graph, ADD, sums, bias) : sums);
-    nb_append(graph, &operands, options->kind == NB_GRU ? nb_slice(graph, recurrent, 0, 0, 2 * units) : recurrent);
+    nb_append(graph, &operands,
+              options->kind == NB_GRU ? nb_slice(graph, recurrent, 0, 0, 2 * units) : recurrent);
     nb_append(graph, &operands, own_state(self, options->hidden, batches));
-    nb_append(graph, &operands, options->lengths ? nb_to_int32(graph, options->lengths) : nb_omitted(graph, NN_I32));
-    nb_append(graph, &operands, nb_bool(graph, self->direction || options->direction == NNAPID_BACKWARD));
+    nb_append(graph, &operands,
+              options->lengths ? nb_to_int32(graph, options->lengths) : nb_omitted(graph, NN_I32));
+    nb_append(graph, &operands,
+              nb_bool(graph, self->direction || options->direction == NNAPID_BACKWARD));
     append_functions(self, &operands);
     if (options->kind == NB_GRU) {
         nb_append(graph, &operands, nb_slice(graph, recurrent, 0, 2 * units, units));
@@ -118,7 +129,10 @@ static nb_values run_pass(const pass *self, nb_value *input) {
 }
 
 nb_recurrent_results nb_recur(nb_graph *graph, nb_value *input, nb_recurrence options) {
-    pass self = {graph, &options, &CELLS[options.kind], input->tensor.type,
+    pass self = {graph,
+                 &options,
+                 &CELLS[options.kind],
+                 input->tensor.type,
                  .directions = options.direction == NNAPID_BOTH_DIRECTIONS ? 2 : 1,
                  .units = nb_size(graph, options.recurrent_weights, -1)};
     if (nb_rank(graph, input) != 3 || (self.type != NN_F32 && self.type != NN_F16))
@@ -139,8 +153,9 @@ nb_recurrent_results nb_recur(nb_graph *graph, nb_value *input, nb_recurrence op
 }
 
 nb_recurrent_results nb_recur_once(nb_graph *graph, nb_value *input, nb_recurrence options) {
-    nb_value **operands[] = {&input,          &options.weights, &options.recurrent_weights, &options.bias,
-                             &options.recurrent_bias, &options.hidden,  &options.cell,              &options.peepholes};
+    nb_value **operands[] = {&input,        &options.weights,        &options.recurrent_weights,
+                             &options.bias, &options.recurrent_bias, &options.hidden,
+                             &options.cell, &options.peepholes};
     for (size_t i = 0; i < NN_COUNT(operands); i++)
         if (*operands[i]) *operands[i] = nb_expand(graph, *operands[i], 0);
     options.direction = NNAPID_FORWARD, options.batch_first = false;

@@ -23,4 +23,5 @@ typedef struct nn_general_resize {
 int nn_read_general_resize(const nn_call *call, nn_general_resize *resize);
 
 /* For a nearest or plain linear resize that does not crop. */
-nn_resize_source nn_resize_locate(const nn_general_resize *resize, uint32_t axis, uint32_t position);
+nn_resize_source nn_resize_locate(const nn_general_resize *resize, uint32_t axis,
+                                  uint32_t position);

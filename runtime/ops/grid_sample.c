@@ -57,16 +57,19 @@ static double cubic_weight(double distance) {
 
 /* Spreads each tap so far over its neighbours along one more axis. */
 static void add_axis(taps *all, double coordinate, uint32_t size, sampling how) {
-    double position = how.aligns_corners ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
+    double position =
+        how.aligns_corners ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
     position = fmin(fmax(position, -0x1p40), 0x1p40);
     int count = 2;
     if (how.kind == NNAPID_SAMPLE_CUBIC) count = 4;
-    if (how.kind == NNAPID_SAMPLE_NEAREST) count = 1, position = nearbyint(bring_inside(position, size, how));
+    if (how.kind == NNAPID_SAMPLE_NEAREST)
+        count = 1, position = nearbyint(bring_inside(position, size, how));
     double first = floor(position) - (count == 4);
     taps wider;
     wider.count = 0;
     for (int step = 0; step < count; step++) {
-        double distance = fabs(first + step - position), place = bring_inside(first + step, size, how);
+        double distance = fabs(first + step - position),
+               place = bring_inside(first + step, size, how);
         double weight = count == 4 ? cubic_weight(distance) : 1 - distance;
         for (size_t i = 0; i < all->count && place >= 0 && place < size; i++, wider.count++) {
             wider.offsets[wider.count] = all->offsets[i] * size + (size_t)place;
@@ -83,25 +86,30 @@ static double weighted_sum(const nn_tensor *input, size_t plane, const taps *all
     double sum = 0;
     for (size_t i = 0; i < all->count; i++) {
         size_t index = plane + all->offsets[i];
-        sum += all->weights[i] * (input->type == NN_F32 ? ((const float *)input->data)[index] : nn_load(input, index));
+        sum += all->weights[i] * (input->type == NN_F32 ? ((const float *)input->data)[index]
+                                                        : nn_load(input, index));
     }
     return sum;
 }
 
 static int compute(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input"), *grid = nn_input(call, "grid");
-    sampling how = {nn_int(call, "sampling"), nn_int(call, "beyond"), nn_flag(call, "aligns_corners")};
+    sampling how = {nn_int(call, "sampling"), nn_int(call, "beyond"),
+                    nn_flag(call, "aligns_corners")};
     uint32_t rank = input->shape.rank, axes = rank - 2, channels = input->shape.dims[1];
-    size_t pixels = nn_shape_span(&input->shape, 2, rank), points = nn_shape_span(&grid->shape, 1, rank - 1), unpolled = 0;
+    size_t pixels = nn_shape_span(&input->shape, 2, rank),
+           points = nn_shape_span(&grid->shape, 1, rank - 1), unpolled = 0;
     for (size_t point = 0; point < input->shape.dims[0] * points; point++) {
         taps all;
         all.count = 1, all.offsets[0] = 0, all.weights[0] = 1;
         for (uint32_t axis = 0; axis < axes; axis++)
-            add_axis(&all, nn_load(grid, point * axes + axes - 1 - axis), input->shape.dims[2 + axis], how);
+            add_axis(&all, nn_load(grid, point * axes + axes - 1 - axis),
+                     input->shape.dims[2 + axis], how);
         size_t first = point / points * channels, place = point % points;
         for (size_t plane = first; plane < first + channels; plane++) {
             NN_TRY(nn_pace(call, &unpolled, all.count));
-            nn_store(call->outputs, plane * points + place, weighted_sum(input, plane * pixels, &all));
+            nn_store(call->outputs, plane * points + place,
+                     weighted_sum(input, plane * pixels, &all));
         }
     }
     return 0;
@@ -117,7 +125,9 @@ static const nn_operand_rule inputs[] = {
 };
 static const nn_operand_rule outputs[] = {{"output", NN_T, NN_RANKS(3, 2 + MOST_SPATIAL_AXES)}};
 
-NN_EXTENSION_OPERATION(GRID_SAMPLE,
-                       .summary = "Samples images, channels first, at a grid's points, whose coordinates run from -1 to 1.",
-                       .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = outline,
-                       .compute = compute, .is_exact = true);
+NN_EXTENSION_OPERATION(
+    GRID_SAMPLE,
+    .summary =
+        "Samples images, channels first, at a grid's points, whose coordinates run from -1 to 1.",
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = outline,
+    .compute = compute, .is_exact = true);

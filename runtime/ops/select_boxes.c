@@ -24,9 +24,11 @@ static int infer(const nn_call *call) {
 
 static int select_in_class(const nn_call *call, selection *state, size_t line) {
     const nn_tensor *scores = nn_input(call, "scores"), *boxes = nn_input(call, "boxes");
-    size_t classes = scores->shape.dims[1], count = scores->shape.dims[2], image = line / classes, kept = 0;
+    size_t classes = scores->shape.dims[1], count = scores->shape.dims[2], image = line / classes,
+           kept = 0;
     bool has_least = nn_input(call, "score_threshold");
-    float least = nn_float(call, "score_threshold"), most_overlap = nn_float(call, "overlap_threshold");
+    float least = nn_float(call, "score_threshold"),
+          most_overlap = nn_float(call, "overlap_threshold");
     const float *own = (const float *)scores->data + line * count;
     NN_TRY(nn_pace(call, &state->unpolled, count));
     state->ranking.count = 0;
@@ -41,7 +43,9 @@ static int select_in_class(const nn_call *call, selection *state, size_t line) {
         while (other < kept && !(nn_box_overlap(box, state->kept[other]) > most_overlap)) other++;
         if (other < kept) continue;
         state->kept[kept++] = box;
-        memcpy(state->picks + 3 * state->pick_count++, (int32_t[]){(int32_t)image, (int32_t)(line % classes), (int32_t)index}, sizeof(int32_t[3]));
+        memcpy(state->picks + 3 * state->pick_count++,
+               (int32_t[]){(int32_t)image, (int32_t)(line % classes), (int32_t)index},
+               sizeof(int32_t[3]));
     }
     return 0;
 }
@@ -54,7 +58,8 @@ static int compute(const nn_call *call) {
     state.kept = nn_scratch(call, state.limit + 1, sizeof *state.kept);
     state.picks = state.kept ? nn_scratch(call, lines * state.limit + 1, sizeof(int32_t[3])) : NULL;
     if (!state.picks) return call->error->code;
-    for (size_t line = 0; state.limit && line < lines; line++) NN_TRY(select_in_class(call, &state, line));
+    for (size_t line = 0; state.limit && line < lines; line++)
+        NN_TRY(select_in_class(call, &state, line));
     NN_TRY(nn_allocate_output(call, call->outputs, (nn_shape){2, {(uint32_t)state.pick_count, 3}}));
     if (state.pick_count) memcpy(call->outputs->data, state.picks, nn_tensor_bytes(call->outputs));
     return 0;
@@ -70,7 +75,8 @@ static const nn_operand_rule inputs[] = {
 };
 static const nn_operand_rule outputs[] = {{"picks", NN_I32, NN_RANK(2)}};
 
-NN_EXTENSION_OPERATION(SELECT_BOXES,
-                       .summary = "Lists the image, class and index of each class's best boxes that do not overlap.",
-                       .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = outline,
-                       .compute = compute, .shapes_depend_on_data = true, .is_exact = true);
+NN_EXTENSION_OPERATION(
+    SELECT_BOXES,
+    .summary = "Lists the image, class and index of each class's best boxes that do not overlap.",
+    .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer, .outline = outline,
+    .compute = compute, .shapes_depend_on_data = true, .is_exact = true);

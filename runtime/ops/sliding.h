@@ -36,7 +36,8 @@ int nn_read_sliding(const nn_call *call, nn_sliding *sliding);
 int nn_read_spatial_entry(const nn_call *call, const nn_sliding *sliding, const char *name,
                           uint32_t axis, int32_t least, uint32_t *entry);
 /* Sets an axis's `output`, and its padding if that is automatic, once it has its `filter`. */
-int nn_slide(const nn_call *call, nn_sliding *sliding, uint32_t axis, nnapid_rounding_code rounding);
+int nn_slide(const nn_call *call, nn_sliding *sliding, uint32_t axis,
+             nnapid_rounding_code rounding);
 
 /* The input positions from a window's first tap to its last. */
 static inline int64_t nn_sliding_reach(const nn_sliding_axis *axis) {

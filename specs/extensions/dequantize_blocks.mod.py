@@ -40,7 +40,9 @@ def weights(shape, bits, signed, axis=0, block=0, zero=None, scale_type=F32, row
         block,
     ]
     if zero:
-        zeros = np.random.randint(lowest, lowest + (1 << bits), [1] if zero == "one" else scale_shape)
+        zeros = np.random.randint(
+            lowest, lowest + (1 << bits), [1] if zero == "one" else scale_shape
+        )
         zeros = zeros + 0.5 if zero == "real" else zeros
         zero_type = scale_type if zero == "real" else byte_type
         inputs.append(Parameter("zero_points", (zero_type, list(zeros.shape)), zeros))

@@ -22,13 +22,13 @@ draw = Samples(100)
 def convolve(x, w, strides, dilations, padding, groups):
     """Channels last, with `w` as [outputs, spatial..., inputs of a group]."""
     x = np.pad(x, [(0, 0), *padding, (0, 0)])
-    reach = [(size - 1) * gap + 1 for size, gap in zip(w.shape[1:-1], dilations)]
-    sizes = [(n - r) // s + 1 for n, r, s in zip(x.shape[1:-1], reach, strides)]
+    reach = [(size - 1) * gap + 1 for size, gap in zip(w.shape[1:-1], dilations, strict=False)]
+    sizes = [(n - r) // s + 1 for n, r, s in zip(x.shape[1:-1], reach, strides, strict=False)]
     y = np.zeros([len(x), *sizes, groups, len(w) // groups])
     for tap in np.ndindex(w.shape[1:-1]):
         box = [
             slice(t * d, t * d + (n - 1) * s + 1, s)
-            for t, d, n, s in zip(tap, dilations, sizes, strides)
+            for t, d, n, s in zip(tap, dilations, sizes, strides, strict=False)
         ]
         under = x[(slice(None), *box)].reshape(*y.shape[:-1], -1)
         y += np.einsum(
@@ -78,7 +78,7 @@ def layer(
             total = np.maximum((-(-inputs // strides) - 1) * strides + reach - inputs, 0)
             before = (total + (mode == SAME_LOWER)) // 2
             after = total - before
-        y = convolve(*reals, strides, dilations, list(zip(before, after)), groups)
+        y = convolve(*reals, strides, dilations, list(zip(before, after, strict=False)), groups)
     bias = omitted(types[0]) if transposed and groups > 1 else draw.bias(x, w, axes[0])
     y = place(y if bias.omitted else y + bias.real)
     operands = [x, w, bias, first, *lists, mode, *axes, groups]

@@ -19,7 +19,9 @@ draw = Samples(106)
 
 def windows(shape, sizes, strides, dilations, before, after, rounding):
     """For each spatial axis and output position, the taps that lie within the padded input."""
-    for n, size, stride, gap, low, high in zip(shape, sizes, strides, dilations, before, after):
+    for n, size, stride, gap, low, high in zip(
+        shape, sizes, strides, dilations, before, after, strict=False
+    ):
         steps = (n + low + high - (size - 1) * gap - 1) / stride
         starts = np.arange(int(np.ceil(steps) if rounding else steps) + 1) * stride - low
         if rounding == UP_INSIDE and starts[-1] >= n:
@@ -44,8 +46,8 @@ def pool(
     order = "F" if last is True else "C"
     positions = np.arange(np.prod(spatial)).reshape(spatial, order=order)
     for at in np.ndindex(y.shape):
-        taps = [axis[i] for axis, i in zip(axes, at[2:])]
-        box = np.ix_(*(row[(row >= 0) & (row < n)] for row, n in zip(taps, spatial)))
+        taps = [axis[i] for axis, i in zip(axes, at[2:], strict=False)]
+        box = np.ix_(*(row[(row >= 0) & (row < n)] for row, n in zip(taps, spatial, strict=False)))
         values = real[at[:2]][box]
         if not values.size:
             continue

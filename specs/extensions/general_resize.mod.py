@@ -69,13 +69,13 @@ def resize(
         news = (olds * scales + 0.5).astype(int)
     y, outside = x.real, []
     for axis, old, new, scale, ends in zip(
-        axes, olds, news, scales, np.reshape(region or [0] * 2 * len(axes), [2, -1]).T
+        axes, olds, news, scales, np.reshape(region or [0] * 2 * len(axes), [2, -1]).T, strict=False
     ):
         at = positions(old, new, scale, coordinates, *ends)
         matrix = sampling(old, at, interpolation, min(scale, 1) if antialias else 1, excludes)
         y = np.moveaxis(np.tensordot(matrix, y, (1, axis)), 0, axis)
         outside.append((coordinates == CROP) & ((at < 0) | (at > old - 1)))
-    for axis, lost in zip(axes, outside):
+    for axis, lost in zip(axes, outside, strict=False):
         np.moveaxis(y, axis, 0)[lost] = OUTSIDE
     lists = (
         (omitted(I32), tensor(F32, wanted).as_constant()) if by_scale else (wanted, omitted(F32))

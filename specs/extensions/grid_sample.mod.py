@@ -22,7 +22,7 @@ def sampled(image, grid, sampling, beyond, aligned):
     padded = np.pad(image, [(0, 0)] + [(MARGIN, MARGIN)] * (image.ndim - 1), mode)
     points = grid.reshape(-1, image.ndim - 1)
     result = np.repeat(padded[None], len(points), 0)
-    for coordinates, size in zip(points.T, image.shape[:0:-1]):
+    for coordinates, size in zip(points.T, image.shape[:0:-1], strict=False):
         share = (coordinates + 1) / 2
         positions = share * (size - 1) if aligned else share * size - 0.5
         result = np.einsum("p...x,px->p...", result, weights(positions, size, sampling))
@@ -32,7 +32,9 @@ def sampled(image, grid, sampling, beyond, aligned):
 def case(name, sizes, points, sampling, beyond, aligned, kind=("TENSOR_FLOAT32", np.float32)):
     images = np.random.randint(-8, 9, [2, 3, *sizes]) / 4
     grids = (2 * np.random.randint(-64, 64, [2, *points, len(sizes)]) + 1) / 64
-    answer = np.stack([sampled(*pair, sampling, beyond, aligned) for pair in zip(images, grids)])
+    answer = np.stack(
+        [sampled(*pair, sampling, beyond, aligned) for pair in zip(images, grids, strict=False)]
+    )
     x, grid = Input("x", (kind[0], list(images.shape))), Input("grid", (kind[0], list(grids.shape)))
     y = Output("y", (kind[0], list(answer.shape)))
     model = Model().Operation("GRID_SAMPLE", x, grid, sampling, beyond, aligned).To(y)

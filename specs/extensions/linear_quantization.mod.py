@@ -27,7 +27,7 @@ def linear(name, real_type, type_, shape, scale_shape, blocks=None, bits=0):
     scale = tensor(F32, 2.0 ** draw.random.integers(-3, 1, scale_shape))
     zero = integers(type_, scale_shape, 32)
     sizes = [(blocks and blocks[i]) or n // scale_shape[i] for i, n in enumerate(shape)]
-    box = np.ix_(*(np.arange(n) // size for n, size in zip(shape, sizes)))
+    box = np.ix_(*(np.arange(n) // size for n, size in zip(shape, sizes, strict=False)))
     x = tensor(real_type, draw.random.integers(-160, 160, shape) / (16 if bits else 4))
     lowest, end = np.array(RANGES[type_]) >> (8 - bits if bits else 0)
     rounded = tensor(

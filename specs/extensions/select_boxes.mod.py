@@ -1,4 +1,4 @@
-"""Box 1 is box 0 with its corners swapped, box 2 overlaps them by exactly a half, and box 3 is apart."""
+"""Box 1 is box 0 with its corners swapped, box 2 overlaps them by just a half; box 3 is apart."""
 
 BOXES = [[0, 0, 2, 2], [2, 2, 0, 0], [0, 0, 2, 1], [5, 5, 6, 6]]
 SCORES = [[[0.9, 0.8, 0.7, 0.25], [0.1, 0.6, 0.6, 0.7]], [[0.5, 0.5, 0, -1], [0, 0, 0, 0.3]]]
@@ -12,5 +12,13 @@ def case(name, parameters, picks):
     Example({boxes: [BOXES, BOXES], scores: SCORES, output: picks}, model=model, name=name)
 
 
-case("at_the_thresholds", (9, 0.5, 0.25), [[0, 0, 0], [0, 0, 2], [0, 1, 3], [0, 1, 1], [0, 1, 2], [1, 0, 0], [1, 1, 3]])
-case("any_score", (2, 0.25), [[0, 0, 0], [0, 0, 3], [0, 1, 3], [0, 1, 1], [1, 0, 0], [1, 0, 3], [1, 1, 3], [1, 1, 0]])
+case(
+    "at_the_thresholds",
+    (9, 0.5, 0.25),
+    [[0, 0, 0], [0, 0, 2], [0, 1, 3], [0, 1, 1], [0, 1, 2], [1, 0, 0], [1, 1, 3]],
+)
+case(
+    "any_score",
+    (2, 0.25),
+    [[0, 0, 0], [0, 0, 3], [0, 1, 3], [0, 1, 1], [1, 0, 0], [1, 0, 3], [1, 1, 3], [1, 1, 0]],
+)

@@ -47,6 +47,7 @@ class Entry {
     /** @type {import('./input_copies').Copy[]} */
     const copies = [];
     let results;
+    let isComputed = false;
     try {
       inputs.forEach(({ view }, i) => copies.push(this.#copies[i].copy(view)));
       const bound = [
@@ -58,8 +59,9 @@ class Entry {
         (compilation) => this.#compute(compilation, bound, isResized, signal),
         signal,
       );
+      isComputed = true;
     } finally {
-      for (const [i, copy] of copies.entries()) this.#copies[i].giveBack(copy, Boolean(results));
+      for (const [i, copy] of copies.entries()) this.#copies[i].giveBack(copy, isComputed);
     }
     const tensors = results
       .splice(0, this.outputs.length)

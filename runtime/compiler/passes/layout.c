@@ -1,8 +1,8 @@
 /* Moves transpositions down the graph until they cancel.
  *
  * A layer that came with its channels first has been put between two. An operation that reads a
- * transposed tensor, and treats no axis specially, reads the original instead and has its own result
- * transposed. Transpositions that nothing reads in the end are dead code. */
+ * transposed tensor, and treats no axis specially, reads the original instead and has its own
+ * result transposed. Transpositions that nothing reads in the end are dead code. */
 #include <string.h>
 
 #include "runtime/compiler/lowering.h"
@@ -19,7 +19,8 @@ static bool is_plain_view(const nn_node *node) {
 }
 
 /* Numbers the runs of axes, other than those of size 1, that hold the same elements in both. */
-static void group_axes(const nn_shape *a, const nn_shape *b, uint32_t *a_groups, uint32_t *b_groups) {
+static void group_axes(const nn_shape *a, const nn_shape *b, uint32_t *a_groups,
+                       uint32_t *b_groups) {
     size_t a_span = 1, b_span = 1;
     for (uint32_t i = 0, j = 0, group = 0; i < a->rank || j < b->rank;) {
         bool takes_a = j == b->rank || (i < a->rank && a_span <= b_span);
@@ -32,7 +33,8 @@ static void group_axes(const nn_shape *a, const nn_shape *b, uint32_t *a_groups,
 
 /* For two shapes of one tensor: the order of `to` that gives the bytes that `order` of `from` does.
  * False if there is none. */
-static bool carry_order(const nn_shape *from, nn_order order, const nn_shape *to, nn_order *carried) {
+static bool carry_order(const nn_shape *from, nn_order order, const nn_shape *to,
+                        nn_order *carried) {
     uint32_t from_groups[NN_MAX_RANK], to_groups[NN_MAX_RANK], placed = 0, latest = 0, previous = 0;
     group_axes(from, to, from_groups, to_groups);
     *carried = (nn_order){0};
@@ -56,13 +58,14 @@ static bool same_order(nn_order a, nn_order b) {
     return a.rank == b.rank && memcmp(a.from, b.from, a.rank * sizeof *a.from) == 0;
 }
 
-/* The transposed value, from as far up the graph as one transposition reaches. A value's twin is the
- * last such result, which later readers share. */
+/* The transposed value, from as far up the graph as one transposition reaches. A value's twin is
+ * the last such result, which later readers share. */
 static nn_value *in_order(nn_cursor at, nn_value *value, nn_order order) {
     nn_shape shape = nn_shape_in_order(&value->tensor.shape, order);
     nn_order carried;
     if (is_plain_view(value->producer) && transposition_of(value->producer->inputs[0]) &&
-        carry_order(&value->tensor.shape, order, &value->producer->inputs[0]->tensor.shape, &carried))
+        carry_order(&value->tensor.shape, order, &value->producer->inputs[0]->tensor.shape,
+                    &carried))
         value = value->producer->inputs[0], order = carried;
     const nn_node *earlier = transposition_of(value);
     if (earlier) {
@@ -94,8 +97,9 @@ static void merge_transposition(nn_cursor at) {
 
 static void redirect_transposed(nn_cursor at, uint32_t output, nn_value *value, nn_order order,
                                 const nn_node *leader) {
-    nn_redirect(at, output, leader->restores_layout ? nn_restored(at, value, order)
-                                                    : nn_transposed(at, value, nn_inverse_order(order)));
+    nn_redirect(at, output,
+                leader->restores_layout ? nn_restored(at, value, order)
+                                        : nn_transposed(at, value, nn_inverse_order(order)));
 }
 
 static void follow_with_view(nn_cursor at) {
@@ -160,8 +164,9 @@ static int missing_axis(const nn_node *node) {
 }
 
 static uint32_t named_axis(const nn_tensor *axes, size_t index, uint32_t rank) {
-    return axes && !axes->omitted ? (uint32_t)(((const int32_t *)axes->data)[index] + (int32_t)rank) % rank
-                                  : rank - 1;
+    return axes && !axes->omitted
+               ? (uint32_t)(((const int32_t *)axes->data)[index] + (int32_t)rank) % rank
+               : rank - 1;
 }
 
 static size_t axis_count(const nn_tensor *axes) {
@@ -203,12 +208,14 @@ static bool order_outputs(const nn_node *node, nn_order order, nn_order *result)
             result->from[result->rank++] =
                 (uint32_t)__builtin_popcount(~dropped & ((1U << order.from[i]) - 1));
     for (uint32_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i]->tensor.shape.rank != result->rank || node->outputs[i]->tensor.channels)
+        if (node->outputs[i]->tensor.shape.rank != result->rank ||
+            node->outputs[i]->tensor.channels)
             return false;
     for (uint32_t i = 0; i < node->input_count; i++) {
         const nn_tensor *input = &node->inputs[i]->tensor;
-        if (input->channels || (moves(node, i) && input->shape.rank != order.rank &&
-                                !(node->definition->is_elementwise && input->shape.rank < order.rank)))
+        if (input->channels ||
+            (moves(node, i) && input->shape.rank != order.rank &&
+             !(node->definition->is_elementwise && input->shape.rank < order.rank)))
             return false;
     }
     return true;
@@ -227,7 +234,8 @@ static void follow(nn_cursor at) {
     if (!order.rank || !order_outputs(node, order, &result)) return;
 
     uint32_t count = node->input_count + (missing >= 0);
-    nn_value **inputs = nn_graph_allocate(at.graph, (size_t)count + node->output_count, sizeof(nn_value *));
+    nn_value **inputs =
+        nn_graph_allocate(at.graph, (size_t)count + node->output_count, sizeof(nn_value *));
     nn_value **outputs = inputs + count;
     for (uint32_t i = 0; i < node->input_count; i++) {
         nn_value *input = node->inputs[i];

@@ -41,7 +41,8 @@ static void skip_broadcasts(nn_node *node) {
         const nn_node *widening = node->inputs[i]->producer;
         const nn_tensor *other = &node->inputs[!i]->tensor;
         nn_shape joined;
-        if (nn_node_is(widening, NNAPID_BROADCAST_TO) && nn_type(other->type)->is_tensor && !other->omitted &&
+        if (nn_node_is(widening, NNAPID_BROADCAST_TO) && nn_type(other->type)->is_tensor &&
+            !other->omitted &&
             nn_broadcast_shapes(&widening->inputs[0]->tensor.shape, &other->shape, &joined) &&
             nn_shape_equal(&joined, &node->outputs[0]->tensor.shape))
             nn_node_set_input(node, i, widening->inputs[0]);
