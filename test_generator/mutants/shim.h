@@ -23,7 +23,7 @@ int leave(const char *function, int code);
     (__extension__({                                                                               \
         static __typeof__(&ANeuralNetworks##name) _Atomic found;                                   \
         if (!found) found = dlsym(RTLD_NEXT, "ANeuralNetworks" #name);                             \
-        found;                                                                                     \
+        (__typeof__(&ANeuralNetworks##name))found;                                                 \
     }))
 #define LEAVE(code) leave(__func__, code)
 
