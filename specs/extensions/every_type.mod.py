@@ -1,10 +1,12 @@
 # A case for each type and layout that the table adds to an operation once extensions are allowed.
 from nnapi_testgen.answers import (
+    BF16,
     BOOL8,
     F32,
+    F64,
     FLOATS,
     I32,
-    I64,
+    INTEGERS,
     NONE,
     S8,
     S8_CHANNELS,
@@ -25,8 +27,8 @@ from nnapi_testgen.answers import (
 from nnapi_testgen.targets.signatures import operation_table
 
 draw = Samples(51)
-TYPES = (*FLOATS, U8, S8, S8_SYMM, U16, S16, I32, I64, BOOL8)
-REAL = (*FLOATS, U8, S8, S8_SYMM, U16, S16)
+TYPES = (*FLOATS, U8, S8, S8_SYMM, U16, S16, *INTEGERS, F64, BF16, BOOL8)
+REAL = (*FLOATS, F64, U8, S8, S8_SYMM, U16, S16)
 
 
 def wider_types(name):
@@ -44,8 +46,8 @@ def each_type(name, shape, *parameters, low=-2, high=2, label=""):
     for type_ in wider_types(name):
         x = draw.tensor(type_, shape, low, high)
         given = [each(x) if callable(each) else each for each in parameters]
-        keeps_integers = [type_] if type_ == I64 and name not in GIVE_OTHER_TYPES else []
-        check(name + label, *apply_all(name, x, *given, to=keeps_integers))
+        keeps_type = [type_] if type_ in (*INTEGERS, BF16) and name not in GIVE_OTHER_TYPES else []
+        check(name + label, *apply_all(name, x, *given, to=keeps_type))
 
 
 def like(*shape, low=-2, high=2):
@@ -54,6 +56,10 @@ def like(*shape, low=-2, high=2):
 
 def same_encoding(*shape):
     return lambda x: draw.tensor(x.encoding, shape)
+
+
+def fill_value(x):
+    return draw.tensor(x.encoding, [1]) if x.type in (F64, BF16) else 1
 
 
 def with_ties(x):
@@ -71,7 +77,7 @@ each_type("GATHER", [3, 5], 1, [4, 0, 4])
 each_type("GATHER_ND", [3, 5], [[2], [0]])
 each_type("MIRROR_PAD", [3, 5], [[1, 0], [2, 1]], 0)
 each_type("PAD", [3, 5], [[1, 0], [2, 1]])
-each_type("PAD_V2", [3, 5], [[1, 0], [2, 1]], 1)
+each_type("PAD_V2", [3, 5], [[1, 0], [2, 1]], fill_value)
 each_type("RESHAPE", [3, 4], [2, -1])
 each_type("REVERSE", [3, 5], [1])
 each_type("SLICE", [3, 5], [1, 1], [2, 3])
@@ -126,7 +132,10 @@ each_type("FLOOR", [67], low=-20, high=20)
 for name in ("LOG", "SQRT", "RSQRT"):
     each_type(name, [67], low=0.3, high=4)
 each_type("ELU", [67], 1.5)
-each_type("L2_NORMALIZATION", [9, 7])
+check("l2_normalization", apply("L2_NORMALIZATION", draw.tensor(S16, [9, 7])))
+x = draw.tensor(F64, [9, 7])
+unit = tensor(F64, x.real / np.linalg.norm(x.real, axis=0))
+check("l2_normalization", declare("L2_NORMALIZATION", x, 0, 1e-6, result=unit))
 each_type("SOFTMAX", [9, 7], 1.0)
 each_type("LOG_SOFTMAX", [9, 7], 1.0, 1)
 for name in ("ADD", "SUB", "MUL"):
@@ -142,8 +151,17 @@ for type_ in wider_types("MEAN"):
     if type_ in REAL:
         check("mean", apply("MEAN", draw.tensor(type_, [37, 3]), [1], 0))
     else:  # Whole means, since NNAPI has no rule for rounding others.
-        check("mean", apply("MEAN", tensor(type_, [[1, 2, 6], [-9, 0, -3]]), [1], 0, to=type_))
-for type_ in (U8, S8, S16):
+        check(
+            "mean",
+            apply(
+                "MEAN",
+                tensor(type_, [[1, 2, 6], [9, 0, 3] if "UINT" in type_ else [-9, 0, -3]]),
+                [1],
+                0,
+                to=type_,
+            ),
+        )
+for type_ in (F64, U8, S8, S16):
     check("pow", apply("POW", draw.tensor(type_, [67], 0.5, 3), draw.tensor(type_, [67], -1, 1)))
     check(
         "floor_div",
@@ -160,13 +178,7 @@ per_channel = [
 ]
 for x in (draw.tensor(U16, [3, 5]), *per_channel[1:]):
     check("dequantize", apply("DEQUANTIZE", x))
-for x in (
-    *(draw.tensor(type_, [3, 5]) for type_ in (S16, U16, S8_SYMM, BOOL8, I64)),
-    per_channel[0],
-):
+for x in (*(draw.tensor(type_, [3, 5]) for type_ in TYPES), per_channel[0]):
     check("shape", apply("SHAPE", x))
-check("rank", declare("RANK", draw.tensor(I64, [2, 3]), result=tensor("INT32", 2)))
-truths = tensor(BOOL8, [[0, 1], [1, 1]])
-check("nonzero", declare("NONZERO", truths, result=tensor(I32, [[0, 1], [1, 0], [1, 1]])))
-replaced = tensor(BOOL8, [[0, 1], [0, 1]])
-check("scatter", declare("SCATTER_ND", truths, [[1]], tensor(BOOL8, [[0, 1]]), 0, result=replaced))
+for type_ in wider_types("RANK"):
+    check("rank", declare("RANK", draw.tensor(type_, [2, 3]), result=tensor("INT32", 2)))

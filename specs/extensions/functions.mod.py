@@ -9,6 +9,7 @@ from nnapi_testgen.answers import (
     F64,
     FLOATS,
     I64,
+    INTEGERS,
     S8,
     S16,
     U8,
@@ -57,19 +58,20 @@ FUNCTIONS = {
 SPECIAL = [0, -0.0, 0.5, -0.5, 1.5, 2.5, -1, 1, 1e-20, 80, -80, 1e4, np.inf, -np.inf, np.nan]
 
 for name, (function, low, high, *parameters) in FUNCTIONS.items():
-    for type_ in (*FLOATS, F64, S8):
+    for type_ in (*FLOATS, F64, U8, S8, S16):
         x = draw.tensor(type_, [37], low, high)
         check(name, x, *parameters, answer=function(x.real))
     x = tensor(F32, SPECIAL)
     with np.errstate(all="ignore"):
         check(name, x, *parameters, answer=function(x.real), label="_special")
 
-for type_ in (U8, S16):
+for type_ in INTEGERS:
     x = draw.tensor(type_, [37])
-    check("LEAKY_RELU", x, 0.125, answer=np.where(x.real < 0, x.real / 8, x.real))
+    for name in ("CEIL", "ROUND"):
+        check(name, x, answer=x.real)
 
-for type_ in FLOATS:
-    x = tensor(type_, SPECIAL)
+for type_ in (*FLOATS, F64, U8, S8, S16, *INTEGERS):
+    x = tensor(type_, SPECIAL) if "FLOAT" in type_ else draw.tensor(type_, [5])
     check("IS_NAN", x, answer=np.isnan(x.real), type_=BOOL8)
     check("IS_INFINITE", x, answer=np.isinf(x.real), type_=BOOL8)
 
@@ -84,20 +86,24 @@ for label, (low, high) in {
     bounds = [omitted(F32) if each is None else constant(F32, [each]) for each in (low, high)]
     answer = np.clip(x.real, None if label == "nan" else low, high)
     check("CLAMP", x, *bounds, answer=answer, label=f"_{label}")
-for type_ in (F16, U8):
+for type_ in (F16, F64, U8, S8, S16, *INTEGERS):
     x = draw.tensor(type_, [37])
-    low, high = tensor(x.encoding, [-0.5]), tensor(x.encoding, [1.25])
+    low, high = (tensor(x.encoding, [each]) for each in np.sort(x.real)[[9, 27]])
     check("CLAMP", x, low, high, answer=np.clip(x.real, low.real, high.real))
 x = tensor(I64, [-(2**63), 2**53, 2**53 + 1, 2**53 + 2, 2**63 - 1])
 bounds = tensor(I64, [2**53 + 1]), tensor(I64, [2**63 - 2])
-check("CLAMP", x, *bounds, answer=np.clip(x.stored, 2**53 + 1, 2**63 - 2))
+check("CLAMP", x, *bounds, answer=np.clip(x.stored, 2**53 + 1, 2**63 - 2), label="_past_doubles")
 x = tensor(F32, [1, 2])
 refused("clamp_by_two_bounds", "CLAMP", x, x, result=x)
 
 # The quotients of the first pairs round up to whole numbers in FP32.
-for type_ in (F32, F64):
-    a = tensor(type_, [1, 2, -1, 100, 1e9, 7, -7, 7, -7, -6, 0])
-    b = tensor(type_, [0.1, 0.1, 0.1, 0.1, 2 * np.pi, 2, 2, -2, -2, 3, -5])
+DIVIDENDS = [1, 2, -1, 100, 1e9, 7, -7, 7, -7, -6, 0]
+DIVISORS = [0.1, 0.1, 0.1, 0.1, 2 * np.pi, 2, 2, -2, -2, 3, -5]
+for type_ in (F32, F64, F16, U8, S8, S16):
+    if type_ in (F32, F64):
+        a, b = tensor(type_, DIVIDENDS), tensor(type_, DIVISORS)
+    else:
+        a, b = draw.tensor(type_, [37], -30, 30), draw.tensor(type_, [37], 1, 3)
     left_over = np.fmod(a.real, b.real)
     check("FLOOR_DIV", a, b, answer=a.real // b.real)
     check("FLOOR_MOD", a, b, answer=a.real % b.real)

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from .operands import (
+    BF16,
     BOOL8,
     FLOATS,
     I32,
     I64,
+    INTEGERS,
     PER_CHANNEL,
     S16,
     Encoding,
@@ -27,13 +29,18 @@ class Samples:
         self, kind: Encoding | str, shape: Sequence[int], low: float = -2, high: float = 2
     ) -> Operand:
         """Uniform in [low, high]. A type's name gets a scale and zero point of its own each time,
-        and integers are spread over twenty times the range."""
+        and integers are spread over twenty times the range. Unsigned and BF16 values lose their
+        signs, so that BF16's bits are in the order of its values."""
         values = self.random.uniform(low, high, shape)
         encoding = kind if isinstance(kind, Encoding) else self._encoding(kind, low, high)
         if encoding.type == BOOL8:
             return tensor(encoding, values > (low + high) / 2)
-        if encoding in (Encoding(I32), Encoding(I64)):
-            return tensor(encoding, np.rint(values * 20))
+        if encoding.type == BF16:
+            return tensor(encoding, np.abs(values).astype(np.float32).view(np.uint32) >> 16)
+        if encoding.type in INTEGERS and not encoding.scale:
+            return tensor(
+                encoding, np.rint(20 * (abs(values) if "UINT" in encoding.type else values))
+            )
         return tensor(encoding, values)
 
     def _encoding(self, type_: str, low: float, high: float) -> Encoding:
