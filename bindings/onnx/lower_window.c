@@ -119,10 +119,20 @@ static nb_value *lower_max_pool(onnx_operator *op) {
     return onnx_set_outputs(op, nb_max_pool_with_indexes(op->graph, onnx_input(op, 0), read_pooling(op), reverses_axes));
 }
 
+static bool exceeds_one(nb_graph *graph, nb_value *list) {
+    return list && nb_read_int(graph, nb_reduce(graph, ANEURALNETWORKS_REDUCE_MAX, list, list, NB_INTS(graph, 0), false), "sizes") > 1;
+}
+
 nb_value *onnx_average_pool(onnx_operator *op, nb_value *x, bool channels_first) {
     nb_pooling options = read_pooling(op);
     options.window.channels_first = channels_first;
-    return nb_average_pool(op->graph, x, options, onnx_flag(op, "count_include_pad", false));
+    bool counts_padding = onnx_flag(op, "count_include_pad", false);
+    /* The standard's own code counts what a last window overhangs, and ONNX Runtime does not. Plain
+     * windows come from PyTorch, which does not either; nothing tells what dilated ones mean. */
+    if (counts_padding && options.rounding != NNAPID_ROUND_DOWN && exceeds_one(op->graph, options.window.dilations) &&
+        exceeds_one(op->graph, options.window.strides))
+        ONNX_REFUSE(op, "runtimes disagree on dilated windows with ceil_mode and count_include_pad");
+    return nb_average_pool(op->graph, x, options, counts_padding);
 }
 
 static nb_value *lower_average_pool(onnx_operator *op) {

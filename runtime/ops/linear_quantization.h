@@ -26,6 +26,6 @@ typedef struct nn_byte_scale {
 /* Spreads the range, widened to take in 0, over the unsigned bytes. */
 static inline nn_byte_scale nn_scale_for_range(float lowest, float highest) {
     lowest = fminf(lowest, 0), highest = fmaxf(highest, 0);
-    float scale = (highest == lowest ? 1 : highest - lowest) / UINT8_MAX;
+    float scale = highest == lowest ? 1 : (highest - lowest) / UINT8_MAX;
     return (nn_byte_scale){scale, nn_round_quantized(-lowest / scale, 0, 0, UINT8_MAX)};
 }
