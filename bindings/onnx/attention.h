@@ -5,7 +5,13 @@
 #include "bindings/onnx/compose.h"
 
 /* The scores on their way. */
-typedef enum onnx_stage { ONNX_PRODUCT, ONNX_CAPPED, ONNX_MASKED, ONNX_WEIGHTS, ONNX_STAGES } onnx_stage;
+typedef enum onnx_stage {
+    ONNX_PRODUCT,
+    ONNX_CAPPED,
+    ONNX_MASKED,
+    ONNX_WEIGHTS,
+    ONNX_STAGES
+} onnx_stage;
 
 typedef struct onnx_attending {
     nb_value *query, *key, *value;
@@ -35,4 +41,5 @@ nb_value *onnx_key_positions(nb_graph *graph, nb_value *key);
 
 /* Turns pairs of the first elements of each head. The cosines and sines are [batches, positions,
  * pairs], and a pair is two neighbours, or an element from each half. */
-nb_value *onnx_rotate(nb_graph *graph, nb_value *x, nb_value *cosines, nb_value *sines, bool are_neighbours);
+nb_value *onnx_rotate(nb_graph *graph, nb_value *x, nb_value *cosines, nb_value *sines,
+                      bool are_neighbours);

@@ -13,7 +13,8 @@ nb_value *onnx_with_rank(nb_graph *graph, nb_value *x, uint32_t rank) {
     const nn_shape *shape = &x->tensor.shape;
     /* `x` itself is left alone: a branch that does not come here may see it with another rank. */
     if (shape->unranked)
-        return nb_reshape_to(graph, x, nb_reshape(graph, nb_shape_of(graph, x), (nn_shape){1, {rank}}));
+        return nb_reshape_to(graph, x,
+                             nb_reshape(graph, nb_shape_of(graph, x), (nn_shape){1, {rank}}));
     if (shape->rank != rank)
         nb_refuse(graph->session, "it needs a tensor of rank %u, not of shape %s", rank,
                   nn_shape_text(shape).text);
@@ -28,7 +29,8 @@ nb_value *onnx_rank_like(nb_graph *graph, nb_value *result, const nb_value *x) {
 nb_value *onnx_axes_between(nb_graph *graph, uint32_t first, uint32_t end) {
     int32_t axes[NN_MAX_RANK];
     uint32_t count = 0;
-    for (; first + count < end && count < NN_MAX_RANK; count++) axes[count] = (int32_t)(first + count);
+    for (; first + count < end && count < NN_MAX_RANK; count++)
+        axes[count] = (int32_t)(first + count);
     return nb_int_list(graph, count, axes);
 }
 
@@ -65,7 +67,8 @@ nb_value *onnx_extend(nb_graph *graph, nb_value *x, int32_t axis, nb_value *coun
 }
 
 nb_value *onnx_softmax(nb_graph *graph, int32_t code, nb_value *x, int32_t axis) {
-    nb_value *result = nb_emit(graph, code, x, NB_VALUES(x, nb_float(graph, 1), nb_int(graph, axis)));
+    nb_value *result =
+        nb_emit(graph, code, x, NB_VALUES(x, nb_float(graph, 1), nb_int(graph, axis)));
     return nb_refine(graph, result, x->tensor.shape);
 }
 
@@ -74,7 +77,8 @@ nb_value *onnx_reshape(nb_graph *graph, nb_value *x, nb_values sizes) {
     for (uint32_t i = 0; i < sizes.count; i++) {
         nb_value *list = sizes.items[i];
         uint32_t count = (uint32_t)nb_size(graph, list, 0);
-        const int32_t *stated = list->tensor.data ? nb_read_ints(graph, list, count, "sizes") : NULL;
+        const int32_t *stated =
+            list->tensor.data ? nb_read_ints(graph, list, count, "sizes") : NULL;
         for (uint32_t j = 0; j < count; j++)
             known = nb_with_axis(graph, known, known.rank,
                                  stated && stated[j] >= 0 ? (uint32_t)stated[j] : NN_UNKNOWN_SIZE);

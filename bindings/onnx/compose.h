@@ -40,7 +40,8 @@ static inline nb_value *onnx_at_most(nb_graph *graph, nb_value *x, double highes
 static inline nb_value *onnx_both(nb_graph *graph, nb_value *a, nb_value *b) {
     return a ? NB_EMIT(graph, LOGICAL_AND, a, a, b) : b;
 }
-static inline nb_value *onnx_compare_with(nb_graph *graph, int32_t code, nb_value *x, double number) {
+static inline nb_value *onnx_compare_with(nb_graph *graph, int32_t code, nb_value *x,
+                                          double number) {
     return nb_compare(graph, code, x, nb_number(graph, x, number));
 }
 #define ONNX_IS(graph, x, NAME, number) onnx_compare_with(graph, ANEURALNETWORKS_##NAME, x, number)

@@ -35,7 +35,8 @@ static bool try_declaration(declaration *port) {
     return false;
 }
 
-static void note_port(file_reading *reading, const char *role, const char *name, const char *reason) {
+static void note_port(file_reading *reading, const char *role, const char *name,
+                      const char *reason) {
     char text[128];
     snprintf(text, sizeof text, "%s \"%s\"", role, name);
     file_note_gap(reading, text, reason);
@@ -67,12 +68,14 @@ static void add_output(onnx_import *import, onnx_bytes declared, nb_value *value
     onnx_note note = onnx_note_of(value);
     if (value == import->lacking) return;
     if (note.is_sequence || note.bits)
-        note_port(reading, "output", name, note.bits ? "it has narrow integers" : "it is not a tensor");
+        note_port(reading, "output", name,
+                  note.bits ? "it has narrow integers" : "it is not a tensor");
     else if (is_declared && port.tensor.type != value->tensor.type)
         nb_damaged(import->session, "the output \"%s\" is declared %s, but is %s", name,
                    nn_type(port.tensor.type)->name, nn_type(value->tensor.type)->name);
     const nn_shape *claimed = nb_duplicate(import->session, &port.tensor.shape, 1, sizeof *claimed);
-    file_add_output(reading, (file_port){name, .value = value, .claimed = is_declared ? claimed : NULL});
+    file_add_output(reading,
+                    (file_port){name, .value = value, .claimed = is_declared ? claimed : NULL});
 }
 
 static void read_model(file_reading *reading) {
@@ -82,10 +85,13 @@ static void read_model(file_reading *reading) {
     onnx_bytes graph = onnx_part(model, ONNX_TAG(ModelProto, graph));
     if (!graph.data) nb_damaged(session, "it has no graph");
     if (reading->signature)
-        nb_refuse(session, "there is no signature \"%s\": an ONNX model has none", reading->signature);
-    nb_values outputs = onnx_lower_model(&import, reading->graph, model, declare_inputs(&import, graph));
+        nb_refuse(session, "there is no signature \"%s\": an ONNX model has none",
+                  reading->signature);
+    nb_values outputs =
+        onnx_lower_model(&import, reading->graph, model, declare_inputs(&import, graph));
     onnx_parts declared = onnx_all_parts(graph, ONNX_TAG(GraphProto, output));
-    for (uint32_t i = 0; i < outputs.count; i++) add_output(&import, declared.items[i], outputs.items[i]);
+    for (uint32_t i = 0; i < outputs.count; i++)
+        add_output(&import, declared.items[i], outputs.items[i]);
 }
 
 const file_format onnx_format = {recognizes, read_model};

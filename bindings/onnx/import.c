@@ -46,7 +46,8 @@ static nb_values lower_graph(onnx_scope *scope, onnx_bytes graph, nb_values inpu
     onnx_parts declared = onnx_all_parts(graph, ONNX_TAG(GraphProto, output));
     nb_values outputs = nb_new_values(scope->graph, declared.count);
     for (uint32_t i = 0; i < declared.count; i++) {
-        outputs.items[i] = value_named(scope, onnx_text(declared.items[i], ONNX_TAG(ValueInfoProto, name)));
+        outputs.items[i] =
+            value_named(scope, onnx_text(declared.items[i], ONNX_TAG(ValueInfoProto, name)));
         if (!outputs.items[i]) nb_refuse(graph.session, "a graph leaves out its output %u", i);
     }
     return outputs;
@@ -58,14 +59,16 @@ static bool lacks_any(const onnx_import *import, nb_values values) {
     return false;
 }
 
-static nb_values lower_inner_graph(const onnx_attribute *attribute, nb_graph *graph, nb_values inputs) {
+static nb_values lower_inner_graph(const onnx_attribute *attribute, nb_graph *graph,
+                                   nb_values inputs) {
     onnx_scope *outer = attribute->scope;
-    onnx_scope scope = {outer->import,        graph,           outer,
-                        outer->operator_sets, outer->arguments, outer->defaults};
+    onnx_scope scope = {outer->import,    graph,          outer, outer->operator_sets,
+                        outer->arguments, outer->defaults};
     return lower_graph(&scope, onnx_part(attribute->message, ONNX_TAG(AttributeProto, g)), inputs);
 }
 
-nb_values onnx_lower_subgraph(onnx_operator *op, const char *name, nb_graph *graph, nb_values inputs) {
+nb_values onnx_lower_subgraph(onnx_operator *op, const char *name, nb_graph *graph,
+                              nb_values inputs) {
     if (!ONNX_ATTRIBUTE(op, name, GRAPH).data) ONNX_REFUSE(op, "it lacks its %s", name);
     const onnx_attribute *attribute = onnx_find_attribute(op, name);
     onnx_import *import = attribute->scope->import;
@@ -87,31 +90,37 @@ static void survey_subgraphs(onnx_import *import, onnx_attributes attributes, nb
 }
 
 static void call_function(const onnx_scope *caller, onnx_bytes function, onnx_operator *op) {
-    onnx_scope scope = {caller->import, op->graph,
-                        .operator_sets = onnx_read_operator_sets(function, ONNX_TAG(FunctionProto, opset_import)),
-                        .arguments = op->attributes};
-    scope.defaults = onnx_read_attributes(&scope, function, ONNX_TAG(FunctionProto, attribute_proto));
+    onnx_scope scope = {
+        caller->import, op->graph,
+        .operator_sets = onnx_read_operator_sets(function, ONNX_TAG(FunctionProto, opset_import)),
+        .arguments = op->attributes};
+    scope.defaults =
+        onnx_read_attributes(&scope, function, ONNX_TAG(FunctionProto, attribute_proto));
     onnx_open_function(&scope, function, op->inputs);
     lower_nodes(&scope);
     onnx_parts names = onnx_all_parts(function, ONNX_TAG(FunctionProto, output));
     for (uint32_t i = 0; i < op->outputs.count; i++) {
         if (!op->is_output_named[i]) continue;
-        if (i < names.count) op->outputs.items[i] = value_named(&scope, onnx_as_text(names.items[i]));
+        if (i < names.count)
+            op->outputs.items[i] = value_named(&scope, onnx_as_text(names.items[i]));
         if (!op->outputs.items[i]) ONNX_REFUSE(op, "it has no output %u", i);
     }
 }
 
-static const char *full_name(nb_session *session, const char *domain, const char *name, const char *overload) {
+static const char *full_name(nb_session *session, const char *domain, const char *name,
+                             const char *overload) {
     if (!*domain && !*overload) return name;
     size_t room = strlen(domain) + strlen(name) + strlen(overload) + 3;
     char *text = nb_allocate(session, room, 1);
-    snprintf(text, room, "%s%s%s%s%s", domain, *domain ? "." : "", name, *overload ? ":" : "", overload);
+    snprintf(text, room, "%s%s%s%s%s", domain, *domain ? "." : "", name, *overload ? ":" : "",
+             overload);
     return text;
 }
 
 static int32_t version_of(const onnx_scope *scope, const char *domain) {
     nb_session *session = scope->graph->session;
-    const onnx_operator_set *set = ONNX_FIND(scope->operator_sets.items, scope->operator_sets.count, domain);
+    const onnx_operator_set *set =
+        ONNX_FIND(scope->operator_sets.items, scope->operator_sets.count, domain);
     /* ONNX Runtime's tools leave their own domain out, which has had one version so far. */
     if (*domain && (!set || set->version == 1)) return 1;
     if (!set) nb_damaged(session, "it imports no operator set");
@@ -136,7 +145,8 @@ static void try_node(void *context) {
     visit *at = context;
     onnx_import *import = at->scope->import;
     onnx_operator *op = &at->op;
-    op->attributes = onnx_read_attributes(at->scope, at->node->message, ONNX_TAG(NodeProto, attribute));
+    op->attributes =
+        onnx_read_attributes(at->scope, at->node->message, ONNX_TAG(NodeProto, attribute));
     op->inputs = nb_new_values(op->graph, at->node->inputs.count);
     op->is_input_read = nb_allocate(import->session, op->inputs.count, sizeof(bool));
     for (uint32_t i = 0; i < op->inputs.count; i++)
@@ -156,8 +166,9 @@ static bool attempt_node(visit *at) {
     nb_session *session = import->session;
     onnx_bytes message = at->node->message;
     at->domain = onnx_read_domain(message, ONNX_TAG(NodeProto, domain));
-    const char *name = full_name(session, at->domain, onnx_text(message, ONNX_TAG(NodeProto, op_type)),
-                                 onnx_text(message, ONNX_TAG(NodeProto, overload)));
+    const char *name =
+        full_name(session, at->domain, onnx_text(message, ONNX_TAG(NodeProto, op_type)),
+                  onnx_text(message, ONNX_TAG(NodeProto, overload)));
     at->function = ONNX_FIND(import->functions, import->function_count, name);
     at->lowering = ONNX_FIND(import->lowerings.items, import->lowerings.count, name);
     if (!at->function && !at->lowering) {
@@ -199,7 +210,8 @@ static void lower_in_order(onnx_scope *scope, onnx_node *node) {
             node = node->reader;
             continue;
         }
-        const onnx_binding *input = onnx_find_binding(scope, onnx_as_text(node->inputs.items[node->next_input++]));
+        const onnx_binding *input =
+            onnx_find_binding(scope, onnx_as_text(node->inputs.items[node->next_input++]));
         if (input && input->node && input->node->progress == ONNX_WAITING) {
             input->node->reader = node;
             node = input->node;
@@ -222,10 +234,12 @@ static void read_functions(onnx_import *import, onnx_bytes model) {
     ONNX_SORT(import->functions, parts.count);
 }
 
-nb_values onnx_lower_model(onnx_import *import, nb_graph *graph, onnx_bytes model, nb_values inputs) {
+nb_values onnx_lower_model(onnx_import *import, nb_graph *graph, onnx_bytes model,
+                           nb_values inputs) {
     import->lowerings = onnx_all_lowerings(import->session);
     read_functions(import, model);
     onnx_scope scope = {import, graph,
-                        .operator_sets = onnx_read_operator_sets(model, ONNX_TAG(ModelProto, opset_import))};
+                        .operator_sets =
+                            onnx_read_operator_sets(model, ONNX_TAG(ModelProto, opset_import))};
     return lower_graph(&scope, onnx_part(model, ONNX_TAG(ModelProto, graph)), inputs);
 }

@@ -25,7 +25,9 @@ typedef struct onnx_import {
 
 /* Adds the model's main graph to `graph`, and gives its outputs. A node that cannot be lowered is
  * added to the gaps, and what depends on it is `lacking`, as an input may be. */
-nb_values onnx_lower_model(onnx_import *import, nb_graph *graph, onnx_bytes model, nb_values inputs);
+nb_values onnx_lower_model(onnx_import *import, nb_graph *graph, onnx_bytes model,
+                           nb_values inputs);
 
 /* Adds the graph that an attribute holds to `graph`, and gives its outputs. */
-nb_values onnx_lower_subgraph(onnx_operator *op, const char *name, nb_graph *graph, nb_values inputs);
+nb_values onnx_lower_subgraph(onnx_operator *op, const char *name, nb_graph *graph,
+                              nb_values inputs);

@@ -62,9 +62,10 @@ static nb_value *lower_shrink(onnx_operator *op) {
     nb_value *input = onnx_input(op, 0);
     nb_value *x = onnx_is_real(input) ? input : nb_cast(graph, input, NN_F64);
     float bias = onnx_float(op, "bias", 0), bound = onnx_float(op, "lambd", 0.5F);
-    nb_value *upper = nb_select(graph, ONNX_IS(graph, x, GREATER, bound), onnx_plus(graph, x, -bias),
-                                nb_number(graph, x, 0));
-    nb_value *y = nb_select(graph, ONNX_IS(graph, x, LESS, -bound), onnx_plus(graph, x, bias), upper);
+    nb_value *upper = nb_select(graph, ONNX_IS(graph, x, GREATER, bound),
+                                onnx_plus(graph, x, -bias), nb_number(graph, x, 0));
+    nb_value *y =
+        nb_select(graph, ONNX_IS(graph, x, LESS, -bound), onnx_plus(graph, x, bias), upper);
     return nb_cast(graph, y, input->tensor.type);
 }
 
@@ -80,7 +81,8 @@ static nb_value *lower_gelu(onnx_operator *op) {
 
 /* op->code tells whether it is the approximation. */
 static nb_value *lower_biased_gelu(onnx_operator *op) {
-    return gelu(op->graph, onnx_add(op->graph, onnx_input(op, 0), onnx_optional_input(op, 1)), op->code);
+    return gelu(op->graph, onnx_add(op->graph, onnx_input(op, 0), onnx_optional_input(op, 1)),
+                op->code);
 }
 
 static nb_value *lower_swish(onnx_operator *op) {
@@ -118,18 +120,19 @@ nb_value *onnx_fused_activation(onnx_operator *op, nb_value *x, nb_value *parame
         int32_t code;
         uint32_t parameter_count;
     } kinds[] = {
-        {"Relu", ANEURALNETWORKS_RELU},           {"Tanh", ANEURALNETWORKS_TANH},
-        {"Sigmoid", ANEURALNETWORKS_LOGISTIC},    {"HardSwish", ANEURALNETWORKS_HARD_SWISH},
-        {"Softplus", NNAPID_SOFTPLUS},            {"Softsign", NNAPID_SOFTSIGN},
-        {"Elu", ANEURALNETWORKS_ELU, 1},          {"LeakyRelu", NNAPID_LEAKY_RELU, 1},
-        {"HardSigmoid", NNAPID_HARD_SIGMOID, 2},  {"Clip", NNAPID_CLAMP, 2},
+        {"Relu", ANEURALNETWORKS_RELU},          {"Tanh", ANEURALNETWORKS_TANH},
+        {"Sigmoid", ANEURALNETWORKS_LOGISTIC},   {"HardSwish", ANEURALNETWORKS_HARD_SWISH},
+        {"Softplus", NNAPID_SOFTPLUS},           {"Softsign", NNAPID_SOFTSIGN},
+        {"Elu", ANEURALNETWORKS_ELU, 1},         {"LeakyRelu", NNAPID_LEAKY_RELU, 1},
+        {"HardSigmoid", NNAPID_HARD_SIGMOID, 2}, {"Clip", NNAPID_CLAMP, 2},
     };
     nb_graph *graph = op->graph;
     const char *name = onnx_string(op, "activation", "");
     if (!*name) return x;
     for (size_t i = 0; i < NN_COUNT(kinds); i++) {
         if (strcmp(name, kinds[i].name) != 0) continue;
-        if (kinds[i].parameter_count && !parameters) ONNX_REFUSE(op, "its %s lacks parameters", name);
+        if (kinds[i].parameter_count && !parameters)
+            ONNX_REFUSE(op, "its %s lacks parameters", name);
         nb_values operands = {0};
         nb_append(graph, &operands, x);
         for (uint32_t j = 0; j < kinds[i].parameter_count; j++) {
@@ -152,13 +155,17 @@ static nb_value *along_axis(nb_graph *graph, int32_t code, nb_value *x, int32_t 
     return nb_cast(graph, NB_COMPARE(graph, EQUAL, places, best), x->tensor.type);
 }
 
-nb_value *onnx_normalize_scores(nb_graph *graph, int32_t code, nb_value *x, int32_t axis, int32_t version) {
+nb_value *onnx_normalize_scores(nb_graph *graph, int32_t code, nb_value *x, int32_t axis,
+                                int32_t version) {
     if (version >= 13 || axis == -1) return along_axis(graph, code, x, axis);
     /* Older sets take all the axes from this one on together. */
     uint32_t rank = nb_rank(graph, x), first = nb_axis(graph, axis, rank);
     if (first + 1 == rank) return along_axis(graph, code, x, axis);
-    nb_value *rows = ONNX_RESHAPE(graph, x, nb_span_of(graph, x, 0, first), nb_span_of(graph, x, first, rank));
-    return nb_refine(graph, nb_reshape_to(graph, along_axis(graph, code, rows, 1), nb_shape_of(graph, x)), x->tensor.shape);
+    nb_value *rows =
+        ONNX_RESHAPE(graph, x, nb_span_of(graph, x, 0, first), nb_span_of(graph, x, first, rank));
+    return nb_refine(graph,
+                     nb_reshape_to(graph, along_axis(graph, code, rows, 1), nb_shape_of(graph, x)),
+                     x->tensor.shape);
 }
 
 static nb_value *lower_softmax(onnx_operator *op) {

@@ -13,7 +13,8 @@ static nb_value *lower_power(onnx_operator *op) {
     nb_value *base = onnx_input(op, 0), *exponent = onnx_input(op, 1);
     int32_t type = base->tensor.type, common = type;
     if (exponent->tensor.type != type && (onnx_is_real(base) || onnx_is_real(exponent)))
-        common = !onnx_is_real(base) || type == NN_F64 || exponent->tensor.type == NN_F64 ? NN_F64 : NN_F32;
+        common = !onnx_is_real(base) || type == NN_F64 || exponent->tensor.type == NN_F64 ? NN_F64
+                                                                                          : NN_F32;
     base = nb_cast(graph, base, common);
     return nb_cast(graph, NB_EMIT(graph, POW, base, base, nb_cast(graph, exponent, common)), type);
 }
@@ -38,7 +39,8 @@ static nb_value *lower_modulo(onnx_operator *op) {
 
 static nb_value *lower_shift(onnx_operator *op) {
     if (!onnx_find_attribute(op, "direction")) ONNX_REFUSE(op, "it lacks its direction");
-    op->code = ONNX_CHOICE(op, "direction", "LEFT", "RIGHT") ? NNAPID_SHIFT_RIGHT : NNAPID_SHIFT_LEFT;
+    op->code =
+        ONNX_CHOICE(op, "direction", "LEFT", "RIGHT") ? NNAPID_SHIFT_RIGHT : NNAPID_SHIFT_LEFT;
     return onnx_lower_binary(op);
 }
 
@@ -53,7 +55,8 @@ static nb_value *lower_is_nan(onnx_operator *op) {
 static nb_value *lower_is_infinite(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0);
-    bool below = onnx_flag(op, "detect_negative", true), above = onnx_flag(op, "detect_positive", true);
+    bool below = onnx_flag(op, "detect_negative", true),
+         above = onnx_flag(op, "detect_positive", true);
     if (below && above) return NB_EXTENSION(graph, IS_INFINITE, nb_of_type(graph, NN_BOOL8), x);
     return ONNX_IS(graph, x, EQUAL, below ? -INFINITY : above ? INFINITY : NAN);
 }
@@ -66,15 +69,18 @@ static nb_value *near_zero(nb_graph *graph, nb_value *x, nb_value *near, nb_valu
 static nb_value *lower_exp_minus_1(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0), *half = onnx_times(graph, x, 0.5);
-    nb_value *near = onnx_multiply(graph, NB_EXTENSION(graph, SINH, x, half), NB_EMIT(graph, EXP, x, half));
-    return near_zero(graph, x, onnx_times(graph, near, 2), onnx_plus(graph, NB_EMIT(graph, EXP, x, x), -1));
+    nb_value *near =
+        onnx_multiply(graph, NB_EXTENSION(graph, SINH, x, half), NB_EMIT(graph, EXP, x, half));
+    return near_zero(graph, x, onnx_times(graph, near, 2),
+                     onnx_plus(graph, NB_EMIT(graph, EXP, x, x), -1));
 }
 
 static nb_value *lower_log_1_plus(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0);
     nb_value *near = NB_EXTENSION(graph, ATANH, x, onnx_divide(graph, x, onnx_plus(graph, x, 2)));
-    return near_zero(graph, x, onnx_times(graph, near, 2), NB_EMIT(graph, LOG, x, onnx_plus(graph, x, 1)));
+    return near_zero(graph, x, onnx_times(graph, near, 2),
+                     NB_EMIT(graph, LOG, x, onnx_plus(graph, x, 1)));
 }
 
 static nb_value *lower_where(onnx_operator *op) {

@@ -6,17 +6,22 @@
 
 static nb_value *lower_embeddings(onnx_operator *op) {
     nb_graph *graph = op->graph;
-    nb_value *words = onnx_with_rank(graph, onnx_input(op, 0), 2), *segments = onnx_optional_input(op, 1);
+    nb_value *words = onnx_with_rank(graph, onnx_input(op, 0), 2),
+             *segments = onnx_optional_input(op, 1);
     nb_value *mask = onnx_optional_input(op, 7), *positions = onnx_optional_input(op, 8);
     if (!positions) positions = onnx_positions(graph, nb_size_of(graph, words, 1), 1, 2);
-    nb_value *sum = onnx_add(graph, onnx_gather(graph, onnx_input(op, 2), 0, words), onnx_gather(graph, onnx_input(op, 3), 0, positions));
+    nb_value *sum = onnx_add(graph, onnx_gather(graph, onnx_input(op, 2), 0, words),
+                             onnx_gather(graph, onnx_input(op, 3), 0, positions));
     if (segments) sum = onnx_add(graph, sum, onnx_gather(graph, onnx_input(op, 4), 0, segments));
     onnx_find_attribute(op, "mask_index_type");
     nb_value *counted = mask ? nb_cast(graph, ONNX_IS(graph, mask, EQUAL, 1), NN_I32)
                              : onnx_full(graph, NB_INTS(graph, 0), nb_shape_of(graph, words), 0);
-    onnx_set_output(op, 1, nb_reduce(graph, ANEURALNETWORKS_REDUCE_SUM, counted, counted, NB_INTS(graph, 1), false));
+    onnx_set_output(
+        op, 1,
+        nb_reduce(graph, ANEURALNETWORKS_REDUCE_SUM, counted, counted, NB_INTS(graph, 1), false));
     onnx_set_output(op, 2, sum);
-    nb_normalization options = {onnx_input(op, 5), onnx_input(op, 6), onnx_float(op, "epsilon", 1e-12F)};
+    nb_normalization options = {onnx_input(op, 5), onnx_input(op, 6),
+                                onnx_float(op, "epsilon", 1e-12F)};
     return nb_layer_normalization(graph, sum, NB_INTS(graph, -1), options);
 }
 
@@ -24,9 +29,13 @@ static nb_value *lower_embeddings(onnx_operator *op) {
 static nb_value *within_bounds(nb_graph *graph, nb_value *bounds, nb_value *key) {
     nb_value *batches = nb_size_of(graph, key, 0), *places = onnx_key_positions(graph, key);
     nb_value *rows = ONNX_RESHAPE(graph, nb_to_int32(graph, bounds), NB_INTS(graph, -1), batches);
-    rows = onnx_extend(graph, rows, 0, onnx_subtract(graph, NB_INTS(graph, 2), nb_size_of(graph, rows, 0)), 0);
-    return onnx_both(graph, NB_COMPARE(graph, LESS, places, onnx_for_each_batch(graph, onnx_pick(graph, rows, 0, 0))),
-                     NB_COMPARE(graph, GREATER_EQUAL, places, onnx_for_each_batch(graph, onnx_pick(graph, rows, 0, 1))));
+    rows = onnx_extend(graph, rows, 0,
+                       onnx_subtract(graph, NB_INTS(graph, 2), nb_size_of(graph, rows, 0)), 0);
+    return onnx_both(
+        graph,
+        NB_COMPARE(graph, LESS, places, onnx_for_each_batch(graph, onnx_pick(graph, rows, 0, 0))),
+        NB_COMPARE(graph, GREATER_EQUAL, places,
+                   onnx_for_each_batch(graph, onnx_pick(graph, rows, 0, 1))));
 }
 
 /* A masked key gets a large negative score, not an infinite one. */
@@ -36,16 +45,20 @@ static void add_mask(onnx_operator *op, onnx_attending *job, nb_value *mask) {
     if (!mask) return;
     uint32_t rank = nb_rank(graph, mask);
     if (rank < 1 || rank > 3) ONNX_REFUSE(op, "a mask of rank %u is not supported", rank);
-    nb_value *allowed = rank == 1 ? within_bounds(graph, mask, job->key) : ONNX_IS(graph, mask, GREATER, 0);
+    nb_value *allowed =
+        rank == 1 ? within_bounds(graph, mask, job->key) : ONNX_IS(graph, mask, GREATER, 0);
     while (nb_rank(graph, allowed) < 4) allowed = nb_expand(graph, allowed, 1);
-    job->bias = onnx_add(graph, nb_select(graph, allowed, nb_number(graph, penalty, 0), penalty), job->bias);
+    job->bias = onnx_add(graph, nb_select(graph, allowed, nb_number(graph, penalty, 0), penalty),
+                         job->bias);
 }
 
 static onnx_attending read_attending(onnx_operator *op, nb_value *bias) {
     if (onnx_flag(op, "do_rotary", false) || onnx_flag(op, "past_present_share_buffer", false))
         ONNX_REFUSE(op, "rotation and a shared buffer are not supported");
     onnx_find_attribute(op, "rotary_embedding_dim");
-    return (onnx_attending){.bias = bias, .behind = -1, .ahead = onnx_flag(op, "unidirectional", false) ? 0 : -1,
+    return (onnx_attending){.bias = bias,
+                            .behind = -1,
+                            .ahead = onnx_flag(op, "unidirectional", false) ? 0 : -1,
                             .scale = onnx_float(op, "scale", 0)};
 }
 
@@ -56,35 +69,46 @@ static void add_past(nb_graph *graph, onnx_attending *job, nb_value *keys, nb_va
 }
 
 /* `all` has the queries, keys and values side by side. */
-static nb_value *attend_to_self(onnx_operator *op, nb_value *all, nb_value *mask, nb_value *past, nb_value *bias) {
+static nb_value *attend_to_self(onnx_operator *op, nb_value *all, nb_value *mask, nb_value *past,
+                                nb_value *bias) {
     nb_graph *graph = op->graph;
     nb_value *stated = onnx_ints(op, "qkv_hidden_sizes");
     int32_t heads = onnx_count(op, "num_heads"), third = nb_size(graph, all, 2) / 3;
-    const int32_t *widths = stated ? nb_read_ints(graph, stated, 3, "hidden sizes") : (int32_t[]){third, third, third};
+    const int32_t *widths =
+        stated ? nb_read_ints(graph, stated, 3, "hidden sizes") : (int32_t[]){third, third, third};
     onnx_attending job = read_attending(op, bias);
     job.query = onnx_split_heads(graph, nb_slice(graph, all, 2, 0, widths[0]), heads);
     job.key = onnx_split_heads(graph, nb_slice(graph, all, 2, widths[0], widths[1]), heads);
-    job.value = onnx_split_heads(graph, nb_slice(graph, all, 2, nb_narrow(graph, (int64_t)widths[0] + widths[1]), widths[2]), heads);
+    job.value = onnx_split_heads(
+        graph, nb_slice(graph, all, 2, nb_narrow(graph, (int64_t)widths[0] + widths[1]), widths[2]),
+        heads);
     job.ends_with_keys = true;
     if (past) add_past(graph, &job, onnx_pick(graph, past, 0, 0), onnx_pick(graph, past, 0, 1));
     if (onnx_wants_output(op, 1))
-        onnx_set_output(op, 1, nb_concatenate(graph, NB_VALUES(nb_expand(graph, job.key, 0), nb_expand(graph, job.value, 0)), 0));
+        onnx_set_output(
+            op, 1,
+            nb_concatenate(
+                graph, NB_VALUES(nb_expand(graph, job.key, 0), nb_expand(graph, job.value, 0)), 0));
     add_mask(op, &job, mask);
     return onnx_join_heads(graph, onnx_attend(graph, job));
 }
 
 static nb_value *lower_attention(onnx_operator *op) {
     nb_graph *graph = op->graph;
-    nb_value *all = nb_matmul(graph, onnx_with_rank(graph, onnx_input(op, 0), 3), onnx_input(op, 1));
-    return attend_to_self(op, onnx_add(graph, all, onnx_optional_input(op, 2)), onnx_optional_input(op, 3),
-                          onnx_optional_input(op, 4), onnx_optional_input(op, 5));
+    nb_value *all =
+        nb_matmul(graph, onnx_with_rank(graph, onnx_input(op, 0), 3), onnx_input(op, 1));
+    return attend_to_self(op, onnx_add(graph, all, onnx_optional_input(op, 2)),
+                          onnx_optional_input(op, 3), onnx_optional_input(op, 4),
+                          onnx_optional_input(op, 5));
 }
 
 static nb_value *lower_quantized_attention(onnx_operator *op) {
     nb_graph *graph = op->graph;
-    nb_value *all = onnx_scaled_product(graph, onnx_with_rank(graph, onnx_input(op, 0), 3), onnx_input(op, 1), onnx_input(op, 3),
-                                        onnx_input(op, 4), onnx_optional_input(op, 6), onnx_optional_input(op, 7));
-    return attend_to_self(op, onnx_add(graph, all, onnx_input(op, 2)), onnx_optional_input(op, 5), onnx_optional_input(op, 8), NULL);
+    nb_value *all = onnx_scaled_product(graph, onnx_with_rank(graph, onnx_input(op, 0), 3),
+                                        onnx_input(op, 1), onnx_input(op, 3), onnx_input(op, 4),
+                                        onnx_optional_input(op, 6), onnx_optional_input(op, 7));
+    return attend_to_self(op, onnx_add(graph, all, onnx_input(op, 2)), onnx_optional_input(op, 5),
+                          onnx_optional_input(op, 8), NULL);
 }
 
 /* Of [batches, positions, heads, parts, depth]. */
@@ -106,11 +130,13 @@ static nb_value *projected(onnx_operator *op, uint32_t index, nb_value **start) 
 static nb_value *lower_multi_head_attention(onnx_operator *op) {
     nb_graph *graph = op->graph;
     onnx_attending job = read_attending(op, onnx_optional_input(op, 5));
-    nb_value *start = NB_INTS(graph, 0), *packed = onnx_optional_input(op, 1) ? onnx_input(op, 1) : onnx_input(op, 0);
+    nb_value *start = NB_INTS(graph, 0),
+             *packed = onnx_optional_input(op, 1) ? onnx_input(op, 1) : onnx_input(op, 0);
     onnx_count(op, "num_heads");
     if (nb_rank(graph, packed) == 5) {
         bool has_query = !onnx_optional_input(op, 1);
-        if (onnx_optional_input(op, 3)) ONNX_REFUSE(op, "a bias for packed inputs is not supported");
+        if (onnx_optional_input(op, 3))
+            ONNX_REFUSE(op, "a bias for packed inputs is not supported");
         job.query = has_query ? packed_part(graph, packed, 0) : projected(op, 0, &start);
         job.key = packed_part(graph, packed, has_query);
         job.value = packed_part(graph, packed, has_query + 1);

@@ -7,7 +7,8 @@ static nb_values lower_branch(onnx_operator *op, const char *name, nb_graph *gra
     for (uint32_t i = 0; graph != op->graph && i < results.count; i++) {
         onnx_note note = onnx_note_of(results.items[i]);
         if (note.is_sequence || note.bits)
-            ONNX_REFUSE(op, "its branches cannot give %s", note.bits ? "narrow integers" : "sequences");
+            ONNX_REFUSE(op, "its branches cannot give %s",
+                        note.bits ? "narrow integers" : "sequences");
     }
     return results;
 }

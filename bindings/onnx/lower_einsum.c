@@ -12,7 +12,8 @@ typedef struct term {
 
 static void add_label(nb_graph *graph, term *to, char label) {
     size_t count = strlen(to->labels);
-    if (count == NN_MAX_RANK) nb_refuse(graph->session, "it needs more than %d dimensions", NN_MAX_RANK);
+    if (count == NN_MAX_RANK)
+        nb_refuse(graph->session, "it needs more than %d dimensions", NN_MAX_RANK);
     to->labels[count] = label;
 }
 
@@ -56,14 +57,19 @@ static term simplified(nb_graph *graph, term x, const uint32_t *uses) {
     for (size_t axis = strlen(x.labels); axis-- > 0;) {
         uint32_t first = (uint32_t)axis_of(&x, x.labels[axis]), rank = nb_rank(graph, x.value);
         if (first < axis) {
-            nb_value *shape = NB_JOIN(graph, nb_sizes_of(graph, x.value, 0, (uint32_t)axis), NB_INTS(graph, 1),
-                                      nb_sizes_of(graph, x.value, (uint32_t)axis + 1, rank));
-            nb_value *places = onnx_positions(graph, nb_size_of(graph, x.value, (int32_t)first), first, rank);
-            x.value = NB_EXTENSION(graph, GATHER_ELEMENTS, x.value, x.value, nb_int(graph, (int32_t)axis), nb_broadcast(graph, places, shape));
+            nb_value *shape =
+                NB_JOIN(graph, nb_sizes_of(graph, x.value, 0, (uint32_t)axis), NB_INTS(graph, 1),
+                        nb_sizes_of(graph, x.value, (uint32_t)axis + 1, rank));
+            nb_value *places =
+                onnx_positions(graph, nb_size_of(graph, x.value, (int32_t)first), first, rank);
+            x.value =
+                NB_EXTENSION(graph, GATHER_ELEMENTS, x.value, x.value, nb_int(graph, (int32_t)axis),
+                             nb_broadcast(graph, places, shape));
             x.value = nb_squeeze(graph, x.value, (int32_t)axis);
             drop_axis(&x, axis);
         } else if (!uses[(int)x.labels[axis]]) {
-            x.value = nb_reduce(graph, ANEURALNETWORKS_REDUCE_SUM, x.value, x.value, NB_INTS(graph, (int32_t)axis), false);
+            x.value = nb_reduce(graph, ANEURALNETWORKS_REDUCE_SUM, x.value, x.value,
+                                NB_INTS(graph, (int32_t)axis), false);
             drop_axis(&x, axis);
         }
     }
@@ -78,28 +84,38 @@ static term joined(nb_graph *graph, const term *const parts[3]) {
 }
 
 /* As [batch axes, first, second], each of those two in one axis. `own` gets their sizes. */
-static nb_value *as_matrices(nb_graph *graph, term x, const term *const parts[3], nb_value *own[2]) {
+static nb_value *as_matrices(nb_graph *graph, term x, const term *const parts[3],
+                             nb_value *own[2]) {
     nb_value *value = arranged(graph, x, joined(graph, parts).labels).value;
-    uint32_t batch = (uint32_t)strlen(parts[0]->labels), middle = batch + (uint32_t)strlen(parts[1]->labels);
+    uint32_t batch = (uint32_t)strlen(parts[0]->labels),
+             middle = batch + (uint32_t)strlen(parts[1]->labels);
     uint32_t rank = nb_rank(graph, value);
     own[0] = nb_sizes_of(graph, value, batch, middle);
     own[1] = nb_sizes_of(graph, value, middle, rank);
-    return ONNX_RESHAPE(graph, value, nb_sizes_of(graph, value, 0, batch), nb_span_of(graph, value, batch, middle),
+    return ONNX_RESHAPE(graph, value, nb_sizes_of(graph, value, 0, batch),
+                        nb_span_of(graph, value, batch, middle),
                         nb_span_of(graph, value, middle, rank));
 }
 
 static term multiplied(nb_graph *graph, term a, term b, const uint32_t *uses) {
     term batch = {0}, rows = {0}, inner = {0}, columns = {0};
     for (const char *label = a.labels; *label; label++)
-        add_label(graph, !strchr(b.labels, *label) ? &rows : uses[(int)*label] ? &batch : &inner, *label);
+        add_label(graph,
+                  !strchr(b.labels, *label) ? &rows
+                  : uses[(int)*label]       ? &batch
+                                            : &inner,
+                  *label);
     for (const char *label = b.labels; *label; label++)
         if (!strchr(a.labels, *label)) add_label(graph, &columns, *label);
     nb_value *a_sizes[2], *b_sizes[2];
     nb_value *left = as_matrices(graph, a, (const term *[]){&batch, &rows, &inner}, a_sizes);
     nb_value *right = as_matrices(graph, b, (const term *[]){&batch, &inner, &columns}, b_sizes);
-    nb_value *product = *inner.labels ? nb_matmul(graph, left, right) : onnx_multiply(graph, left, right);
+    nb_value *product =
+        *inner.labels ? nb_matmul(graph, left, right) : onnx_multiply(graph, left, right);
     term result = joined(graph, (const term *[]){&batch, &rows, &columns});
-    result.value = ONNX_RESHAPE(graph, product, nb_sizes_of(graph, product, 0, (uint32_t)strlen(batch.labels)), a_sizes[0], b_sizes[1]);
+    result.value =
+        ONNX_RESHAPE(graph, product, nb_sizes_of(graph, product, 0, (uint32_t)strlen(batch.labels)),
+                     a_sizes[0], b_sizes[1]);
     return result;
 }
 
@@ -133,10 +149,12 @@ static nb_value *lower_einsum(onnx_operator *op) {
     for (uint32_t i = 0; i < op->inputs.count; i++) {
         if (i && *text++ != ',') ONNX_REFUSE(op, "its equation does not fit its inputs");
         const char *start = text;
-        uint32_t rank = nb_rank(graph, onnx_input(op, i)), named = (uint32_t)strlen(read_term(graph, &start, 0).labels);
+        uint32_t rank = nb_rank(graph, onnx_input(op, i)),
+                 named = (uint32_t)strlen(read_term(graph, &start, 0).labels);
         uint32_t unnamed = rank > named ? rank - named : 0;
         terms[i] = read_term(graph, &text, unnamed);
-        terms[i].value = onnx_with_rank(graph, onnx_input(op, i), (uint32_t)strlen(terms[i].labels));
+        terms[i].value =
+            onnx_with_rank(graph, onnx_input(op, i), (uint32_t)strlen(terms[i].labels));
         if (unnamed > most_unnamed) most_unnamed = unnamed;
         count_uses(uses, &terms[i], 1);
     }

@@ -10,11 +10,13 @@ static nb_value *lower_gather(onnx_operator *op) {
 }
 
 static nb_value *gather_elements(nb_graph *graph, nb_value *x, int32_t axis, nb_value *indices) {
-    return NB_EXTENSION(graph, GATHER_ELEMENTS, x, x, nb_int(graph, axis), indices, from_end(graph));
+    return NB_EXTENSION(graph, GATHER_ELEMENTS, x, x, nb_int(graph, axis), indices,
+                        from_end(graph));
 }
 
 static nb_value *lower_gather_elements(onnx_operator *op) {
-    return gather_elements(op->graph, onnx_input(op, 0), onnx_int(op, "axis", 0), onnx_input(op, 1));
+    return gather_elements(op->graph, onnx_input(op, 0), onnx_int(op, "axis", 0),
+                           onnx_input(op, 1));
 }
 
 static nb_value *lower_gather_nd(onnx_operator *op) {
@@ -25,9 +27,11 @@ static nb_value *lower_gather_nd(onnx_operator *op) {
 }
 
 static nb_value *combination(onnx_operator *op) {
-    static const int32_t codes[] = {NNAPID_SCATTER_REPLACE, NNAPID_SCATTER_ADD, NNAPID_SCATTER_MULTIPLY,
-                                    NNAPID_SCATTER_MAXIMUM, NNAPID_SCATTER_MINIMUM};
-    return nb_int(op->graph, codes[ONNX_CHOICE(op, "reduction", "none", "add", "mul", "max", "min")]);
+    static const int32_t codes[] = {NNAPID_SCATTER_REPLACE, NNAPID_SCATTER_ADD,
+                                    NNAPID_SCATTER_MULTIPLY, NNAPID_SCATTER_MAXIMUM,
+                                    NNAPID_SCATTER_MINIMUM};
+    return nb_int(op->graph,
+                  codes[ONNX_CHOICE(op, "reduction", "none", "add", "mul", "max", "min")]);
 }
 
 static nb_value *lower_scatter_elements(onnx_operator *op) {
@@ -52,12 +56,14 @@ static nb_value *along(nb_graph *graph, nb_value *list, uint32_t axis, uint32_t 
 
 static nb_value *lower_tensor_scatter(onnx_operator *op) {
     nb_graph *graph = op->graph;
-    nb_value *cache = onnx_input(op, 0), *update = onnx_input(op, 1), *starts = onnx_optional_input(op, 2);
+    nb_value *cache = onnx_input(op, 0), *update = onnx_input(op, 1),
+             *starts = onnx_optional_input(op, 2);
     uint32_t rank = nb_rank(graph, cache), axis = nb_axis(graph, onnx_int(op, "axis", -2), rank);
     nb_value *places = onnx_positions(graph, nb_size_of(graph, update, (int32_t)axis), axis, rank);
     if (starts) places = onnx_add(graph, places, along(graph, starts, 0, rank));
     if (ONNX_CHOICE(op, "mode", "linear", "circular"))
-        places = NB_EXTENSION(graph, FLOOR_MOD, places, places, nb_size_of(graph, cache, (int32_t)axis));
+        places =
+            NB_EXTENSION(graph, FLOOR_MOD, places, places, nb_size_of(graph, cache, (int32_t)axis));
     return NB_EXTENSION(graph, SCATTER_ELEMENTS, cache, cache, nb_int(graph, (int32_t)axis),
                         nb_broadcast(graph, places, nb_shape_of(graph, update)), update,
                         nb_int(graph, NNAPID_SCATTER_REPLACE));
@@ -68,16 +74,19 @@ static nb_value *lower_reverse_sequence(onnx_operator *op) {
     nb_value *x = onnx_input(op, 0);
     uint32_t rank = nb_rank(graph, x);
     int32_t time = onnx_int(op, "time_axis", 0), batch = onnx_int(op, "batch_axis", 1);
-    if (rank < 2 || (uint32_t)time > 1 || batch != 1 - time) ONNX_REFUSE(op, "its axes must be 0 and 1");
+    if (rank < 2 || (uint32_t)time > 1 || batch != 1 - time)
+        ONNX_REFUSE(op, "its axes must be 0 and 1");
     nb_value *steps = onnx_positions(graph, nb_size_of(graph, x, time), (uint32_t)time, 2);
     nb_value *items = onnx_positions(graph, nb_size_of(graph, x, batch), (uint32_t)batch, 2);
     nb_value *last = onnx_plus(graph, along(graph, onnx_input(op, 1), (uint32_t)batch, 2), -1);
-    steps = nb_select(graph, NB_COMPARE(graph, GREATER, steps, last), steps, onnx_subtract(graph, last, steps));
+    steps = nb_select(graph, NB_COMPARE(graph, GREATER, steps, last), steps,
+                      onnx_subtract(graph, last, steps));
     items = nb_broadcast(graph, items, nb_sizes_of(graph, x, 0, 2));
     nb_values pair = nb_new_values(graph, 2);
     pair.items[time] = nb_expand(graph, steps, 2);
     pair.items[batch] = nb_expand(graph, items, 2);
-    return nb_refine(graph, NB_EXTENSION(graph, GATHER_ND, x, x, nb_concatenate(graph, pair, 2)), x->tensor.shape);
+    return nb_refine(graph, NB_EXTENSION(graph, GATHER_ND, x, x, nb_concatenate(graph, pair, 2)),
+                     x->tensor.shape);
 }
 
 /* [count, rank] */
@@ -88,8 +97,9 @@ static nb_value *coordinates(nb_graph *graph, nb_value *x) {
 static nb_value *lower_nonzero(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0);
-    nb_value *found = nb_rank(graph, x) ? coordinates(graph, x)
-                                        : nb_slice(graph, coordinates(graph, onnx_flatten(graph, x)), 1, 0, 0);
+    nb_value *found = nb_rank(graph, x)
+                          ? coordinates(graph, x)
+                          : nb_slice(graph, coordinates(graph, onnx_flatten(graph, x)), 1, 0, 0);
     found = nb_refine(graph, found, (nn_shape){2, {NN_UNKNOWN_SIZE, x->tensor.shape.rank}});
     return ONNX_TRANSPOSE(graph, found, 1, 0);
 }
@@ -97,7 +107,8 @@ static nb_value *lower_nonzero(onnx_operator *op) {
 static nb_value *lower_compress(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0);
-    nb_value *kept = onnx_flatten(graph, coordinates(graph, onnx_with_rank(graph, onnx_input(op, 1), 1)));
+    nb_value *kept =
+        onnx_flatten(graph, coordinates(graph, onnx_with_rank(graph, onnx_input(op, 1), 1)));
     if (!onnx_find_attribute(op, "axis")) x = onnx_flatten(graph, x);
     return onnx_gather(graph, x, onnx_int(op, "axis", 0), kept);
 }
@@ -106,13 +117,15 @@ static nb_value *lower_one_hot(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *indices = nb_cast(graph, onnx_input(op, 0), NN_I64), *values = onnx_input(op, 2);
     nb_value *depth = nb_cast(graph, onnx_scalar_input(op, 1), NN_I64);
-    uint32_t rank = nb_rank(graph, indices) + 1, axis = nb_axis(graph, onnx_int(op, "axis", -1), rank);
+    uint32_t rank = nb_rank(graph, indices) + 1,
+             axis = nb_axis(graph, onnx_int(op, "axis", -1), rank);
     if (op->version >= 11)
-        indices = nb_select(graph, ONNX_IS(graph, indices, LESS, 0), onnx_add(graph, indices, depth), indices);
+        indices = nb_select(graph, ONNX_IS(graph, indices, LESS, 0),
+                            onnx_add(graph, indices, depth), indices);
     indices = nb_expand(graph, indices, (int32_t)axis);
     nb_value *places = nb_cast(graph, onnx_positions(graph, depth, axis, rank), NN_I64);
-    return nb_select(graph, NB_COMPARE(graph, EQUAL, indices, places), onnx_pick(graph, values, 0, 1),
-                     onnx_pick(graph, values, 0, 0));
+    return nb_select(graph, NB_COMPARE(graph, EQUAL, indices, places),
+                     onnx_pick(graph, values, 0, 1), onnx_pick(graph, values, 0, 0));
 }
 
 /* How far each element of a matrix lies above the diagonal. */
@@ -131,15 +144,17 @@ static nb_value *lower_eye_like(onnx_operator *op) {
 static nb_value *lower_triangle(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0), *diagonal = onnx_optional_scalar(op, 1);
-    nb_value *part = NB_EXTENSION(graph, TRIANGULAR, x, x, nb_bool(graph, onnx_flag(op, "upper", true)),
-                                  diagonal ? nb_as_parameter(graph, diagonal) : nb_int(graph, 0));
+    nb_value *part =
+        NB_EXTENSION(graph, TRIANGULAR, x, x, nb_bool(graph, onnx_flag(op, "upper", true)),
+                     diagonal ? nb_as_parameter(graph, diagonal) : nb_int(graph, 0));
     return nb_refine(graph, part, x->tensor.shape);
 }
 
 /* The sorted elements of a list, and where each came from. */
 static nb_values sort(nb_graph *graph, nb_value *list) {
     nb_value *count = nb_as_parameter(graph, nb_size_of(graph, list, 0));
-    return nb_emit_many(graph, NNAPID_TOPK, NB_VALUES(list, count, nb_int(graph, 0), nb_bool(graph, true)),
+    return nb_emit_many(graph, NNAPID_TOPK,
+                        NB_VALUES(list, count, nb_int(graph, 0), nb_bool(graph, true)),
                         NB_VALUES(list, nb_of_type(graph, NN_I64)));
 }
 
@@ -148,8 +163,10 @@ static nb_value *lower_unique(onnx_operator *op) {
     nb_value *x = onnx_input(op, 0), *index = nb_of_type(graph, NN_I64);
     if (onnx_find_attribute(op, "axis") && nb_rank(graph, x) != 1)
         ONNX_REFUSE(op, "unique slices along an axis are not supported");
-    nb_values found = nb_emit_many(graph, NNAPID_UNIQUE, NB_VALUES(onnx_flatten(graph, x)), NB_VALUES(x, index, index, index));
-    nb_value *values = found.items[0], *inverse = found.items[1], *firsts = found.items[2], *counts = found.items[3];
+    nb_values found = nb_emit_many(graph, NNAPID_UNIQUE, NB_VALUES(onnx_flatten(graph, x)),
+                                   NB_VALUES(x, index, index, index));
+    nb_value *values = found.items[0], *inverse = found.items[1], *firsts = found.items[2],
+             *counts = found.items[3];
     if (onnx_flag(op, "sorted", true)) {
         nb_values sorted = sort(graph, values);
         nb_value *order = sorted.items[1];

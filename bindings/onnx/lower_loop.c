@@ -38,21 +38,27 @@ static void require_plain(const loop *self, nb_values values) {
     for (uint32_t i = 0; i < values.count; i++) {
         onnx_note note = onnx_note_of(values.items[i]);
         if (note.is_sequence || note.bits)
-            ONNX_REFUSE(self->op, "it cannot carry %s", note.bits ? "narrow integers" : "sequences");
+            ONNX_REFUSE(self->op, "it cannot carry %s",
+                        note.bits ? "narrow integers" : "sequences");
     }
 }
 
 /* Some bodies take their turn's number, or the condition, as a list of one. */
 static nb_value *as_declared(const loop *self, nb_graph *graph, uint32_t index, nb_value *scalar) {
-    onnx_bytes body = onnx_part(ONNX_ATTRIBUTE(self->op, "body", GRAPH), ONNX_TAG(AttributeProto, g));
+    onnx_bytes body =
+        onnx_part(ONNX_ATTRIBUTE(self->op, "body", GRAPH), ONNX_TAG(AttributeProto, g));
     onnx_parts inputs = onnx_all_parts(body, ONNX_TAG(GraphProto, input));
     if (index >= inputs.count) return scalar;
-    onnx_bytes type = onnx_part(onnx_part(inputs.items[index], ONNX_TAG(ValueInfoProto, type)), ONNX_TAG(TypeProto, tensor_type));
+    onnx_bytes type = onnx_part(onnx_part(inputs.items[index], ONNX_TAG(ValueInfoProto, type)),
+                                ONNX_TAG(TypeProto, tensor_type));
     onnx_bytes shape = onnx_part(type, ONNX_TAG(TypeProto_Tensor, shape));
-    return onnx_all_parts(shape, ONNX_TAG(TensorShapeProto, dim)).count ? nb_expand(graph, scalar, 0) : scalar;
+    return onnx_all_parts(shape, ONNX_TAG(TensorShapeProto, dim)).count
+               ? nb_expand(graph, scalar, 0)
+               : scalar;
 }
 
-static turn lower_turn(const loop *self, nb_graph *graph, nb_value *index, nb_value *goes_on, nb_values carried) {
+static turn lower_turn(const loop *self, nb_graph *graph, nb_value *index, nb_value *goes_on,
+                       nb_values carried) {
     bool is_scan = self->scanned.count > 0;
     nb_values inputs = {0};
     if (!is_scan) {
@@ -67,7 +73,8 @@ static turn lower_turn(const loop *self, nb_graph *graph, nb_value *index, nb_va
     if (outputs.count < first_row) ONNX_REFUSE(self->op, "its body has too few outputs");
     require_plain(self, outputs);
     return (turn){is_scan ? goes_on : nb_reshape(graph, outputs.items[0], ONNX_SCALAR),
-                  part_of(outputs, !is_scan, carried.count), part_of(outputs, first_row, outputs.count - first_row)};
+                  part_of(outputs, !is_scan, carried.count),
+                  part_of(outputs, first_row, outputs.count - first_row)};
 }
 
 static nb_value *truth(nb_graph *graph, bool value) {
@@ -82,15 +89,19 @@ static nb_value *first_index(nb_graph *graph) {
 static void try_first_turn(loop *self) {
     nb_graph *graph = self->op->graph, *scratch = nb_new_graph(graph->session);
     nb_values carried = nb_new_values(graph, self->initial.count);
-    for (uint32_t i = 0; i < carried.count; i++) carried.items[i] = nb_input(scratch, &self->initial.items[i]->tensor);
-    self->trial = lower_turn(self, scratch, nb_input(scratch, &first_index(graph)->tensor), truth(graph, true), carried);
+    for (uint32_t i = 0; i < carried.count; i++)
+        carried.items[i] = nb_input(scratch, &self->initial.items[i]->tensor);
+    self->trial = lower_turn(self, scratch, nb_input(scratch, &first_index(graph)->tensor),
+                             truth(graph, true), carried);
     self->is_fixed = nb_allocate(graph->session, carried.count, sizeof(bool));
-    for (uint32_t i = 0; i < carried.count; i++) self->is_fixed[i] = self->trial.carried.items[i] == carried.items[i];
+    for (uint32_t i = 0; i < carried.count; i++)
+        self->is_fixed[i] = self->trial.carried.items[i] == carried.items[i];
 }
 
 static nb_value *goes_on_before(nb_graph *graph, nb_values state, nb_value *end) {
     nb_value *goes_on = state.items[GOES_ON];
-    return end ? onnx_both(graph, goes_on, NB_COMPARE(graph, LESS, state.items[INDEX], end)) : goes_on;
+    return end ? onnx_both(graph, goes_on, NB_COMPARE(graph, LESS, state.items[INDEX], end))
+               : goes_on;
 }
 
 static nb_values list_of_one(nb_graph *graph, nb_value *value) {
@@ -118,8 +129,10 @@ static nb_value *put_row(nb_graph *graph, nb_value *room, nb_value *row, nb_valu
     nb_value *zeros = nb_new_constant(graph, index, (nn_shape){1, {nb_rank(graph, room) - 1}});
     nb_value *starts = NB_JOIN(graph, nb_expand(graph, index, 0), zeros);
     /* Every row must have the first one's shape. */
-    row = ONNX_RESHAPE(graph, row, NB_INTS(graph, 1), nb_sizes_of(graph, room, 1, nb_rank(graph, room)));
-    return nb_refine(graph, NB_EXTENSION(graph, UPDATE_SLICE, room, room, row, starts), room->tensor.shape);
+    row = ONNX_RESHAPE(graph, row, NB_INTS(graph, 1),
+                       nb_sizes_of(graph, room, 1, nb_rank(graph, room)));
+    return nb_refine(graph, NB_EXTENSION(graph, UPDATE_SLICE, room, room, row, starts),
+                     room->tensor.shape);
 }
 
 static nb_values step(nb_graph *graph, nb_values state, void *context) {
@@ -147,9 +160,11 @@ static nb_values grow_and_run(nb_graph *graph, nb_values state, void *context) {
     nb_values rooms = rooms_in(self, state);
     nb_value *length = nb_size_of(graph, rooms.items[0], 0);
     nb_value *longer = onnx_at_least(graph, onnx_times(graph, length, 2), FIRST_ROOM);
-    if (self->limit) longer = NB_EMIT(graph, MINIMUM, longer, longer, nb_to_int32(graph, self->limit));
+    if (self->limit)
+        longer = NB_EMIT(graph, MINIMUM, longer, longer, nb_to_int32(graph, self->limit));
     for (uint32_t i = 0; i < rooms.count; i++)
-        rooms.items[i] = onnx_extend(graph, rooms.items[i], 0, onnx_subtract(graph, longer, length), 0);
+        rooms.items[i] =
+            onnx_extend(graph, rooms.items[i], 0, onnx_subtract(graph, longer, length), 0);
     self->end = nb_cast(graph, longer, NN_I64);
     return nb_while(graph, state, test_end, step, self);
 }
@@ -157,7 +172,8 @@ static nb_values grow_and_run(nb_graph *graph, nb_values state, void *context) {
 static nb_values measure_rows(nb_graph *graph, nb_values none, void *context) {
     (void)none;
     const loop *self = context;
-    nb_values rows = lower_turn(self, graph, first_index(graph), truth(graph, true), self->initial).rows;
+    nb_values rows =
+        lower_turn(self, graph, first_index(graph), truth(graph, true), self->initial).rows;
     for (uint32_t i = 0; i < rows.count; i++) rows.items[i] = nb_shape_of(graph, rows.items[i]);
     return rows;
 }
@@ -167,7 +183,8 @@ static nb_values state_rows(nb_graph *graph, nb_values none, void *context) {
     (void)none;
     nb_values rows = ((loop *)context)->trial.rows, shapes = nb_new_values(graph, rows.count);
     for (uint32_t i = 0; i < rows.count; i++) {
-        nb_value *stated = nb_int_list(graph, nb_rank(graph, rows.items[i]), (const int32_t *)rows.items[i]->tensor.shape.dims);
+        nb_value *stated = nb_int_list(graph, nb_rank(graph, rows.items[i]),
+                                       (const int32_t *)rows.items[i]->tensor.shape.dims);
         shapes.items[i] = onnx_at_least(graph, stated, 0);
     }
     return shapes;
@@ -186,27 +203,37 @@ static nb_values run(loop *self) {
 
     bool are_known = true;
     for (uint32_t i = 0; i < rows.count; i++) are_known &= nb_is_known(rows.items[i]);
-    nb_value *needs_measuring = are_known ? truth(graph, false) : goes_on_before(graph, state, self->limit);
+    nb_value *needs_measuring =
+        are_known ? truth(graph, false) : goes_on_before(graph, state, self->limit);
     nb_values shapes = nb_if(graph, needs_measuring, measure_rows, state_rows, self);
     bool grows = rows.count && (self->condition || !self->limit);
-    nb_value *length = grows || !rows.count ? NB_INTS(graph, 0)
-                                            : onnx_at_least(graph, onnx_flatten(graph, nb_to_int32(graph, self->limit)), 0);
+    nb_value *length =
+        grows || !rows.count
+            ? NB_INTS(graph, 0)
+            : onnx_at_least(graph, onnx_flatten(graph, nb_to_int32(graph, self->limit)), 0);
     for (uint32_t i = 0; i < rows.count; i++) {
-        nb_value *room = onnx_full(graph, rows.items[i], NB_JOIN(graph, length, shapes.items[i]), 0);
-        nb_append(graph, &state, nb_refine(graph, room, nb_with_axis(graph, rows.items[i]->tensor.shape, 0, NN_UNKNOWN_SIZE)));
+        nb_value *room =
+            onnx_full(graph, rows.items[i], NB_JOIN(graph, length, shapes.items[i]), 0);
+        nb_append(graph, &state,
+                  nb_refine(graph, room,
+                            nb_with_axis(graph, rows.items[i]->tensor.shape, 0, NN_UNKNOWN_SIZE)));
     }
 
     state = nb_while(graph, state, test_limit, grows ? grow_and_run : step, self);
-    nb_values results = {0}, carried = carried_in(self, graph, state), rooms = rooms_in(self, state);
+    nb_values results = {0}, carried = carried_in(self, graph, state),
+              rooms = rooms_in(self, state);
     for (uint32_t i = 0; i < carried.count; i++) nb_append(graph, &results, carried.items[i]);
     nb_value *count = onnx_flatten(graph, nb_to_int32(graph, state.items[INDEX]));
     for (uint32_t i = 0; i < rooms.count; i++)
-        nb_append(graph, &results, grows ? nb_slice_at(graph, rooms.items[i], 0, NB_INTS(graph, 0), count) : rooms.items[i]);
+        nb_append(graph, &results,
+                  grows ? nb_slice_at(graph, rooms.items[i], 0, NB_INTS(graph, 0), count)
+                        : rooms.items[i]);
     return results;
 }
 
 static nb_value *lower_loop(onnx_operator *op) {
-    loop self = {op, onnx_inputs_from(op, 2), .limit = onnx_optional_scalar(op, 0), .condition = onnx_optional_scalar(op, 1)};
+    loop self = {op, onnx_inputs_from(op, 2), .limit = onnx_optional_scalar(op, 0),
+                 .condition = onnx_optional_scalar(op, 1)};
     return onnx_set_outputs(op, run(&self));
 }
 
@@ -217,7 +244,9 @@ static int32_t entry_of(onnx_operator *op, const char *name, uint32_t index, uin
 }
 
 static nb_value *reverse_if(nb_graph *graph, nb_value *x, bool reverses) {
-    return reverses ? nb_refine(graph, NB_EMIT(graph, REVERSE, x, x, NB_INTS(graph, 0)), x->tensor.shape) : x;
+    return reverses
+               ? nb_refine(graph, NB_EMIT(graph, REVERSE, x, x, NB_INTS(graph, 0)), x->tensor.shape)
+               : x;
 }
 
 static nb_value *lower_scan(onnx_operator *op) {
@@ -226,21 +255,27 @@ static nb_value *lower_scan(onnx_operator *op) {
     nb_values inputs = onnx_inputs_from(op, 0);
     uint32_t count = (uint32_t)onnx_count(op, "num_scan_inputs");
     if (count > inputs.count) ONNX_REFUSE(op, "it has too few inputs");
-    loop self = {op, part_of(inputs, 0, inputs.count - count), part_of(inputs, inputs.count - count, count)};
+    loop self = {op, part_of(inputs, 0, inputs.count - count),
+                 part_of(inputs, inputs.count - count, count)};
     nb_value *steps = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        nb_value *x = nb_move_axis(graph, self.scanned.items[i], entry_of(op, "scan_input_axes", i, count), 0);
-        self.scanned.items[i] = reverse_if(graph, x, entry_of(op, "scan_input_directions", i, count));
+        nb_value *x = nb_move_axis(graph, self.scanned.items[i],
+                                   entry_of(op, "scan_input_axes", i, count), 0);
+        self.scanned.items[i] =
+            reverse_if(graph, x, entry_of(op, "scan_input_directions", i, count));
         /* If they differ, taking from the shorter one fails. */
-        steps = steps ? NB_EMIT(graph, MAXIMUM, steps, steps, nb_size_of(graph, x, 0)) : nb_size_of(graph, x, 0);
+        steps = steps ? NB_EMIT(graph, MAXIMUM, steps, steps, nb_size_of(graph, x, 0))
+                      : nb_size_of(graph, x, 0);
     }
     self.limit = nb_reshape(graph, nb_cast(graph, steps, NN_I64), ONNX_SCALAR);
     nb_values results = run(&self), stacked = rooms_in(&self, results);
     onnx_find_attribute(op, "scan_output_directions");
     onnx_find_attribute(op, "scan_output_axes");
     for (uint32_t i = 0; i < stacked.count; i++) {
-        nb_value *y = reverse_if(graph, stacked.items[i], entry_of(op, "scan_output_directions", i, stacked.count));
-        stacked.items[i] = nb_move_axis(graph, y, 0, entry_of(op, "scan_output_axes", i, stacked.count));
+        nb_value *y = reverse_if(graph, stacked.items[i],
+                                 entry_of(op, "scan_output_directions", i, stacked.count));
+        stacked.items[i] =
+            nb_move_axis(graph, y, 0, entry_of(op, "scan_output_axes", i, stacked.count));
     }
     return onnx_set_outputs(op, results);
 }

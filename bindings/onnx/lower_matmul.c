@@ -12,18 +12,23 @@ static nb_value *flip(nb_graph *graph, nb_value *x) {
 
 nb_value *onnx_gemm(onnx_operator *op, nb_value *a, nb_value *b, nb_value *c, float beta) {
     nb_graph *graph = op->graph;
-    nb_gemm_options options = {beta != 0 && c && !nb_is_empty(c) ? c : NULL, onnx_float(op, "alpha", 1), beta,
-                               onnx_flag(op, "transA", false), onnx_flag(op, "transB", false)};
+    nb_gemm_options options = {beta != 0 && c && !nb_is_empty(c) ? c : NULL,
+                               onnx_float(op, "alpha", 1), beta, onnx_flag(op, "transA", false),
+                               onnx_flag(op, "transB", false)};
     b = onnx_with_rank(graph, b, 2);
-    if (op->version < 29 || nb_rank(graph, a) == 2) return nb_gemm(graph, onnx_with_rank(graph, a, 2), b, options);
-    nb_value *product = nb_matmul(graph, options.transpose_a ? flip(graph, a) : a, options.transpose_b ? flip(graph, b) : b);
+    if (op->version < 29 || nb_rank(graph, a) == 2)
+        return nb_gemm(graph, onnx_with_rank(graph, a, 2), b, options);
+    nb_value *product = nb_matmul(graph, options.transpose_a ? flip(graph, a) : a,
+                                  options.transpose_b ? flip(graph, b) : b);
     if (!onnx_is_real(a) && (options.alpha != 1 || beta != 1))
         ONNX_REFUSE(op, "scaled batches of integers are not supported");
-    return onnx_add(graph, onnx_times(graph, product, options.alpha), options.c ? onnx_times(graph, c, beta) : NULL);
+    return onnx_add(graph, onnx_times(graph, product, options.alpha),
+                    options.c ? onnx_times(graph, c, beta) : NULL);
 }
 
 static nb_value *lower_gemm(onnx_operator *op) {
-    return onnx_gemm(op, onnx_input(op, 0), onnx_input(op, 1), onnx_optional_input(op, 2), onnx_float(op, "beta", 1));
+    return onnx_gemm(op, onnx_input(op, 0), onnx_input(op, 1), onnx_optional_input(op, 2),
+                     onnx_float(op, "beta", 1));
 }
 
 static nb_value *lower_fused_gemm(onnx_operator *op) {
@@ -31,18 +36,22 @@ static nb_value *lower_fused_gemm(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_values parameters = {0};
     for (size_t i = 0; i < NN_COUNT(names) && onnx_find_attribute(op, names[i]); i++)
-        nb_append(graph, &parameters, onnx_flatten(graph, onnx_scalar(graph, NN_F32, onnx_float(op, names[i], 0))));
-    return onnx_fused_activation(op, lower_gemm(op), parameters.count ? nb_concatenate(graph, parameters, 0) : NULL);
+        nb_append(graph, &parameters,
+                  onnx_flatten(graph, onnx_scalar(graph, NN_F32, onnx_float(op, names[i], 0))));
+    return onnx_fused_activation(op, lower_gemm(op),
+                                 parameters.count ? nb_concatenate(graph, parameters, 0) : NULL);
 }
 
-static nb_value *fused_factor(onnx_operator *op, uint32_t index, const char *flips, const char *moves_batch) {
+static nb_value *fused_factor(onnx_operator *op, uint32_t index, const char *flips,
+                              const char *moves_batch) {
     nb_value *x = onnx_input(op, index);
     if (onnx_flag(op, moves_batch, false)) x = nb_move_axis(op->graph, x, 0, -2);
     return onnx_flag(op, flips, false) ? flip(op->graph, x) : x;
 }
 
 static nb_value *lower_fused_matmul(onnx_operator *op) {
-    nb_value *a = fused_factor(op, 0, "transA", "transBatchA"), *b = fused_factor(op, 1, "transB", "transBatchB");
+    nb_value *a = fused_factor(op, 0, "transA", "transBatchA"),
+             *b = fused_factor(op, 1, "transB", "transBatchB");
     return onnx_times(op->graph, nb_matmul(op->graph, a, b), onnx_float(op, "alpha", 1));
 }
 

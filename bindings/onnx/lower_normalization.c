@@ -21,10 +21,11 @@ static nb_value *mean_square(nb_graph *graph, nb_value *x, nb_value *axes) {
 
 static nb_value *lower_batch(onnx_operator *op) {
     if (onnx_flag(op, "training_mode", false)) ONNX_REFUSE(op, "training is not supported");
-    if (!onnx_flag(op, "spatial", true)) ONNX_REFUSE(op, "statistics for each position are not supported");
+    if (!onnx_flag(op, "spatial", true))
+        ONNX_REFUSE(op, "statistics for each position are not supported");
     onnx_find_attribute(op, "momentum");
-    return nb_batch_normalization(op->graph, onnx_input(op, 0), onnx_input(op, 3), onnx_input(op, 4),
-                                  read_channel_normalization(op));
+    return nb_batch_normalization(op->graph, onnx_input(op, 0), onnx_input(op, 3),
+                                  onnx_input(op, 4), read_channel_normalization(op));
 }
 
 static nb_value *lower_instance(onnx_operator *op) {
@@ -45,7 +46,8 @@ static nb_value *trailing_axes(onnx_operator *op, nb_value *x) {
 
 /* Sets the outputs from `first` on, if they are wanted: the mean unless `is_centered` is false, and
  * the reciprocal of the deviation. */
-static void give_statistics(onnx_operator *op, nb_value *x, nb_value *axes, float epsilon, bool is_centered) {
+static void give_statistics(onnx_operator *op, nb_value *x, nb_value *axes, float epsilon,
+                            bool is_centered) {
     nb_graph *graph = op->graph;
     if (!onnx_wants_output(op, 1) && !onnx_wants_output(op, 2)) return;
     x = nb_cast(graph, x, NN_F32);
@@ -54,12 +56,15 @@ static void give_statistics(onnx_operator *op, nb_value *x, nb_value *axes, floa
         onnx_set_output(op, 1, center);
         x = onnx_subtract(graph, x, center);
     }
-    onnx_set_output(op, 1 + is_centered, NB_EMIT(graph, RSQRT, x, onnx_plus(graph, mean_square(graph, x, axes), epsilon)));
+    onnx_set_output(
+        op, 1 + is_centered,
+        NB_EMIT(graph, RSQRT, x, onnx_plus(graph, mean_square(graph, x, axes), epsilon)));
 }
 
 static nb_value *lower_layer(onnx_operator *op) {
     nb_value *x = onnx_input(op, 0), *axes = trailing_axes(op, x);
-    nb_normalization options = read_normalization(op, onnx_input(op, 1), onnx_optional_input(op, 2));
+    nb_normalization options =
+        read_normalization(op, onnx_input(op, 1), onnx_optional_input(op, 2));
     give_statistics(op, x, axes, options.epsilon, true);
     return nb_layer_normalization(op->graph, x, axes, options);
 }
@@ -68,7 +73,8 @@ static nb_value *lower_root_mean_square(onnx_operator *op) {
     nb_value *x = onnx_input(op, 0), *axes = trailing_axes(op, x), *scale = onnx_input(op, 1);
     nb_normalization options = read_normalization(op, scale, NULL);
     give_statistics(op, x, axes, options.epsilon, false);
-    return nb_cast(op->graph, nb_rms_normalization(op->graph, x, axes, options), scale->tensor.type);
+    return nb_cast(op->graph, nb_rms_normalization(op->graph, x, axes, options),
+                   scale->tensor.type);
 }
 
 static nb_value *lower_skip(onnx_operator *op) {
@@ -80,7 +86,8 @@ static nb_value *lower_skip(onnx_operator *op) {
     nb_normalization options = {onnx_input(op, 2), is_centered ? onnx_optional_input(op, 3) : NULL,
                                 onnx_float(op, "epsilon", 1e-12F)};
     if (is_centered) give_statistics(op, sum, NB_INTS(graph, -1), options.epsilon, true);
-    return (is_centered ? nb_layer_normalization : nb_rms_normalization)(graph, sum, NB_INTS(graph, -1), options);
+    return (is_centered ? nb_layer_normalization
+                        : nb_rms_normalization)(graph, sum, NB_INTS(graph, -1), options);
 }
 
 static nb_value *lower_mean_variance(onnx_operator *op) {
@@ -101,7 +108,8 @@ static nb_value *lower_norm(onnx_operator *op) {
     nb_value *terms = p == 1 ? NB_EMIT(graph, ABS, x, x) : onnx_multiply(graph, x, x);
     nb_value *norm = nb_reduce(graph, ANEURALNETWORKS_REDUCE_SUM, x, terms, axis, true);
     if (p == 2) norm = NB_EMIT(graph, SQRT, x, norm);
-    return onnx_divide(graph, x, nb_select(graph, ONNX_IS(graph, norm, EQUAL, 0), nb_number(graph, x, 1), norm));
+    return onnx_divide(
+        graph, x, nb_select(graph, ONNX_IS(graph, norm, EQUAL, 0), nb_number(graph, x, 1), norm));
 }
 
 static nb_value *lower_local_response(onnx_operator *op) {

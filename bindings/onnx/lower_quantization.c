@@ -22,7 +22,8 @@ static nb_value *lower_quantize(onnx_operator *op) {
     int64_t asked = onnx_long(op, "output_dtype", 0);
     onnx_type type = {NN_U8};
     if (asked) type = onnx_element_type(graph->session, asked);
-    if (options.zero_point) type = (onnx_type){options.zero_point->tensor.type, onnx_note_of(options.zero_point).bits};
+    if (options.zero_point)
+        type = (onnx_type){options.zero_point->tensor.type, onnx_note_of(options.zero_point).bits};
     options.type = type.held;
     options.bits = type.bits;
     onnx_find_attribute(op, "saturate"); /* It concerns only 8-bit real numbers. */
@@ -45,27 +46,30 @@ static nb_value *lower_quantize_dynamically(onnx_operator *op) {
 }
 
 static nb_value *lower_integer_matmul(onnx_operator *op) {
-    return nb_matmul_integers(op->graph, onnx_input(op, 0), onnx_input(op, 1), onnx_optional_input(op, 2),
-                              onnx_optional_input(op, 3));
+    return nb_matmul_integers(op->graph, onnx_input(op, 0), onnx_input(op, 1),
+                              onnx_optional_input(op, 2), onnx_optional_input(op, 3));
 }
 
 nb_value *onnx_scaled_product(nb_graph *graph, nb_value *a, nb_value *b, nb_value *a_scale,
                               nb_value *b_scale, nb_value *a_zero_point, nb_value *b_zero_point) {
-    nb_value *sums = nb_cast(graph, nb_matmul_integers(graph, a, b, a_zero_point, b_zero_point), NN_F32);
-    nb_value *scale = onnx_multiply(graph, nb_cast(graph, a_scale, NN_F32), nb_cast(graph, b_scale, NN_F32));
+    nb_value *sums =
+        nb_cast(graph, nb_matmul_integers(graph, a, b, a_zero_point, b_zero_point), NN_F32);
+    nb_value *scale =
+        onnx_multiply(graph, nb_cast(graph, a_scale, NN_F32), nb_cast(graph, b_scale, NN_F32));
     return nb_cast(graph, onnx_multiply(graph, sums, scale), a_scale->tensor.type);
 }
 
 static nb_value *lower_matmul_to_float(onnx_operator *op) {
-    nb_value *product = onnx_scaled_product(op->graph, onnx_input(op, 0), onnx_input(op, 1), onnx_input(op, 2),
-                                            onnx_input(op, 3), onnx_optional_input(op, 4), onnx_optional_input(op, 5));
+    nb_value *product = onnx_scaled_product(op->graph, onnx_input(op, 0), onnx_input(op, 1),
+                                            onnx_input(op, 2), onnx_input(op, 3),
+                                            onnx_optional_input(op, 4), onnx_optional_input(op, 5));
     return onnx_add(op->graph, product, onnx_optional_input(op, 6));
 }
 
 static nb_value *lower_dynamic_matmul(onnx_operator *op) {
     nb_value **a = nb_quantize_dynamically(op->graph, onnx_input(op, 0)).items;
-    nb_value *product = onnx_scaled_product(op->graph, a[0], onnx_input(op, 1), a[1], onnx_input(op, 2), a[2],
-                                            onnx_optional_input(op, 3));
+    nb_value *product = onnx_scaled_product(op->graph, a[0], onnx_input(op, 1), a[1],
+                                            onnx_input(op, 2), a[2], onnx_optional_input(op, 3));
     return onnx_add(op->graph, product, onnx_optional_input(op, 4));
 }
 
@@ -77,7 +81,8 @@ static nb_value *real_input(onnx_operator *op, uint32_t index, int32_t axis) {
 }
 
 /* With no zero point, it has the type of the input at `like`. */
-static nb_value *quantize_result(onnx_operator *op, nb_value *result, uint32_t scale_index, uint32_t like) {
+static nb_value *quantize_result(onnx_operator *op, nb_value *result, uint32_t scale_index,
+                                 uint32_t like) {
     nb_quantization options = read_quantization(op, scale_index, 0);
     options.scale = nb_cast(op->graph, options.scale, NN_F32);
     if (!options.zero_point) options.type = onnx_input(op, like)->tensor.type;
@@ -93,21 +98,25 @@ static nb_value *real_bias(onnx_operator *op, uint32_t index) {
 }
 
 static nb_value *lower_convolution(onnx_operator *op) {
-    return quantize_result(op, onnx_convolve(op, real_input(op, 0, 1), real_input(op, 3, 0), real_bias(op, 8)), 6, 0);
+    return quantize_result(
+        op, onnx_convolve(op, real_input(op, 0, 1), real_input(op, 3, 0), real_bias(op, 8)), 6, 0);
 }
 
 static nb_value *lower_matmul(onnx_operator *op) {
-    return quantize_result(op, nb_matmul(op->graph, real_input(op, 0, -2), real_input(op, 3, -1)), 6, 0);
+    return quantize_result(op, nb_matmul(op->graph, real_input(op, 0, -2), real_input(op, 3, -1)),
+                           6, 0);
 }
 
 static nb_value *lower_gemm(onnx_operator *op) {
     nb_value *b = real_input(op, 3, onnx_flag(op, "transB", false) ? 0 : 1);
-    nb_value *result = onnx_gemm(op, real_input(op, 0, 0), b, real_bias(op, 6), onnx_float(op, "alpha", 1));
+    nb_value *result =
+        onnx_gemm(op, real_input(op, 0, 0), b, real_bias(op, 6), onnx_float(op, "alpha", 1));
     return onnx_optional_input(op, 7) ? quantize_result(op, result, 7, 0) : result;
 }
 
 static nb_value *lower_arithmetic(onnx_operator *op) {
-    return quantize_result(op, nb_arithmetic(op->graph, op->code, real_input(op, 0, 0), real_input(op, 3, 0)), 6, 0);
+    return quantize_result(
+        op, nb_arithmetic(op->graph, op->code, real_input(op, 0, 0), real_input(op, 3, 0)), 6, 0);
 }
 
 static nb_value *lower_sigmoid(onnx_operator *op) {
@@ -116,7 +125,8 @@ static nb_value *lower_sigmoid(onnx_operator *op) {
 }
 
 static nb_value *lower_leaky_relu(onnx_operator *op) {
-    nb_value *x = real_input(op, 0, 0), *alpha = nb_float(op->graph, onnx_float(op, "alpha", 0.01F));
+    nb_value *x = real_input(op, 0, 0),
+             *alpha = nb_float(op->graph, onnx_float(op, "alpha", 0.01F));
     return quantize_result(op, NB_EXTENSION(op->graph, LEAKY_RELU, x, x, alpha), 3, 0);
 }
 
@@ -127,22 +137,29 @@ static nb_value *lower_softmax(onnx_operator *op) {
 }
 
 static nb_value *lower_average_pool(onnx_operator *op) {
-    return quantize_result(op, onnx_average_pool(op, real_input(op, 0, 0), !onnx_flag(op, "channels_last", false)), 3, 0);
+    return quantize_result(
+        op, onnx_average_pool(op, real_input(op, 0, 0), !onnx_flag(op, "channels_last", false)), 3,
+        0);
 }
 
 static nb_value *lower_global_pool(onnx_operator *op) {
     nb_pooling whole = {.window.channels_first = !onnx_flag(op, "channels_last", false)};
-    return quantize_result(op, nb_average_pool(op->graph, real_input(op, 0, 0), whole, false), 3, 0);
+    return quantize_result(op, nb_average_pool(op->graph, real_input(op, 0, 0), whole, false), 3,
+                           0);
 }
 
 static nb_value *lower_concatenate(onnx_operator *op) {
     nb_values parts = {0};
-    for (uint32_t i = 2; i < op->inputs.count; i += 3) nb_append(op->graph, &parts, real_input(op, i, 0));
-    return quantize_result(op, nb_concatenate(op->graph, parts, onnx_required_int(op, "axis")), 0, 2);
+    for (uint32_t i = 2; i < op->inputs.count; i += 3)
+        nb_append(op->graph, &parts, real_input(op, i, 0));
+    return quantize_result(op, nb_concatenate(op->graph, parts, onnx_required_int(op, "axis")), 0,
+                           2);
 }
 
 static nb_value *lower_where(onnx_operator *op) {
-    return quantize_result(op, nb_select(op->graph, onnx_input(op, 0), real_input(op, 1, 0), real_input(op, 4, 0)), 7, 1);
+    return quantize_result(
+        op, nb_select(op->graph, onnx_input(op, 0), real_input(op, 1, 0), real_input(op, 4, 0)), 7,
+        1);
 }
 
 const onnx_lowering onnx_quantization_lowerings[] = {

@@ -30,22 +30,28 @@ static void take_parameter(const nb_value *list, size_t *taken, float *parameter
 }
 
 static void read_functions(onnx_operator *op, nb_recurrence *options) {
-    onnx_parts names = onnx_all_parts(ONNX_ATTRIBUTE(op, "activations", STRINGS), ONNX_TAG(AttributeProto, strings));
-    const nb_value *alphas = onnx_floats(op, "activation_alpha"), *betas = onnx_floats(op, "activation_beta");
+    onnx_parts names = onnx_all_parts(ONNX_ATTRIBUTE(op, "activations", STRINGS),
+                                      ONNX_TAG(AttributeProto, strings));
+    const nb_value *alphas = onnx_floats(op, "activation_alpha"),
+                   *betas = onnx_floats(op, "activation_beta");
     nb_gate_function *functions = nb_allocate(op->graph->session, names.count, sizeof *functions);
     size_t alpha_count = 0, beta_count = 0;
     for (uint32_t i = 0; i < names.count; i++) {
         const char *name = onnx_as_text(names.items[i]);
         size_t row = 0;
         while (strcasecmp(name, gate_functions[row].name) != 0)
-            if (++row == NN_COUNT(gate_functions)) ONNX_REFUSE(op, "the activation \"%s\" is not supported", name);
+            if (++row == NN_COUNT(gate_functions))
+                ONNX_REFUSE(op, "the activation \"%s\" is not supported", name);
         functions[i] = gate_functions[row].function;
-        if (gate_functions[row].parameter_count > 0) take_parameter(alphas, &alpha_count, &functions[i].alpha);
-        if (gate_functions[row].parameter_count > 1) take_parameter(betas, &beta_count, &functions[i].beta);
+        if (gate_functions[row].parameter_count > 0)
+            take_parameter(alphas, &alpha_count, &functions[i].alpha);
+        if (gate_functions[row].parameter_count > 1)
+            take_parameter(betas, &beta_count, &functions[i].beta);
     }
     options->functions = names.count ? functions : NULL;
     /* RNN's default names two, even for one direction. */
-    bool has_spare = options->kind == NB_RNN && options->direction != NNAPID_BOTH_DIRECTIONS && names.count == 2;
+    bool has_spare =
+        options->kind == NB_RNN && options->direction != NNAPID_BOTH_DIRECTIONS && names.count == 2;
     options->function_count = names.count - has_spare;
 }
 
@@ -55,14 +61,19 @@ static nb_value *optional_state(onnx_operator *op, uint32_t index) {
 }
 
 static nb_value *recur(onnx_operator *op, nb_value *weights, nb_value *recurrent_weights) {
-    static const nnapid_direction_code directions[] = {NNAPID_FORWARD, NNAPID_BACKWARD, NNAPID_BOTH_DIRECTIONS};
+    static const nnapid_direction_code directions[] = {NNAPID_FORWARD, NNAPID_BACKWARD,
+                                                       NNAPID_BOTH_DIRECTIONS};
     nb_graph *graph = op->graph;
-    nb_recurrence options = {(nb_cell_kind)op->code, weights, recurrent_weights,
-                             .hidden = optional_state(op, 5),
-                             .lengths = onnx_optional_input(op, 4),
-                             .direction = directions[ONNX_CHOICE(op, "direction", "forward", "reverse", "bidirectional")],
-                             .batch_first = onnx_flag(op, "layout", false),
-                             .clip = onnx_float(op, "clip", 0)};
+    nb_recurrence options = {
+        (nb_cell_kind)op->code,
+        weights,
+        recurrent_weights,
+        .hidden = optional_state(op, 5),
+        .lengths = onnx_optional_input(op, 4),
+        .direction =
+            directions[ONNX_CHOICE(op, "direction", "forward", "reverse", "bidirectional")],
+        .batch_first = onnx_flag(op, "layout", false),
+        .clip = onnx_float(op, "clip", 0)};
     onnx_find_attribute(op, "hidden_size"); /* The weights have it too. */
     read_functions(op, &options);
     nb_value *biases = onnx_optional_input(op, 3);
@@ -77,7 +88,8 @@ static nb_value *recur(onnx_operator *op, nb_value *weights, nb_value *recurrent
         options.peepholes = onnx_optional_input(op, 7);
         options.couples_gates = onnx_flag(op, "input_forget", false);
     }
-    nb_recurrent_results results = nb_recur(graph, onnx_with_rank(graph, onnx_input(op, 0), 3), options);
+    nb_recurrent_results results =
+        nb_recur(graph, onnx_with_rank(graph, onnx_input(op, 0), 3), options);
     return onnx_set_outputs(op, NB_VALUES(results.sequence, results.hidden, results.cell));
 }
 

@@ -15,7 +15,8 @@ static reduction read_reduction(onnx_operator *op) {
     if (over.axes && none_means_all && !nb_is_known(over.axes))
         ONNX_REFUSE(op, "the number of its axes is not known until the model runs");
     if (!over.axes || nb_is_empty(over.axes))
-        over.axes = nb_count_up(graph, none_means_all ? onnx_rank_of(graph, over.input) : NB_INTS(graph, 0));
+        over.axes = nb_count_up(graph, none_means_all ? onnx_rank_of(graph, over.input)
+                                                      : NB_INTS(graph, 0));
     return over;
 }
 
@@ -88,7 +89,8 @@ static nb_value *lower_search(onnx_operator *op) {
     nb_value *x = onnx_input(op, 0);
     int32_t axis = onnx_int(op, "axis", 0);
     nb_value *last = nb_bool(graph, onnx_flag(op, "select_last_index", false));
-    nb_value *found = nb_emit(graph, op->code, nb_of_type(graph, NN_I64), NB_VALUES(x, nb_int(graph, axis), last));
+    nb_value *found = nb_emit(graph, op->code, nb_of_type(graph, NN_I64),
+                              NB_VALUES(x, nb_int(graph, axis), last));
     if (nb_rank(graph, x) == 1) found = nb_reshape(graph, found, ONNX_SCALAR);
     return onnx_flag(op, "keepdims", true) ? nb_expand(graph, found, axis) : found;
 }
@@ -101,7 +103,8 @@ static nb_value *lower_top_k(onnx_operator *op) {
     onnx_find_attribute(op, "sorted"); /* Sorted is one of the orders that it allows. */
     nb_values operands = NB_VALUES(x, count, nb_int(graph, onnx_int(op, "axis", -1)),
                                    nb_bool(graph, !onnx_flag(op, "largest", true)));
-    return onnx_set_outputs(op, nb_emit_many(graph, NNAPID_TOPK, operands, NB_VALUES(x, nb_of_type(graph, NN_I64))));
+    return onnx_set_outputs(
+        op, nb_emit_many(graph, NNAPID_TOPK, operands, NB_VALUES(x, nb_of_type(graph, NN_I64))));
 }
 
 static nb_value *lower_running_sum(onnx_operator *op) {

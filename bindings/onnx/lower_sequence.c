@@ -3,7 +3,8 @@
 #include "bindings/onnx/lowerings.h"
 
 static nb_value *sequence_of(nb_graph *graph, nb_values elements) {
-    return onnx_annotate(graph, nb_of_type(graph, NN_F32), (onnx_note){.is_sequence = true, .elements = elements});
+    return onnx_annotate(graph, nb_of_type(graph, NN_F32),
+                         (onnx_note){.is_sequence = true, .elements = elements});
 }
 
 static nb_values read_sequence(onnx_operator *op) {
@@ -17,7 +18,8 @@ static uint32_t read_position(onnx_operator *op, uint32_t index, uint32_t length
     nb_value *given = onnx_optional_input(op, index);
     int64_t position = given ? nb_read_int(op->graph, given, "position") : (int64_t)end - 1;
     if (given && position < 0) position += length;
-    if (position < 0 || position >= end) ONNX_REFUSE(op, "its position is outside a sequence of %u", length);
+    if (position < 0 || position >= end)
+        ONNX_REFUSE(op, "its position is outside a sequence of %u", length);
     return (uint32_t)position;
 }
 
@@ -77,7 +79,8 @@ static nb_value *lower_split(onnx_operator *op) {
         }
         return sequence_of(graph, parts);
     }
-    int32_t share = sizes ? nb_read_int(graph, sizes, "split") : 1, length = nb_size(graph, x, axis);
+    int32_t share = sizes ? nb_read_int(graph, sizes, "split") : 1,
+            length = nb_size(graph, x, axis);
     if (share < 1) ONNX_REFUSE(op, "its split must be positive");
     for (int32_t start = 0, size; start < length; start += size) {
         size = length - start < share ? length - start : share;

@@ -18,8 +18,9 @@ static nb_value *lower_split(onnx_operator *op) {
     nb_value *share = onnx_over(graph, onnx_plus(graph, length, count - 1), count);
     if (sizes) sizes = nb_reshape(graph, sizes, (nn_shape){1, {(uint32_t)count}});
     for (int32_t i = 0; i < count; i++) {
-        nb_value *size = sizes ? nb_slice(graph, sizes, 0, i, 1)
-                               : NB_EMIT(graph, MINIMUM, share, share, onnx_subtract(graph, length, start));
+        nb_value *size =
+            sizes ? nb_slice(graph, sizes, 0, i, 1)
+                  : NB_EMIT(graph, MINIMUM, share, share, onnx_subtract(graph, length, start));
         op->outputs.items[i] = nb_slice_at(graph, x, axis, start, size);
         start = onnx_add(graph, start, size);
     }
@@ -44,7 +45,8 @@ static nb_value *changed_along(nb_graph *graph, nb_value *result, nb_value *x, n
     if (shape.unranked || !axes->tensor.data) return onnx_rank_like(graph, result, x);
     size_t count = nn_element_count(&axes->tensor);
     const int32_t *listed = nb_read_ints(graph, axes, count, "axes");
-    for (size_t i = 0; i < count; i++) shape.dims[nb_axis(graph, listed[i], shape.rank)] = NN_UNKNOWN_SIZE;
+    for (size_t i = 0; i < count; i++)
+        shape.dims[nb_axis(graph, listed[i], shape.rank)] = NN_UNKNOWN_SIZE;
     return nb_refine(graph, result, shape);
 }
 
@@ -76,7 +78,8 @@ static nb_value *pad(nb_graph *graph, nb_value *x, nb_value *before, nb_value *a
         before = onnx_at_least(graph, before, 0);
         after = onnx_at_least(graph, after, 0);
     }
-    nb_value *pairs = nb_concatenate(graph, NB_VALUES(nb_expand(graph, before, 1), nb_expand(graph, after, 1)), 1);
+    nb_value *pairs = nb_concatenate(
+        graph, NB_VALUES(nb_expand(graph, before, 1), nb_expand(graph, after, 1)), 1);
     if (mode >= 0)
         padded = NB_EMIT(graph, MIRROR_PAD, x, padded, pairs, nb_int(graph, mode));
     else if (filling)
@@ -93,10 +96,12 @@ static nb_value *lower_pad(onnx_operator *op) {
     nb_value *filling = onnx_optional_scalar(op, 2), *amounts = onnx_list(op, 1, "pads");
     int32_t mode = modes[ONNX_CHOICE(op, "mode", "constant", "reflect", "edge", "wrap")];
     if (op->version < 11) filling = nb_number(graph, x, onnx_float(op, "value", 0));
-    if (filling && filling->tensor.data && nb_read_number(graph, filling, "value") == 0) filling = NULL;
+    if (filling && filling->tensor.data && nb_read_number(graph, filling, "value") == 0)
+        filling = NULL;
     if (nb_is_empty(amounts)) return x;
     nb_values ends = nb_split(graph, amounts, 0, 2);
-    for (uint32_t i = 0; axes && i < 2; i++) ends.items[i] = onnx_for_axes(graph, x, axes, ends.items[i], 0);
+    for (uint32_t i = 0; axes && i < 2; i++)
+        ends.items[i] = onnx_for_axes(graph, x, axes, ends.items[i], 0);
     return pad(graph, x, ends.items[0], ends.items[1], mode, filling);
 }
 
@@ -104,9 +109,11 @@ static nb_value *lower_center_crop_pad(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0), *axes = onnx_ints(op, "axes");
     if (!axes) axes = nb_count_up(graph, onnx_rank_of(graph, x));
-    nb_value *growth = onnx_subtract(graph, onnx_list(op, 1, "shape"), onnx_gather(graph, nb_shape_of(graph, x), 0, axes));
+    nb_value *growth = onnx_subtract(graph, onnx_list(op, 1, "shape"),
+                                     onnx_gather(graph, nb_shape_of(graph, x), 0, axes));
     growth = onnx_for_axes(graph, x, axes, growth, 0);
-    nb_value *before = NB_EXTENSION(graph, TRUNCATE_DIV, growth, growth, nb_number(graph, growth, 2));
+    nb_value *before =
+        NB_EXTENSION(graph, TRUNCATE_DIV, growth, growth, nb_number(graph, growth, 2));
     return pad(graph, x, before, onnx_subtract(graph, growth, before), -1, NULL);
 }
 

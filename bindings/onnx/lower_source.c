@@ -8,10 +8,13 @@ static nb_value *lower_constant(onnx_operator *op) {
     if (op->attributes.count != 1) ONNX_REFUSE(op, "it must have one value");
     const char *name = op->attributes.items->name;
     if (!strcmp(name, "value"))
-        return onnx_read_tensor(graph, op->storage, onnx_part(ONNX_ATTRIBUTE(op, name, TENSOR), ONNX_TAG(AttributeProto, t)));
+        return onnx_read_tensor(
+            graph, op->storage,
+            onnx_part(ONNX_ATTRIBUTE(op, name, TENSOR), ONNX_TAG(AttributeProto, t)));
     if (!strcmp(name, "sparse_value"))
         return onnx_read_sparse_tensor(graph, op->storage,
-                                       onnx_part(ONNX_ATTRIBUTE(op, name, SPARSE_TENSOR), ONNX_TAG(AttributeProto, sparse_tensor)));
+                                       onnx_part(ONNX_ATTRIBUTE(op, name, SPARSE_TENSOR),
+                                                 ONNX_TAG(AttributeProto, sparse_tensor)));
     if (!strcmp(name, "value_floats")) return onnx_floats(op, name);
     if (!strcmp(name, "value_ints")) return onnx_longs(op, name);
     if (!strcmp(name, "value_float")) return onnx_scalar(graph, NN_F32, onnx_float(op, name, 0));
@@ -24,7 +27,8 @@ static nb_value *lower_constant(onnx_operator *op) {
 static nb_value *lower_range(onnx_operator *op) {
     nb_value *start = onnx_scalar_input(op, 0);
     onnx_find_attribute(op, "stash_type");
-    return NB_EXTENSION(op->graph, RANGE, start, start, onnx_scalar_input(op, 1), onnx_scalar_input(op, 2));
+    return NB_EXTENSION(op->graph, RANGE, start, start, onnx_scalar_input(op, 1),
+                        onnx_scalar_input(op, 2));
 }
 
 /* Two zeros ask for other numbers in each run. */
@@ -42,7 +46,8 @@ static nb_value *draw(onnx_operator *op, int32_t code, nb_value *shape) {
 static nb_value *lower_random(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *like = onnx_optional_input(op, 0);
-    nb_value *numbers = draw(op, op->code, like ? nb_shape_of(graph, like) : onnx_list(op, 0, "shape"));
+    nb_value *numbers =
+        draw(op, op->code, like ? nb_shape_of(graph, like) : onnx_list(op, 0, "shape"));
     if (like) nb_refine(graph, numbers, like->tensor.shape);
     bool is_normal = op->code == NNAPID_RANDOM_NORMAL;
     double offset = onnx_float(op, is_normal ? "mean" : "low", 0);
@@ -61,7 +66,8 @@ static nb_value *lower_bernoulli(onnx_operator *op) {
 
 static nb_value *lower_multinomial(onnx_operator *op) {
     nb_graph *graph = op->graph;
-    nb_value *classes = NB_EMIT(graph, RANDOM_MULTINOMIAL, nb_of_type(graph, NN_I32), nb_cast(graph, onnx_input(op, 0), NN_F32),
+    nb_value *classes = NB_EMIT(graph, RANDOM_MULTINOMIAL, nb_of_type(graph, NN_I32),
+                                nb_cast(graph, onnx_input(op, 0), NN_F32),
                                 nb_int(graph, onnx_int(op, "sample_size", 1)), seeds(op));
     return nb_cast(graph, classes, onnx_type_attribute(op, "dtype", NN_I32));
 }

@@ -12,7 +12,8 @@ static nb_value *stated_list(onnx_operator *op, const char *name) {
 typedef enum padding_word { NOT_SET, LEFT_EMPTY, VALID, SAME_UPPER, SAME_LOWER } padding_word;
 
 static padding_word read_padding_word(onnx_operator *op) {
-    return (padding_word)ONNX_CHOICE(op, "auto_pad", "NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER");
+    return (padding_word)ONNX_CHOICE(op, "auto_pad", "NOTSET", "", "VALID", "SAME_UPPER",
+                                     "SAME_LOWER");
 }
 
 static nb_window read_window(onnx_operator *op) {
@@ -50,8 +51,9 @@ static nb_value *lower_fused_convolution(onnx_operator *op) {
 }
 
 static nb_value *lower_integer_convolution(onnx_operator *op) {
-    return nb_convolve_integers(op->graph, onnx_input(op, 0), onnx_input(op, 1), onnx_optional_input(op, 2),
-                                onnx_optional_input(op, 3), read_convolution(op, NULL));
+    return nb_convolve_integers(op->graph, onnx_input(op, 0), onnx_input(op, 1),
+                                onnx_optional_input(op, 2), onnx_optional_input(op, 3),
+                                read_convolution(op, NULL));
 }
 
 static nb_value *lower_transposed_convolution(onnx_operator *op) {
@@ -67,18 +69,22 @@ static nb_value *lower_transposed_convolution(onnx_operator *op) {
         options.output_sizes = nb_slice(graph, options.output_sizes, 0, 2, -1);
     if (options.output_sizes && options.window.padding == NNAPID_PADDING_EXPLICIT)
         options.window.padding = NNAPID_PADDING_SAME_LOWER;
-    return nb_convolve_transposed(graph, onnx_with_rank(graph, onnx_input(op, 0), rank), filter, options);
+    return nb_convolve_transposed(graph, onnx_with_rank(graph, onnx_input(op, 0), rank), filter,
+                                  options);
 }
 
 static nb_value *lower_causal_convolution(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_with_rank(graph, onnx_input(op, 0), 3), *filter = onnx_input(op, 1);
-    nb_value *past = onnx_optional_input(op, 3), *dilation = NB_INTS(graph, onnx_int(op, "dilation", 1));
-    nb_value *reach = onnx_multiply(graph, onnx_plus(graph, nb_size_of(graph, filter, 2), -1), dilation);
+    nb_value *past = onnx_optional_input(op, 3),
+             *dilation = NB_INTS(graph, onnx_int(op, "dilation", 1));
+    nb_value *reach =
+        onnx_multiply(graph, onnx_plus(graph, nb_size_of(graph, filter, 2), -1), dilation);
     if (!past) past = onnx_full(graph, x, NB_JOIN(graph, nb_sizes_of(graph, x, 0, 2), reach), 0);
     nb_value *all = nb_concatenate(graph, NB_VALUES(past, x), 2), *y = x;
     onnx_set_output(op, 1, nb_slice_at(graph, all, 2, nb_size_of(graph, x, 2), reach));
-    nb_convolution options = {{true, .dilations = dilation}, .input_axis = 1, .bias = onnx_optional_input(op, 2)};
+    nb_convolution options = {
+        {true, .dilations = dilation}, .input_axis = 1, .bias = onnx_optional_input(op, 2)};
     if (!nb_is_empty(x)) y = nb_convolve(graph, all, filter, options);
     if (!ONNX_CHOICE(op, "activation", "none", "silu", "swish")) return y;
     return onnx_multiply(graph, y, NB_EMIT(graph, LOGISTIC, y, y));
@@ -90,18 +96,25 @@ static nb_value *lower_columns_to_image(onnx_operator *op) {
     nb_value *x = onnx_with_rank(graph, onnx_input(op, 0), 3);
     nb_value *image = onnx_list(op, 1, "image_shape"), *block = onnx_list(op, 2, "block_shape");
     nb_window window = read_window(op);
-    nb_value *reach = onnx_plus(graph, block, -1), *one = NB_INTS(graph, 1), *rest = NB_INTS(graph, -1);
+    nb_value *reach = onnx_plus(graph, block, -1), *one = NB_INTS(graph, 1),
+             *rest = NB_INTS(graph, -1);
     if (window.dilations) reach = onnx_multiply(graph, reach, window.dilations);
-    nb_value *room = onnx_add(graph, onnx_add(graph, image, window.padding_before), window.padding_after);
+    nb_value *room =
+        onnx_add(graph, onnx_add(graph, image, window.padding_before), window.padding_after);
     room = onnx_plus(graph, onnx_subtract(graph, room, reach), -1);
     nb_value *strides = window.strides ? window.strides : one;
     nb_value *places = onnx_plus(graph, onnx_divide(graph, room, strides), 1);
-    nb_value *area = nb_reduce(graph, ANEURALNETWORKS_REDUCE_PROD, block, block, NB_INTS(graph, 0), true);
-    nb_value *identity = NB_COMPARE(graph, EQUAL, onnx_positions(graph, area, 0, 2), onnx_positions(graph, area, 1, 2));
-    nb_value *filter = ONNX_RESHAPE(graph, nb_cast(graph, identity, x->tensor.type), area, one, block);
+    nb_value *area =
+        nb_reduce(graph, ANEURALNETWORKS_REDUCE_PROD, block, block, NB_INTS(graph, 0), true);
+    nb_value *identity = NB_COMPARE(graph, EQUAL, onnx_positions(graph, area, 0, 2),
+                                    onnx_positions(graph, area, 1, 2));
+    nb_value *filter =
+        ONNX_RESHAPE(graph, nb_cast(graph, identity, x->tensor.type), area, one, block);
     nb_convolution options = {window, .output_axis = 1, .groups = 1,
-                              .output_padding = NB_EXTENSION(graph, FLOOR_MOD, room, room, strides)};
-    nb_value *planes = nb_convolve_transposed(graph, ONNX_RESHAPE(graph, x, rest, area, places), filter, options);
+                              .output_padding =
+                                  NB_EXTENSION(graph, FLOOR_MOD, room, room, strides)};
+    nb_value *planes =
+        nb_convolve_transposed(graph, ONNX_RESHAPE(graph, x, rest, area, places), filter, options);
     return ONNX_RESHAPE(graph, planes, nb_size_of(graph, x, 0), rest, image);
 }
 
@@ -115,12 +128,17 @@ static nb_pooling read_pooling(onnx_operator *op) {
 
 static nb_value *lower_max_pool(onnx_operator *op) {
     bool reverses_axes = onnx_flag(op, "storage_order", false);
-    if (!onnx_wants_output(op, 1)) return nb_max_pool(op->graph, onnx_input(op, 0), read_pooling(op));
-    return onnx_set_outputs(op, nb_max_pool_with_indexes(op->graph, onnx_input(op, 0), read_pooling(op), reverses_axes));
+    if (!onnx_wants_output(op, 1))
+        return nb_max_pool(op->graph, onnx_input(op, 0), read_pooling(op));
+    return onnx_set_outputs(op, nb_max_pool_with_indexes(op->graph, onnx_input(op, 0),
+                                                         read_pooling(op), reverses_axes));
 }
 
 static bool exceeds_one(nb_graph *graph, nb_value *list) {
-    return list && nb_read_int(graph, nb_reduce(graph, ANEURALNETWORKS_REDUCE_MAX, list, list, NB_INTS(graph, 0), false), "sizes") > 1;
+    return list && nb_read_int(graph,
+                               nb_reduce(graph, ANEURALNETWORKS_REDUCE_MAX, list, list,
+                                         NB_INTS(graph, 0), false),
+                               "sizes") > 1;
 }
 
 nb_value *onnx_average_pool(onnx_operator *op, nb_value *x, bool channels_first) {
@@ -129,9 +147,11 @@ nb_value *onnx_average_pool(onnx_operator *op, nb_value *x, bool channels_first)
     bool counts_padding = onnx_flag(op, "count_include_pad", false);
     /* The standard's own code counts what a last window overhangs, and ONNX Runtime does not. Plain
      * windows come from PyTorch, which does not either; nothing tells what dilated ones mean. */
-    if (counts_padding && options.rounding != NNAPID_ROUND_DOWN && exceeds_one(op->graph, options.window.dilations) &&
+    if (counts_padding && options.rounding != NNAPID_ROUND_DOWN &&
+        exceeds_one(op->graph, options.window.dilations) &&
         exceeds_one(op->graph, options.window.strides))
-        ONNX_REFUSE(op, "runtimes disagree on dilated windows with ceil_mode and count_include_pad");
+        ONNX_REFUSE(op,
+                    "runtimes disagree on dilated windows with ceil_mode and count_include_pad");
     return nb_average_pool(op->graph, x, options, counts_padding);
 }
 
@@ -140,7 +160,8 @@ static nb_value *lower_average_pool(onnx_operator *op) {
 }
 
 static nb_value *lower_norm_pool(onnx_operator *op) {
-    return nb_norm_pool(op->graph, onnx_input(op, 0), read_pooling(op), (float)onnx_int(op, "p", 2));
+    return nb_norm_pool(op->graph, onnx_input(op, 0), read_pooling(op),
+                        (float)onnx_int(op, "p", 2));
 }
 
 static nb_value *lower_global_pool(onnx_operator *op) {
@@ -160,12 +181,15 @@ static nb_value *lower_unpool(onnx_operator *op) {
         if (pool.window.strides) sizes = onnx_multiply(graph, sizes, pool.window.strides);
         sizes = onnx_add(graph, sizes, pool.sizes);
         if (pool.window.padding_before)
-            sizes = onnx_subtract(graph, sizes, onnx_add(graph, pool.window.padding_before, pool.window.padding_after));
+            sizes = onnx_subtract(
+                graph, sizes,
+                onnx_add(graph, pool.window.padding_before, pool.window.padding_after));
         shape = NB_JOIN(graph, nb_sizes_of(graph, x, 0, 2), sizes);
     }
     nb_value *zeros = onnx_flatten(graph, onnx_full(graph, x, shape, 0));
-    nb_value *placed = NB_EXTENSION(graph, SCATTER_ELEMENTS, x, zeros, nb_int(graph, 0), onnx_flatten(graph, onnx_input(op, 1)),
-                                    onnx_flatten(graph, x), nb_int(graph, NNAPID_SCATTER_REPLACE));
+    nb_value *placed = NB_EXTENSION(graph, SCATTER_ELEMENTS, x, zeros, nb_int(graph, 0),
+                                    onnx_flatten(graph, onnx_input(op, 1)), onnx_flatten(graph, x),
+                                    nb_int(graph, NNAPID_SCATTER_REPLACE));
     return nb_reshape_to(graph, placed, shape);
 }
 

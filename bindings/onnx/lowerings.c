@@ -12,7 +12,8 @@ onnx_lowerings onnx_all_lowerings(nb_session *session) {
         for (const onnx_lowering *row = families[i]; row->name; row++) count++;
     onnx_lowerings all = {nb_allocate(session, count, sizeof *all.items)};
     for (size_t i = 0; i < NN_COUNT(families); i++)
-        for (const onnx_lowering *row = families[i]; row->name; row++) all.items[all.count++] = *row;
+        for (const onnx_lowering *row = families[i]; row->name; row++)
+            all.items[all.count++] = *row;
     ONNX_SORT(all.items, all.count);
     return all;
 }
@@ -82,7 +83,8 @@ static void follow_sizes(const onnx_operator *op, const onnx_lowering *lowering)
     if (!stated->tensor.data) return;
     nn_tensor sizes = nb_aligned(op->graph, stated);
     bool is_open = false;
-    for (size_t i = 0; i < nn_element_count(&sizes); i++) is_open |= nn_load(&sizes, i) == ONNX_OPEN;
+    for (size_t i = 0; i < nn_element_count(&sizes); i++)
+        is_open |= nn_load(&sizes, i) == ONNX_OPEN;
     *result = is_open ? onnx_annotate(op->graph, *result, (onnx_note){.stated = stated}) : stated;
 }
 

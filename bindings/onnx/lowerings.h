@@ -7,10 +7,13 @@ enum { ONNX_OLDEST_OPERATOR_SET = 7, ONNX_NEWEST_OPERATOR_SET = 29 };
 
 /* Each family's list ends with an empty row. */
 #define ONNX_FAMILIES(FAMILY)                                                                      \
-    FAMILY(activation) FAMILY(arithmetic) FAMILY(attention) FAMILY(bert) FAMILY(blocks)            \
-    FAMILY(control) FAMILY(einsum) FAMILY(indexing) FAMILY(loop) FAMILY(matmul) FAMILY(normalization)           \
-    FAMILY(quantization) FAMILY(recurrent) FAMILY(reduction) FAMILY(sampling) FAMILY(sequence)     \
-    FAMILY(shape) FAMILY(signal) FAMILY(slice) FAMILY(source) FAMILY(window)
+    FAMILY(activation)                                                                             \
+    FAMILY(arithmetic)                                                                             \
+    FAMILY(attention)                                                                              \
+    FAMILY(bert) FAMILY(blocks) FAMILY(control) FAMILY(einsum) FAMILY(indexing) FAMILY(loop)       \
+        FAMILY(matmul) FAMILY(normalization) FAMILY(quantization) FAMILY(recurrent)                \
+            FAMILY(reduction) FAMILY(sampling) FAMILY(sequence) FAMILY(shape) FAMILY(signal)       \
+                FAMILY(slice) FAMILY(source) FAMILY(window)
 #define ONNX_DECLARE_FAMILY(name) extern const onnx_lowering onnx_##name##_lowerings[];
 ONNX_FAMILIES(ONNX_DECLARE_FAMILY)
 
@@ -29,7 +32,8 @@ nb_value *onnx_convolve(onnx_operator *op, nb_value *x, nb_value *filter, nb_val
 nb_value *onnx_average_pool(onnx_operator *op, nb_value *x, bool channels_first);
 nb_value *onnx_gemm(onnx_operator *op, nb_value *a, nb_value *b, nb_value *c, float beta);
 /* SOFTMAX or LOG_SOFTMAX, or for 0 Hardmax, as that operator set defines its axis. */
-nb_value *onnx_normalize_scores(nb_graph *graph, int32_t code, nb_value *x, int32_t axis, int32_t version);
+nb_value *onnx_normalize_scores(nb_graph *graph, int32_t code, nb_value *x, int32_t axis,
+                                int32_t version);
 /* The activation that a fused operator names, if any. `parameters` may be NULL. */
 nb_value *onnx_fused_activation(onnx_operator *op, nb_value *x, nb_value *parameters);
 /* The real product of 8-bit matrices. The zero points may be NULL. */

@@ -101,8 +101,9 @@ int32_t onnx_choose(onnx_operator *op, const char *name, const char *const *word
 }
 
 static nb_value *list_of(onnx_operator *op, int32_t type, const void *items, size_t count) {
-    nb_value *list = nb_new_constant(op->graph, nb_of_type(op->graph, type),
-                                     (nn_shape){1, {(uint32_t)nb_narrow(op->graph, (int64_t)count)}});
+    nb_value *list =
+        nb_new_constant(op->graph, nb_of_type(op->graph, type),
+                        (nn_shape){1, {(uint32_t)nb_narrow(op->graph, (int64_t)count)}});
     if (count) memcpy(list->tensor.data, items, nn_tensor_bytes(&list->tensor));
     return list;
 }

@@ -1,7 +1,7 @@
 /* One node as its lowering sees it: inputs, attributes and the outputs to fill.
  *
- * An input or attribute that the lowering never asks for gets the node refused, so that what a newer
- * operator set or a vendor adds is never passed over. */
+ * An input or attribute that the lowering never asks for gets the node refused, so that what a
+ * newer operator set or a vendor adds is never passed over. */
 #pragma once
 
 #include "bindings/onnx/compose.h"

@@ -12,9 +12,9 @@ static void read_nodes(onnx_scope *scope, onnx_parts nodes, size_t more) {
     scope->nodes = nb_allocate(session, nodes.count, sizeof *scope->nodes);
     scope->node_count = nodes.count;
     for (uint32_t i = 0; i < nodes.count; i++) {
-        scope->nodes[i] = (onnx_node){nodes.items[i],
-                                      onnx_all_parts(nodes.items[i], ONNX_TAG(NodeProto, input)),
-                                      onnx_all_parts(nodes.items[i], ONNX_TAG(NodeProto, output))};
+        scope->nodes[i] =
+            (onnx_node){nodes.items[i], onnx_all_parts(nodes.items[i], ONNX_TAG(NodeProto, input)),
+                        onnx_all_parts(nodes.items[i], ONNX_TAG(NodeProto, output))};
         more += scope->nodes[i].outputs.count;
     }
     scope->bindings = nb_allocate(session, more, sizeof *scope->bindings);
@@ -56,7 +56,8 @@ static initializers read_initializers(onnx_bytes graph) {
     for (uint32_t i = 0; i < all.count; i++) {
         bool is_sparse = i >= dense.count;
         onnx_bytes stored = is_sparse ? sparse.items[i - dense.count] : dense.items[i];
-        onnx_bytes named = is_sparse ? onnx_part(stored, ONNX_TAG(SparseTensorProto, values)) : stored;
+        onnx_bytes named =
+            is_sparse ? onnx_part(stored, ONNX_TAG(SparseTensorProto, values)) : stored;
         all.items[i] = (onnx_binding){onnx_text(named, ONNX_TAG(TensorProto, name)),
                                       .initializer = stored, .is_sparse = is_sparse};
     }
@@ -69,7 +70,8 @@ onnx_parts onnx_open_inputs(onnx_bytes graph) {
     onnx_parts inputs = onnx_all_parts(graph, ONNX_TAG(GraphProto, input)), open = {inputs.items};
     for (uint32_t i = 0; i < inputs.count; i++) {
         const char *name = onnx_text(inputs.items[i], ONNX_TAG(ValueInfoProto, name));
-        if (!ONNX_FIND(stored.items, stored.count, name)) open.items[open.count++] = inputs.items[i];
+        if (!ONNX_FIND(stored.items, stored.count, name))
+            open.items[open.count++] = inputs.items[i];
     }
     return open;
 }
@@ -78,14 +80,16 @@ void onnx_open_graph(onnx_scope *scope, onnx_bytes graph, nb_values inputs) {
     onnx_parts declared = onnx_all_parts(graph, ONNX_TAG(GraphProto, input));
     if (declared.count != inputs.count) declared = onnx_open_inputs(graph);
     if (declared.count != inputs.count)
-        nb_refuse(graph.session, "its subgraph has %u inputs, not %u", declared.count, inputs.count);
+        nb_refuse(graph.session, "its subgraph has %u inputs, not %u", declared.count,
+                  inputs.count);
     initializers stored = read_initializers(graph);
     read_nodes(scope, onnx_all_parts(graph, ONNX_TAG(GraphProto, node)),
                (size_t)inputs.count + stored.count);
     for (uint32_t i = 0; i < stored.count; i++) bind_name(scope, stored.items[i]);
     for (uint32_t i = 0; i < inputs.count; i++)
-        bind_name(scope, (onnx_binding){onnx_text(declared.items[i], ONNX_TAG(ValueInfoProto, name)),
-                                        inputs.items[i], .is_input = true});
+        bind_name(scope,
+                  (onnx_binding){onnx_text(declared.items[i], ONNX_TAG(ValueInfoProto, name)),
+                                 inputs.items[i], .is_input = true});
     index_bindings(scope);
 }
 
@@ -95,8 +99,9 @@ void onnx_open_function(onnx_scope *scope, onnx_bytes function, nb_values inputs
         nb_refuse(function.session, "it takes %u inputs, not %u", names.count, inputs.count);
     read_nodes(scope, onnx_all_parts(function, ONNX_TAG(FunctionProto, node)), names.count);
     for (uint32_t i = 0; i < names.count; i++)
-        bind_name(scope, (onnx_binding){onnx_as_text(names.items[i]),
-                                        i < inputs.count ? inputs.items[i] : NULL, .is_input = true});
+        bind_name(scope,
+                  (onnx_binding){onnx_as_text(names.items[i]),
+                                 i < inputs.count ? inputs.items[i] : NULL, .is_input = true});
     index_bindings(scope);
 }
 
@@ -118,7 +123,8 @@ onnx_operator_sets onnx_read_operator_sets(onnx_bytes message, uint32_t tag) {
         if (version < 0 || version > INT32_MAX)
             nb_damaged(message.session, "an operator set's version is out of range");
         sets.items[i] = (onnx_operator_set){
-            onnx_read_domain(parts.items[i], ONNX_TAG(OperatorSetIdProto, domain)), (int32_t)version};
+            onnx_read_domain(parts.items[i], ONNX_TAG(OperatorSetIdProto, domain)),
+            (int32_t)version};
     }
     ONNX_SORT(sets.items, sets.count);
     /* Where a domain comes twice, its nodes belong to the higher version. */
@@ -148,8 +154,9 @@ onnx_attributes onnx_read_attributes(onnx_scope *scope, onnx_bytes message, uint
         const onnx_attribute own = {.message = parts.items[i], .scope = scope};
         const onnx_attribute *source = *reference ? find_argument(scope, reference) : &own;
         if (source)
-            all.items[all.count++] = (onnx_attribute){
-                onnx_text(parts.items[i], ONNX_TAG(AttributeProto, name)), source->message, source->scope};
+            all.items[all.count++] =
+                (onnx_attribute){onnx_text(parts.items[i], ONNX_TAG(AttributeProto, name)),
+                                 source->message, source->scope};
     }
     ONNX_SORT(all.items, all.count);
     return all;

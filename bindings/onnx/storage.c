@@ -23,7 +23,8 @@ typedef struct onnx_other_file {
 
 static _Noreturn void refuse_file(nb_session *session, const char *location, const char *why) {
     session->fatal = true;
-    nb_refuse(session, "the model keeps weights in \"%s\", which cannot be read: %s", location, why);
+    nb_refuse(session, "the model keeps weights in \"%s\", which cannot be read: %s", location,
+              why);
 }
 
 static const char *folder_of(nb_session *session, const char *path) {
@@ -52,7 +53,8 @@ static bool climbs(const char *location) {
 static const char *locate(file_reading *reading, const char *location) {
     static const char OUTSIDE[] = "it is not beneath the model's folder";
     nb_session *session = &reading->session;
-    if (!reading->path) refuse_file(session, location, "a model that is given as bytes has no folder");
+    if (!reading->path)
+        refuse_file(session, location, "a model that is given as bytes has no folder");
     if (climbs(location)) refuse_file(session, location, OUTSIDE);
     const char *folder = real_path(session, folder_of(session, reading->path), location);
     size_t room = strlen(folder) + strlen(location) + 2;
@@ -60,7 +62,8 @@ static const char *locate(file_reading *reading, const char *location) {
     snprintf(joined, room, "%s/%s", folder, location);
     const char *path = real_path(session, joined, location);
     if (!lies_beneath(path, folder) &&
-        strcmp(folder_of(session, path), folder_of(session, real_path(session, reading->path, location))) != 0)
+        strcmp(folder_of(session, path),
+               folder_of(session, real_path(session, reading->path, location))) != 0)
         refuse_file(session, location, OUTSIDE);
     return path;
 }
@@ -74,7 +77,8 @@ typedef struct copying {
 static void copy_file(void *context) {
     copying *job = context;
     onnx_bytes *bytes = &job->contents.bytes;
-    job->contents.keeper = file_copy_other(job->reading, job->descriptor, &bytes->data, &bytes->size);
+    job->contents.keeper =
+        file_copy_other(job->reading, job->descriptor, &bytes->data, &bytes->size);
 }
 
 static onnx_mapping contents_of(onnx_storage *storage, const char *location) {
@@ -86,9 +90,11 @@ static onnx_mapping contents_of(onnx_storage *storage, const char *location) {
     for (const onnx_other_file *file = storage->others; file; file = file->next)
         if (file->device == status.st_dev && file->inode == status.st_ino) return file->contents;
     uint32_t number = storage->others ? storage->others->number + 1 : 1;
-    if (number > MOST_OTHER_FILES) refuse_file(session, location, "the model has too many such files");
+    if (number > MOST_OTHER_FILES)
+        refuse_file(session, location, "the model has too many such files");
 
-    copying job = {storage->reading, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW), {{session}}};
+    copying job = {
+        storage->reading, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW), {{session}}};
     if (job.descriptor < 0) refuse_file(session, location, strerror(errno));
     bool is_copied = nb_attempt(session, copy_file, &job);
     close(job.descriptor);
@@ -127,7 +133,8 @@ onnx_mapping onnx_external_data(onnx_storage *storage, onnx_bytes tensor, size_t
     if (!length) return (onnx_mapping){{session}};
     onnx_mapping part = contents_of(storage, location);
     if (offset > part.bytes.size || length > part.bytes.size - offset)
-        nb_damaged(session, "\"%s\" has %zu bytes, too few for %zu at offset %zu", location, part.bytes.size, length, offset);
+        nb_damaged(session, "\"%s\" has %zu bytes, too few for %zu at offset %zu", location,
+                   part.bytes.size, length, offset);
     part.bytes.data += offset;
     part.bytes.size = length;
     return part;

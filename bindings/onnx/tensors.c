@@ -11,16 +11,16 @@ static const struct {
     const char *name;
     onnx_type type;
 } element_types[] = {
-    {"UNDEFINED"},           {"FLOAT", {NN_F32}},     {"UINT8", {NN_U8}},
-    {"INT8", {NN_I8}},       {"UINT16", {NN_U16}},    {"INT16", {NN_I16}},
-    {"INT32", {NN_I32}},     {"INT64", {NN_I64}},     {"STRING"},
-    {"BOOL", {NN_BOOL8}},    {"FLOAT16", {NN_F16}},   {"DOUBLE", {NN_F64}},
-    {"UINT32", {NN_U32}},    {"UINT64", {NN_U64}},    {"COMPLEX64"},
-    {"COMPLEX128"},          {"BFLOAT16", {NN_BF16}}, {"FLOAT8E4M3FN"},
-    {"FLOAT8E4M3FNUZ"},      {"FLOAT8E5M2"},          {"FLOAT8E5M2FNUZ"},
-    {"UINT4", {NN_U8, 4}},   {"INT4", {NN_I8, 4}},    {"FLOAT4E2M1"},
-    {"FLOAT8E8M0"},          {"UINT2", {NN_U8, 2}},   {"INT2", {NN_I8, 2}},
-    {"FLOAT6E2M3"},          {"FLOAT6E3M2"},
+    {"UNDEFINED"},         {"FLOAT", {NN_F32}},     {"UINT8", {NN_U8}},
+    {"INT8", {NN_I8}},     {"UINT16", {NN_U16}},    {"INT16", {NN_I16}},
+    {"INT32", {NN_I32}},   {"INT64", {NN_I64}},     {"STRING"},
+    {"BOOL", {NN_BOOL8}},  {"FLOAT16", {NN_F16}},   {"DOUBLE", {NN_F64}},
+    {"UINT32", {NN_U32}},  {"UINT64", {NN_U64}},    {"COMPLEX64"},
+    {"COMPLEX128"},        {"BFLOAT16", {NN_BF16}}, {"FLOAT8E4M3FN"},
+    {"FLOAT8E4M3FNUZ"},    {"FLOAT8E5M2"},          {"FLOAT8E5M2FNUZ"},
+    {"UINT4", {NN_U8, 4}}, {"INT4", {NN_I8, 4}},    {"FLOAT4E2M1"},
+    {"FLOAT8E8M0"},        {"UINT2", {NN_U8, 2}},   {"INT2", {NN_I8, 2}},
+    {"FLOAT6E2M3"},        {"FLOAT6E3M2"},
 };
 
 onnx_type onnx_element_type(nb_session *session, int64_t code) {
@@ -96,8 +96,8 @@ static nb_value *read_data(nb_graph *graph, onnx_storage *storage, onnx_bytes te
 }
 
 nb_value *onnx_read_tensor(nb_graph *graph, onnx_storage *storage, onnx_bytes tensor) {
-    onnx_type type =
-        onnx_element_type(graph->session, onnx_integer(tensor, ONNX_TAG(TensorProto, data_type), 0));
+    onnx_type type = onnx_element_type(graph->session,
+                                       onnx_integer(tensor, ONNX_TAG(TensorProto, data_type), 0));
     nn_tensor whole = {type.held, read_shape(tensor, ONNX_TAG(TensorProto, dims))};
     if (!type.bits) return read_data(graph, storage, tensor, whole);
     nb_value *sizes = nb_shape_of(graph, nb_new_value(graph, whole));

@@ -27,7 +27,8 @@ static bool advance(field *at) {
     for (uint32_t tag; !is_found && stream->bytes_left; is_found = tag == at->tag, passed++) {
         require(at->session, stream, pb_decode_tag(stream, &at->type, &tag, &is_at_end) && tag);
         uint64_t length = 0;
-        if (at->type == PB_WT_STRING) require(at->session, stream, pb_decode_varint(stream, &length));
+        if (at->type == PB_WT_STRING)
+            require(at->session, stream, pb_decode_varint(stream, &length));
         const uint8_t *start = stream->state;
         require(at->session, stream,
                 at->type == PB_WT_STRING ? pb_read(stream, NULL, length)
@@ -102,7 +103,8 @@ onnx_bytes onnx_all_reals(onnx_bytes message, uint32_t tag, size_t size) {
     onnx_bytes all = {message.session};
     size_t pieces = 0, filled = 0;
     for (field at = before_first(message, tag); advance(&at); pieces++) {
-        require_type(&at, at.type == single || (at.type == PB_WT_STRING && !(at.bytes.size % size)));
+        require_type(&at,
+                     at.type == single || (at.type == PB_WT_STRING && !(at.bytes.size % size)));
         all.data = at.bytes.data;
         all.size += at.bytes.size;
     }

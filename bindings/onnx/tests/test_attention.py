@@ -18,7 +18,8 @@ ANGLES = {"cos": np.cos(noise(9, 8)), "sin": np.sin(noise(9, 8))}
 @pytest.mark.parametrize("attributes", ["is_causal=1", "softcap=2.0, scale=0.5"])
 @pytest.mark.parametrize("mask", [noise(3, 7), noise(2, 1, 3, 7) > -1], ids=["real", "truth"])
 def test_standard_attention(nnapi, attributes, mask):
-    text = f"y0, y1, y2 = Attention<q_num_heads=4, kv_num_heads=2, {attributes}>(q, k, v, mask, pk, pv)"
+    text = f"y0, y1, y2 = Attention<q_num_heads=4, kv_num_heads=2, {attributes}>"
+    text += "(q, k, v, mask, pk, pv)"
     check(nnapi, text, {"q": QUERY, "k": KEY, "v": VALUE, "mask": mask} | PAST, version=23)
 
 
@@ -43,10 +44,17 @@ def test_grouped_attention(nnapi, attributes, batches, tokens, past, lengths):
             {attributes}>(q, k, v, pk, pv, last, total, cos, sin)
         y1 = Slice(keys, start, filled, axis)
         y2 = Slice(values, start, filled, axis)"""
-    inputs = {name: x[:batches, :tokens] for name, x in zip("qkv", (QUERY, KEY, VALUE), strict=True)}
+    inputs = {
+        name: x[:batches, :tokens] for name, x in zip("qkv", (QUERY, KEY, VALUE), strict=True)
+    }
     inputs |= {name: x[:batches, :, :past] for name, x in PAST.items()}
     inputs |= {"last": int32(*lengths) - 1, "total": np.int32(past + tokens)}
-    check(nnapi, text, inputs, ANGLES | {"start": ints(0), "filled": ints(min(lengths)), "axis": ints(2)})
+    check(
+        nnapi,
+        text,
+        inputs,
+        ANGLES | {"start": ints(0), "filled": ints(min(lengths)), "axis": ints(2)},
+    )
 
 
 MASKS = {
@@ -60,7 +68,8 @@ MASKS = {
 @pytest.mark.parametrize("mask", MASKS)
 def test_self_attention_with_its_projection(nnapi, mask):
     text = """y0 = com.microsoft.Attention<num_heads=2>(x, w, b, mask)
-        y1 = com.microsoft.Attention<num_heads=2, qkv_hidden_sizes=[4, 4, 16]>(x, w, b, mask, , bias)"""
+        y1 = com.microsoft.Attention<num_heads=2, qkv_hidden_sizes=[4, 4, 16]>
+            (x, w, b, mask, , bias)"""
     constants = {"w": noise(32, 24) / 6, "b": noise(24), "bias": noise(1, 2, 3, 3)}
     check(nnapi, text, {"x": KEY, "mask": MASKS[mask]}, constants)
 
@@ -76,13 +85,15 @@ def test_causal_self_attention_with_a_past(nnapi):
 
 def test_multi_head_attention(nnapi):
     text = """y0 = com.microsoft.MultiHeadAttention<num_heads=2>(k, k, v, b, mask)
-        y1, y2, y3 = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>(k, k, v, , , , pk, pv)
+        y1, y2, y3 = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>
+            (k, k, v, , , , pk, pv)
         y4 = com.microsoft.MultiHeadAttention<num_heads=2>(k, pk, pv, b)"""
     check(nnapi, text, {"k": KEY, "v": VALUE, "mask": MASKS["keys"]} | PAST, {"b": noise(96)})
 
 
 def test_fused_embeddings_and_normalizations(nnapi):
-    text = """y0, y1 = com.microsoft.EmbedLayerNormalization(ids, segments, words, places, kinds, g, b, mask)
+    text = """y0, y1 = com.microsoft.EmbedLayerNormalization
+            (ids, segments, words, places, kinds, g, b, mask)
         y2, , , y3 = com.microsoft.SkipLayerNormalization(y0, x, g, b, b)
         y4, , , y5 = com.microsoft.SkipSimplifiedLayerNormalization<epsilon=0.1>(y0, x, g)
         y6 = SimplifiedLayerNormalization(x, g)

@@ -34,7 +34,8 @@ def test_a_rank_that_depends_on_a_size(nnapi, length):
 @pytest.mark.parametrize(("limit", "bound"), [(0, 9), (5, 99), (1000, 70), (40, 70), (9, 0)])
 def test_a_loop_ends_at_its_limit_or_by_its_condition(nnapi, limit, bound):
     text = """goes = Less(zero, bound)
-        y0, y1, y2 = Loop(limit, goes, x, w) <body = b (int64 i, bool c, float[n, 3] s, float[3, 3] m)
+        y0, y1, y2 = Loop(limit, goes, x, w)
+            <body = b (int64 i, bool c, float[n, 3] s, float[3, 3] m)
                 => (bool on, float[n, 3] t, float[3, 3] same, float[n, 3] row) {
             next = Add(i, one)
             on = Less(next, bound)
@@ -54,7 +55,8 @@ def test_a_loop_ends_at_its_limit_or_by_its_condition(nnapi, limit, bound):
 
 
 def test_a_carried_value_may_grow(nnapi):
-    text = """y = Loop(limit, , x) <body = b (int64 i, bool c, float[n] s) => (bool on, float[m] t) {
+    text = """y = Loop(limit, , x)
+        <body = b (int64 i, bool c, float[n] s) => (bool on, float[m] t) {
             on = Identity(c)
             t = Concat<axis=0>(s, x) }>"""
     check(nnapi, text, {"limit": np.int64(3), "x": floats(1, 2)})
@@ -62,7 +64,8 @@ def test_a_carried_value_may_grow(nnapi):
 
 def test_scan_along_other_axes_and_backwards(nnapi):
     text = """y0, y1, y2 = Scan(start, a, b) <num_scan_inputs = 2, scan_input_axes = [1, 0],
-            scan_input_directions = [1, 0], scan_output_axes = [-1, 0], scan_output_directions = [0, 1],
+            scan_input_directions = [1, 0], scan_output_axes = [-1, 0],
+            scan_output_directions = [0, 1],
             body = g (float[n] s, float[n] p, float[n] q) => (float[n] t, float[n] u, float[n] v) {
                 product = Mul(p, q)
                 t = Add(s, product)
@@ -76,7 +79,9 @@ def function(signature, body):
 
 
 def test_functions_pass_on_attributes_and_have_defaults(nnapi):
-    functions = function("leak <slope: float = 0.5> (a) => (b)", "b = LeakyRelu<alpha: float = @slope>(a)")
+    functions = function(
+        "leak <slope: float = 0.5> (a) => (b)", "b = LeakyRelu<alpha: float = @slope>(a)"
+    )
     functions += function(
         "both <amount> (a, floor) => (b, c)",
         "b = local.leak<slope: float = @amount>(a)  c = Clip(a, floor)",

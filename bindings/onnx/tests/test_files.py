@@ -29,10 +29,25 @@ def test_through_the_daemon(nnapi, daemon):
 
 
 def test_tensors_as_lists_of_numbers(nnapi):
-    types = "float16 float32 float64 int8 uint8 int16 uint16 int32 uint32 int64 uint64 bool".split()
+    types = [
+        "float16",
+        "float32",
+        "float64",
+        "int8",
+        "uint8",
+        "int16",
+        "uint16",
+        "int32",
+        "uint32",
+        "int64",
+        "uint64",
+        "bool",
+    ]
     arrays = [(counting(2, 3) - 2 * (name[0] != "u")).astype(name) for name in types]
     constants = {
-        f"c{i}": onnx.helper.make_tensor(f"c{i}", onnx.helper.np_dtype_to_tensor_dtype(a.dtype), a.shape, a)
+        f"c{i}": onnx.helper.make_tensor(
+            f"c{i}", onnx.helper.np_dtype_to_tensor_dtype(a.dtype), a.shape, a
+        )
         for i, a in enumerate(arrays)
     }
     text = "\n".join(f"y{i} = Identity(c{i})" for i in range(len(types)))
@@ -89,7 +104,9 @@ def folders(nnapi):
 def test_external_data(nnapi, folders):
     (folders / "model/link").symlink_to("data/w..bin")
     for location in ("data/w..bin", "link"):
-        assert_multiplies(nnapi, nnapi.write("model/m.onnx", with_external_data(location, offset=3)))
+        assert_multiplies(
+            nnapi, nnapi.write("model/m.onnx", with_external_data(location, offset=3))
+        )
 
 
 def test_external_data_in_a_cache_of_links(nnapi, folders):
@@ -129,12 +146,16 @@ def test_a_refusal_lists_everything_that_is_lacking(nnapi):
         b = Cast<to=17>(x)
         d = Relu<gain=2.0>(x)
         e = Neg(x, x)
-        y = If(a) <then_branch = p () => (r) { r = StringSplit(b) }, else_branch = q () => (r) { r = Abs(d) }>"""
+        y = If(a) <then_branch = p () => (r) { r = StringSplit(b) },
+            else_branch = q () => (r) { r = Abs(d) }>"""
     model = build(text, {"x": floats(1)})
-    model.graph.input.append(onnx.helper.make_tensor_value_info("words", onnx.TensorProto.STRING, [1]))
+    model.graph.input.append(
+        onnx.helper.make_tensor_value_info("words", onnx.TensorProto.STRING, [1])
+    )
     assert refusal(nnapi, model).endswith(
         'cannot run: input "words" (STRING tensors are not supported), local.Mystery, '
-        "Cast (FLOAT8E4M3FN tensors are not supported), Relu (the attribute gain is not supported), "
+        "Cast (FLOAT8E4M3FN tensors are not supported), "
+        "Relu (the attribute gain is not supported), "
         "Neg (input 1 is not supported), StringSplit\n"
     )
 
@@ -160,13 +181,16 @@ def test_a_graph_that_contradicts_itself(nnapi, text, words):
 def test_a_truncated_file_gets_a_sentence(nnapi):
     whole = product().SerializeToString()
     for size in (9, 60, len(whole) // 2, len(whole) - 1):
-        assert "truncated or damaged" in nnapi.failure("inspect", nnapi.write("m.onnx", whole[:size]))
+        assert "truncated or damaged" in nnapi.failure(
+            "inspect", nnapi.write("m.onnx", whole[:size])
+        )
 
 
 def test_functions_that_multiply_run_out(nnapi):
     header = '<domain: "local", opset_import: ["": 21, "local": 1]>'
     functions = f"{header} f0 (a) => (b) {{ b = Identity(a) }}" + "".join(
-        f"{header} f{i + 1} (a) => (c) {{ b = local.f{i}(a)  c = local.f{i}(b) }}" for i in range(29)
+        f"{header} f{i + 1} (a) => (c) {{ b = local.f{i}(a)  c = local.f{i}(b) }}"
+        for i in range(29)
     )
     model = build("y = local.f29(x)", {"x": X}, functions=functions)
     assert "expands to more than a file of its size may" in refusal(nnapi, model)

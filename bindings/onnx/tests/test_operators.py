@@ -14,8 +14,34 @@ def each(names, operands):
 
 
 def test_functions_of_one_number(nnapi):
-    names = """Abs Acos Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Neg Reciprocal Round
-        Sign Sin Sinh Sqrt Tan Tanh Sigmoid IsNaN IsInf IsInf<detect_negative=0>""".split()
+    names = [
+        "Abs",
+        "Acos",
+        "Asin",
+        "Asinh",
+        "Atan",
+        "Atanh",
+        "Ceil",
+        "Cos",
+        "Cosh",
+        "Erf",
+        "Exp",
+        "Floor",
+        "Log",
+        "Neg",
+        "Reciprocal",
+        "Round",
+        "Sign",
+        "Sin",
+        "Sinh",
+        "Sqrt",
+        "Tan",
+        "Tanh",
+        "Sigmoid",
+        "IsNaN",
+        "IsInf",
+        "IsInf<detect_negative=0>",
+    ]
     check(nnapi, each(names, "x"), {"x": floats(0.1, 0.5, 0.93, -0.3, -0.5).reshape(1, 5)})
 
 
@@ -35,7 +61,18 @@ def test_small_results_keep_their_digits(nnapi):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
 def test_arithmetic_broadcasts(nnapi, dtype):
-    names = "Add Sub Mul Div Max Min Mod<fmod=1> Less GreaterOrEqual Equal".split()
+    names = [
+        "Add",
+        "Sub",
+        "Mul",
+        "Div",
+        "Max",
+        "Min",
+        "Mod<fmod=1>",
+        "Less",
+        "GreaterOrEqual",
+        "Equal",
+    ]
     a, b = (counting(2, 3, 4) - 11).astype(dtype), np.array([[3], [-2], [7]], dtype)
     check(nnapi, each(names, "a, b"), {"a": a, "b": b})
 
@@ -68,7 +105,7 @@ def test_older_operator_sets_keep_their_meaning(nnapi):
 @pytest.mark.parametrize("keeps", [0, 1])
 @pytest.mark.parametrize("axes", ["", ", constant", ", given"])
 def test_reductions(nnapi, axes, keeps):
-    kinds = "Sum Mean Max Min Prod L1 L2 LogSum LogSumExp SumSquare".split()
+    kinds = ["Sum", "Mean", "Max", "Min", "Prod", "L1", "L2", "LogSum", "LogSumExp", "SumSquare"]
     text = each([f"Reduce{kind}<keepdims={keeps}>" for kind in kinds], f"x{axes}")
     check(nnapi, text, {"x": 1 + X / 5, "given": ints(-1, 1)}, {"constant": ints(0, 2)})
 
@@ -127,7 +164,11 @@ def test_empty_tensors(nnapi):
 
 def test_blocks_of_pixels(nnapi):
     names = ["SpaceToDepth<blocksize=2>", "DepthToSpace<blocksize=2>"]
-    check(nnapi, each([*names, 'DepthToSpace<blocksize=2, mode="CRD">'], "x"), {"x": noise(2, 8, 4, 6)})
+    check(
+        nnapi,
+        each([*names, 'DepthToSpace<blocksize=2, mode="CRD">'], "x"),
+        {"x": noise(2, 8, 4, 6)},
+    )
 
 
 def test_indexing(nnapi):
@@ -162,7 +203,8 @@ def test_convolutions_and_pools(nnapi, axes):
         y8 = GlobalMaxPool(x)
         best, places = MaxPool<kernel_shape={twos}, strides={twos}>(x)
         y9 = MaxUnpool<kernel_shape={twos}, strides={twos}>(best, places)
-        ya = com.microsoft.FusedConv<group=2, activation="Clip", activation_params=[0.0, 0.5]>(x, w)"""
+        ya = com.microsoft.FusedConv<group=2, activation="Clip", activation_params=[0.0, 0.5]>
+            (x, w)"""
     check(nnapi, text, {"x": noise(2, 4, *[6] * axes)}, {"w": noise(4, 2, *threes), "b": noise(4)})
 
 
@@ -179,7 +221,11 @@ def test_sampling(nnapi):
         y3 = GridSample(x, grid)
         y4 = GridSample<mode="nearest", padding_mode="reflection">(x, grid)
         y5 = RoiAlign<output_height=2, output_width=3, spatial_scale=0.5>(x, regions, images)"""
-    inputs = {"x": X, "theta": noise(2, 2, 3), "regions": floats(-3, 1, 7, 6, 2, 2, 14, 9).reshape(2, 4)}
+    inputs = {
+        "x": X,
+        "theta": noise(2, 2, 3),
+        "regions": floats(-3, 1, 7, 6, 2, 2, 14, 9).reshape(2, 4),
+    }
     constants = {"scales": floats(1, 1, 2, 1.4), "sizes": ints(2, 3, 7, 3), "images": ints(1, 0)}
     check(nnapi, text, inputs, constants, tolerance=1e-4)
 
@@ -217,7 +263,12 @@ def test_matrix_products(nnapi):
         y3 = Gemm(a, w)
         y4 = com.microsoft.FusedMatMul<transB=1, alpha=0.25>(x, x)
         y5 = com.microsoft.FusedGemm<activation="LeakyRelu", activation_alpha=0.2>(a, w, one)"""
-    check(nnapi, text, {"x": X, "a": noise(3, 5)}, {"w": noise(5, 6), "list": noise(5), "one": noise(1)})
+    check(
+        nnapi,
+        text,
+        {"x": X, "a": noise(3, 5)},
+        {"w": noise(5, 6), "list": noise(5), "one": noise(1)},
+    )
 
 
 @pytest.mark.parametrize(

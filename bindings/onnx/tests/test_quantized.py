@@ -55,10 +55,14 @@ def test_dynamic_quantization(nnapi):
 
 @pytest.mark.parametrize("each_gate", [False, True])
 def test_quantized_lstm(nnapi, each_gate):
-    text = """y0, y1, y2 = com.microsoft.DynamicQuantizeLSTM<hidden_size=4, direction="bidirectional">
-        (x, w, r, b, , , , , scale, zero, scale, zero)"""
+    text = """y0, y1, y2 = com.microsoft.DynamicQuantizeLSTM
+        <hidden_size=4, direction="bidirectional">(x, w, r, b, , , , , scale, zero, scale, zero)"""
     shape = (2, 16) if each_gate else (2,)
-    constants = {"w": integers(I8, 2, 3, 16) // 2, "r": integers(I8, 2, 4, 16) // 2, "b": noise(2, 32)}
+    constants = {
+        "w": integers(I8, 2, 3, 16) // 2,
+        "r": integers(I8, 2, 4, 16) // 2,
+        "b": noise(2, 32),
+    }
     constants |= {"scale": (1 + abs(noise(*shape))) / 200, "zero": np.zeros(shape, I8)}
     # ONNX Runtime also rounds the activations to 8 bits.
     check(nnapi, text, {"x": noise(5, 2, 3)}, constants, tolerance=0.02)
@@ -85,8 +89,10 @@ def test_integers_of_4_bits(nnapi, kind):
 
 @pytest.mark.parametrize(("bits", "zeros"), [(4, ""), (4, ", zeros"), (8, ", zeros"), (2, "")])
 def test_weights_in_blocks(nnapi, bits, zeros):
-    text = f"""y0 = com.microsoft.MatMulNBits<K=48, N=5, bits={bits}, block_size=16>(x, w, scales{zeros})
-        y1 = com.microsoft.GatherBlockQuantized<bits={bits}, block_size=16>(table, rows, scales{zeros})"""
+    text = f"""y0 = com.microsoft.MatMulNBits<K=48, N=5, bits={bits}, block_size=16>
+            (x, w, scales{zeros})
+        y1 = com.microsoft.GatherBlockQuantized<bits={bits}, block_size=16>
+            (table, rows, scales{zeros})"""
     w = integers(U8, 5, 3, 2 * bits)
     constants = {"w": w, "table": w.reshape(5, -1), "scales": noise(5, 3) / 2**bits}
     constants["zeros"] = integers(U8, 5, (3 * bits + 7) // 8)
