@@ -19,11 +19,36 @@ static nb_value *padding_code(const tfl_operator *op) {
                   is_same ? ANEURALNETWORKS_PADDING_SAME : ANEURALNETWORKS_PADDING_VALID);
 }
 
+/* A hybrid operator asks for its rows to be rounded to bytes. That is done as LiteRT's default
+ * kernels do it, unless the weights are too few for it to save any time. */
+static nb_value *rows_for(const tfl_operator *op, nb_value *input, const nb_value *weights,
+                          int32_t depth_axis) {
+    const size_t most_exact_weights = 8192;
+    const nn_shape *rows = &input->tensor.shape, *shape = &weights->tensor.shape;
+    if (!op->is_hybrid || !nb_operand_of(weights, NNAPID_DEQUANTIZE_BLOCKS, 0) ||
+        input->tensor.type != NN_F32 || !rows->rank || shape->rank < 2 ||
+        nn_element_count(&weights->tensor) <= most_exact_weights)
+        return input;
+    nb_graph *graph = op->graph;
+    uint32_t length = rows->dims[rows->rank - 1],
+             depth = (uint32_t)nb_size(graph, weights, depth_axis);
+    if (length != depth && length != NN_UNKNOWN_SIZE) return input;
+    return NB_EXTENSION(graph, FAKE_QUANTIZE_BLOCKS, input, input, nb_int(graph, 0),
+                        nb_bool(graph, false));
+}
+
+static bool is_pointwise(const tfl_operator *op, const nb_value *filter) {
+    const nn_shape *shape = &filter->tensor.shape;
+    return shape->rank == 4 && shape->dims[1] == 1 && shape->dims[2] == 1 &&
+           fb_int(op->options, STRIDE_WIDTH, 0) == 1 && fb_int(op->options, STRIDE_HEIGHT, 0) == 1;
+}
+
 /* A filter shallower than the input makes it a grouped convolution. */
 static nb_value *lower_convolution(tfl_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *input = tfl_input(op, 0), *filter = tfl_input(op, 1);
     int32_t activation = fb_byte(op->options, CONV_ACTIVATION, 0);
+    if (is_pointwise(op, filter)) input = rows_for(op, input, filter, -1);
     return NB_EMIT(graph, CONV_2D, tfl_output_type(op, 0), input, filter,
                    tfl_fit_bias(graph, tfl_optional_input(op, 2), input, filter), padding_code(op),
                    option(op, STRIDE_WIDTH, 0), option(op, STRIDE_HEIGHT, 0),
@@ -117,8 +142,9 @@ static nb_value *lower_fully_connected(tfl_operator *op) {
     nb_value *input = tfl_input(op, 0), *weights = tfl_input(op, 1);
     if (fb_byte(op->options, WEIGHTS_FORMAT, 0))
         nb_refuse(graph->session, "shuffled weights are not supported");
-    nb_value *output = tfl_dense(graph, tfl_output_type(op, 0), input, weights,
-                                 tfl_optional_input(op, 2), fb_byte(op->options, ACTIVATION, 0));
+    nb_value *output =
+        tfl_dense(graph, tfl_output_type(op, 0), rows_for(op, input, weights, -1), weights,
+                  tfl_optional_input(op, 2), fb_byte(op->options, ACTIVATION, 0));
     if (!fb_flag(op->options, KEEP_RANK)) return output;
     return tfl_with_rows_of(graph, output, input, weights);
 }
@@ -132,9 +158,13 @@ static nb_value *lower_batch_matmul(tfl_operator *op) {
         a = tfl_stored_numbers(graph, a);
         b = tfl_stored_numbers(graph, b);
     }
-    return NB_EMIT(graph, BATCH_MATMUL, tfl_output_type(op, 0), a, b,
-                   nb_bool(graph, fb_flag(op->options, ADJOINT_LEFT)),
-                   nb_bool(graph, fb_flag(op->options, ADJOINT_RIGHT)));
+    bool flips_a = fb_flag(op->options, ADJOINT_LEFT),
+         flips_b = fb_flag(op->options, ADJOINT_RIGHT);
+    const nn_shape *shape = &b->tensor.shape;
+    if (!flips_a && shape->rank >= 2 && nn_shape_span(shape, 0, shape->rank - 2) == 1)
+        a = rows_for(op, a, b, flips_b ? -1 : -2);
+    return NB_EMIT(graph, BATCH_MATMUL, tfl_output_type(op, 0), a, b, nb_bool(graph, flips_a),
+                   nb_bool(graph, flips_b));
 }
 
 static nb_value *lower_pool(tfl_operator *op) {

@@ -99,7 +99,7 @@ static nb_value *lower_reverse_sequence(tfl_operator *op) {
 
 const tfl_lowering tfl_indexing_lowerings[] = {
     {TFL_WHERE, lower_where, .flags = TFL_AS_STORED},
-    {TFL_GATHER, lower_gather, .flags = TFL_COPIES},
+    {TFL_GATHER, lower_gather, .flags = TFL_MAY_BE_HYBRID | TFL_COPIES},
     {TFL_GATHER_ND, tfl_lower_keeping_type, NNAPID_GATHER_ND, TFL_COPIES},
     {TFL_EMBEDDING_LOOKUP, lower_embedding, .flags = TFL_OLD_HYBRID | TFL_COPIES},
     {TFL_HASHTABLE_LOOKUP, lower_hashtable},

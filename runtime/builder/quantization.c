@@ -112,22 +112,26 @@ nb_value *nb_quantize(nb_graph *graph, nb_value *input, nb_quantization options)
 
 /* The same bytes, with that quantized type. */
 static nb_value *read_as(nb_graph *graph, nb_value *bytes, nn_tensor type) {
-    if ((type.data = bytes->tensor.data)) return nb_stored_constant(graph, type, bytes->keeper);
+    type.data = bytes->tensor.data;
+    if (type.data) return nb_stored_constant(graph, type, bytes->keeper);
     nb_value *source = nb_operand_of(bytes, ANEURALNETWORKS_CAST, 0);
     if (source && nb_same_quantization(&source->tensor, &type)) return source;
     return NB_EMIT(graph, CAST, nb_new_value(graph, type), bytes);
 }
 
-/* Constant weights with blocks along one axis stay as they are stored. NULL for any others. */
-static nb_value *compressed(nb_graph *graph, nb_value *input, const nb_value *like,
-                            const nb_quantization *options) {
-    nb_value *packed = nb_operand_of(input, NNAPID_UNPACK_BITS, 0),
-             *bytes = packed ? packed : input;
+/* The axis and the size of the blocks, as DEQUANTIZE_BLOCKS takes them. False if the scales vary
+ * in any other way. */
+static bool find_blocks(nb_graph *graph, const nb_value *input, nb_quantization *options) {
     const nn_shape *shape = &input->tensor.shape, *scales = &options->scale->tensor.shape;
-    if (!bytes->tensor.data || !is_byte(input->tensor.type) || !nb_is_known(input) ||
-        nb_is_empty(input) || !shape->rank || scales->rank != shape->rank ||
-        !nb_is_known(options->scale) || nb_is_empty(options->scale))
-        return NULL;
+    int channels = is_single(options->scale) ? 0 : channel_axis(graph, input, options);
+    if (channels >= 0) {
+        nn_shape list = {1, {(uint32_t)nn_element_count(&options->scale->tensor)}};
+        options->scale = nb_reshape(graph, options->scale, list);
+        if (options->zero_point) options->zero_point = nb_reshape(graph, options->zero_point, list);
+        options->axis = channels, options->block_size = 0;
+        return true;
+    }
+    if (scales->rank != shape->rank) return false;
     uint32_t axis = options->block_size ? nb_axis(graph, options->axis, shape->rank) : 0;
     while (!options->block_size && axis + 1 < shape->rank &&
            scales->dims[axis] == shape->dims[axis])
@@ -136,31 +140,44 @@ static nb_value *compressed(nb_graph *graph, nb_value *input, const nb_value *li
     others.dims[axis] = shape->dims[axis];
     if (!nn_shape_equal(&others, shape) ||
         (!options->block_size && shape->dims[axis] % scales->dims[axis]))
+        return false;
+    options->axis = (int32_t)axis;
+    if (!options->block_size)
+        options->block_size = (int32_t)(shape->dims[axis] / scales->dims[axis]);
+    return true;
+}
+
+/* Constant weights stay as they are stored. NULL for those that DEQUANTIZE_BLOCKS cannot take. */
+static nb_value *compressed(nb_graph *graph, nb_value *input, const nb_value *like,
+                            nb_quantization options) {
+    nb_value *packed = nb_operand_of(input, NNAPID_UNPACK_BITS, 0),
+             *bytes = packed ? packed : input;
+    if (!bytes->tensor.data || !is_byte(input->tensor.type) || !nb_is_known(input) ||
+        nb_is_empty(input) || !input->tensor.shape.rank ||
+        options.scale->tensor.type != like->tensor.type || !nb_is_known(options.scale) ||
+        nb_is_empty(options.scale) || !find_blocks(graph, input, &options))
         return NULL;
     nn_tensor list = {input->tensor.type,
                       {1, {(uint32_t)nn_element_count(&bytes->tensor)}},
                       .data = bytes->tensor.data};
-    int32_t block_size = options->block_size ? options->block_size
-                                             : (int32_t)(shape->dims[axis] / scales->dims[axis]);
-    nb_values operands =
-        NB_VALUES(nb_stored_constant(graph, list, bytes->keeper), nb_shape_of(graph, input),
-                  packed ? nb_operand_of(input, NNAPID_UNPACK_BITS, 1) : nb_int(graph, 8),
-                  nb_cast(graph, options->scale, like->tensor.type), nb_int(graph, (int32_t)axis),
-                  nb_int(graph, block_size), options->zero_point);
-    operands.count -= !options->zero_point;
+    nb_values operands = NB_VALUES(
+        nb_stored_constant(graph, list, bytes->keeper), nb_shape_of(graph, input),
+        packed ? nb_operand_of(input, NNAPID_UNPACK_BITS, 1) : nb_int(graph, 8), options.scale,
+        nb_int(graph, options.axis), nb_int(graph, options.block_size), options.zero_point);
+    operands.count -= !options.zero_point;
     return nb_emit(graph, NNAPID_DEQUANTIZE_BLOCKS, like, operands);
 }
 
 nb_value *nb_dequantize(nb_graph *graph, nb_value *input, nb_quantization options) {
-    int32_t scale_type = options.scale->tensor.type,
-            result = options.type ? options.type : scale_type;
+    int32_t result = options.type ? options.type : options.scale->tensor.type;
     nb_value *like = nb_of_type(graph, result == NN_F16 ? NN_F16 : NN_F32), *reals = NULL;
     nn_tensor type;
-    if (scale_type == like->tensor.type && !is_single(options.scale) &&
-        nb_is_known(options.scale) && channel_axis(graph, input, &options) < 0)
-        reals = compressed(graph, input, like, &options);
+    /* A quantized type lets operations take their 8-bit forms, but holds each weight in a byte. */
+    if (nb_operand_of(input, NNAPID_UNPACK_BITS, 0) && input->tensor.shape.rank == 2)
+        reals = compressed(graph, input, like, options);
     if (!reals && describe(graph, input, input->tensor.type, &options, input->tensor.data, &type))
         reals = NB_EMIT(graph, DEQUANTIZE, like, read_as(graph, input, type));
+    if (!reals) reals = compressed(graph, input, like, options);
     if (!reals)
         reals = nb_emit(graph, NNAPID_DEQUANTIZE_LINEAR, like,
                         general_operands(graph, input, input->tensor.type, &options));

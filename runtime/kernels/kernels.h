@@ -2,12 +2,13 @@
  * them, and may be called from any thread. */
 #pragma once
 
-#include "runtime/kernels/layers.h"
+#include "runtime/kernels/compressed.h"
 
 typedef struct nn_kernels {
     const char *name; /* Of the most capable instruction set in use. */
     const struct nn_math_kernels *math;
     nn_layer_kernels layers;
+    const nn_compressed_kernels *compressed;
 } nn_kernels;
 
 /* Each preceded by a space, from the least capable up. */

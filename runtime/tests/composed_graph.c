@@ -70,6 +70,16 @@ void composed_check(nb_values outputs, double tolerance, const char *steps) {
     end();
 }
 
+size_t composed_check_kernel(nb_values outputs, double tolerance, const char *kernel) {
+    finish(outputs);
+    graph_expect_agreement(&ports, tolerance, kernel);
+    test_result result = graph_run(&ports, NULL, (nn_compile_options){0});
+    size_t weight_bytes = result.report.weight_bytes;
+    result_free(&result);
+    end();
+    return weight_bytes;
+}
+
 void composed_check_equal(nb_values outputs, double tolerance) {
     finish(outputs);
     test_result result = graph_run(&ports, NULL, (nn_compile_options){NN_DEVICE_REFERENCE});

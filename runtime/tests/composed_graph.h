@@ -28,6 +28,9 @@ nb_value *composed_constant(int32_t type, nn_shape shape);
  * its steps' operations, joined by spaces, are `steps`. None may run reference code. With NULL, any
  * steps will do. */
 void composed_check(nb_values outputs, double tolerance, const char *steps);
+/* The same, but some step's kernel must have `kernel` in its name. Gives the packed weights' size.
+ */
+size_t composed_check_kernel(nb_values outputs, double tolerance, const char *kernel);
 /* Ends the graph, after requiring that on the reference device the first half of the outputs equal
  * the second within `tolerance`. */
 void composed_check_equal(nb_values outputs, double tolerance);

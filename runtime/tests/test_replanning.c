@@ -70,9 +70,10 @@ static void a_hundred_lengths_and_two_entries_pack_each_weight_once(void **state
         for (uint32_t length = 2; length <= LONGEST; length++)
             for (int i = 0; i < 2; i++) encode(entries[i], length, output);
         nn_engine_report report = nn_engine_describe(engine);
-        assert_int_equal(report.cache_misses, MATRICES + TABLES);
-        assert_int_equal(report.cache_hits + report.cache_misses,
-                         2 * LONGEST * (MATRICES + TABLES));
+        /* Weights that stay in FP16 are packed apart from their bias, of which one is large. */
+        size_t packings = MATRICES + TABLES + halves;
+        assert_int_equal(report.cache_misses, packings);
+        assert_int_equal(report.cache_hits + report.cache_misses, 2 * LONGEST * packings);
         assert_in_range(allowance.used, report.weight_bytes, report.weight_bytes * 3 / 2);
 
         for (int i = 0; i < 2; i++) protect_large_constants(models[i], PROT_READ | PROT_WRITE);

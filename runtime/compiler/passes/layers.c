@@ -3,6 +3,7 @@
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/compiler/rewrite.h"
 #include "runtime/compiler/steps/block.h"
+#include "runtime/compiler/steps/compressed_product.h"
 #include "runtime/compiler/steps/depthwise.h"
 #include "runtime/compiler/steps/unary.h"
 #include "runtime/ops/movement.h"
@@ -75,6 +76,7 @@ static bool absorb_channel_constant(nn_graph *graph, nn_node *node, nn_layer *la
         !nn_layer_has_constant_weights(layer) || !node->inputs[NN_LAYER_RESIDUAL]->tensor.omitted ||
         (layer->output.type != NN_F32 && !(adds && bias->tensor.omitted)) ||
         (scales && (filter->reader_count > 1 || !constant->tensor.data ||
+                    nn_find_layer_matrix(graph, node, &(nn_compressed_matrix){0}) ||
                     !is_harmless(&constant->tensor, code == ANEURALNETWORKS_DIV))))
         return false;
     constant = nn_reshaped(at, constant, (nn_shape){1, {count}});
@@ -166,7 +168,7 @@ static void match_sign(nn_graph *graph, nn_node *writer) {
     nn_value *value = writer->outputs[0];
     const nn_node *reader = nn_only_reader(value);
     const nn_layer *layer = nn_layer_of(reader);
-    if (!layer || reader->inputs[NN_LAYER_INPUT] != value) return;
+    if (!layer || layer->compressed || reader->inputs[NN_LAYER_INPUT] != value) return;
     nn_number rows = nn_layer_is_depthwise(layer) ? nn_choose_depthwise(graph, layer)->input
                                                   : nn_layer_gemm(graph, layer)->rows;
     nn_tensor *tensor = &value->tensor;

@@ -6,6 +6,7 @@ static void (*const passes[])(nn_graph *graph) = {
     nn_fuse_layer_normalization,
     nn_fuse_gated_activations,
     nn_fuse_attention,
+    nn_fuse_scaled_products,
     /* Rows that have steps, with channels last. */
     nn_specialize,
     nn_settle_layout,
@@ -17,6 +18,7 @@ static void (*const passes[])(nn_graph *graph) = {
     nn_lift_matmuls,
     nn_use_bfloats,
     nn_grow_layers,
+    nn_keep_weights_compressed,
     nn_make_tables,
     nn_use_halves,
     nn_fuse_resize_search,

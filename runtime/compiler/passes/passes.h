@@ -11,6 +11,8 @@ void nn_simplify(nn_graph *graph);
 void nn_fuse_layer_normalization(nn_graph *graph);
 void nn_fuse_gated_activations(nn_graph *graph);
 void nn_fuse_attention(nn_graph *graph);
+/* INTEGER_MATMUL by a constant, cast and scaled, becomes a real product by compressed weights. */
+void nn_fuse_scaled_products(nn_graph *graph);
 void nn_specialize(nn_graph *graph);
 void nn_fuse_resize_search(nn_graph *graph);
 void nn_settle_layout(nn_graph *graph);
@@ -24,6 +26,9 @@ void nn_lift_attention(nn_graph *graph);
 void nn_lift_matmuls(nn_graph *graph);
 /* Turns convolutions into layers, which take in padding, activations, scaling and additions. */
 void nn_grow_layers(nn_graph *graph);
+/* Marks the layers whose weights can stay as they are stored. They take in the rounding of their
+ * input to bytes. */
+void nn_keep_weights_compressed(nn_graph *graph);
 /* Makes convolutions and fully connected layers multiply in BF16, if the target asks for it. */
 void nn_use_bfloats(nn_graph *graph);
 /* Turns FP32 tensors into FP16, if the target asks for it or allows it and would gain. Nodes fused

@@ -51,6 +51,7 @@ static int32_t half_type(int32_t type) {
 
 static bool can_use_halves(nn_graph *graph, const nn_node *node) {
     bool has_floats = false;
+    if (node->fusion.kind == NN_FUSED_LAYER && node->fusion.layer->compressed) return false;
     for (uint32_t i = 0; i < node->input_count + node->output_count; i++) {
         nn_value *operand = node->inputs[i];
         if (!becomes_half(node, i)) continue;

@@ -134,7 +134,7 @@ static bool is_pointwise(const nn_window_axis *axis) {
 /* Whether `layer` can be run by lines, and the tensor that it shares is too large to stay in cache
  * while its weights are small enough to. */
 static bool is_worth_joining(const nn_layer *layer, const nn_tensor *shared) {
-    return layer && !layer->is_transposed && !nn_layer_is_depthwise(layer) &&
+    return layer && !layer->is_transposed && !layer->compressed && !nn_layer_is_depthwise(layer) &&
            nn_layer_has_constant_weights(layer) &&
            nn_tensor_bytes(shared) / layer->batches > NN_CACHE_BYTES / 2 &&
            nn_tensor_bytes(&layer->filter) <= NN_CACHE_BYTES / 2;

@@ -23,7 +23,8 @@ typedef struct nn_layer {
     /* Applied after the residual is added. A layer never has both. */
     nn_range activation;
     bool is_hard_swish;
-    const nn_gemm_kernel *gemm; /* NULL for the one that its operands' types imply. */
+    const nn_gemm_kernel *gemm;               /* NULL for the one that its operands' types imply. */
+    struct nn_compressed_product *compressed; /* NULL unless its weights stay as they are stored. */
     /* As the node's operands were when nn_layer_of last saw them. Data and values last only while
      * compiling. */
     nn_tensor input, filter, bias, output;

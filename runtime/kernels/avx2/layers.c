@@ -10,6 +10,7 @@
 #include "runtime/kernels/math.h"
 
 void nn_install_avx2(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_avx2;
     kernels->math = &nn_math_kernels_avx2;
     install_layer_kernels(&kernels->layers);
 }

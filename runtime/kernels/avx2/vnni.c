@@ -34,6 +34,7 @@ GEMM_KERNEL(gemm_dot, NN_GEMM_DOT, .name = "q8_gemm_6x16c4_avx2_vnni", .rows = N
 DEPTHWISE_BYTE_KERNEL(depthwise_q8, "q8_depthwise_avx2_vnni");
 
 void nn_install_avx2_vnni(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_avx2_vnni;
     kernels->layers.gemm[NN_GEMM_DOT] = &gemm_dot;
     kernels->layers.depthwise[NN_DEPTHWISE_Q8] = &depthwise_q8;
 }

@@ -10,6 +10,7 @@
 #include "runtime/kernels/math.h"
 
 void nn_install_avx512(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_avx512;
     kernels->math = &nn_math_kernels_avx512;
     install_layer_kernels(&kernels->layers);
 }

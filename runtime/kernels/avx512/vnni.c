@@ -51,6 +51,7 @@ DEPTHWISE_BYTE_KERNEL(depthwise_q8, "q8_depthwise_avx512_vnni");
 extern const nn_depthwise_kernel nn_vnni_depthwise_dot;
 
 void nn_install_avx512_vnni(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_avx512_vnni;
     kernels->layers.depthwise[NN_DEPTHWISE_DOT] = &nn_vnni_depthwise_dot;
     kernels->layers.gemm[NN_GEMM_DOT] = &gemm_dot;
     kernels->layers.depthwise[NN_DEPTHWISE_Q8] = &depthwise_q8;

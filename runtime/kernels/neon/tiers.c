@@ -3,6 +3,7 @@
 #include "runtime/kernels/neon/neon.h"
 
 void nn_install_neon(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_neon;
     nn_layer_kernels *layers = &kernels->layers;
     kernels->math = &nn_math_kernels_neon;
     nn_neon_install_shared(layers);
@@ -17,6 +18,7 @@ void nn_install_neon(nn_kernels *kernels) {
 }
 
 void nn_install_neon_dot(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_neon_dot;
     kernels->layers.gemm[NN_GEMM_DOT] = &nn_neon_gemm_dot;
     kernels->layers.depthwise[NN_DEPTHWISE_DOT] = &nn_neon_depthwise_dot;
 }
@@ -28,6 +30,7 @@ void nn_install_neon_fp16(nn_kernels *kernels) {
 }
 
 void nn_install_neon_i8mm(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_neon_i8mm;
     kernels->layers.gemm[NN_GEMM_DOT] = &nn_neon_gemm_i8mm;
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/kernels/math.h"
 
 void nn_install_portable(nn_kernels *kernels) {
+    kernels->compressed = &nn_compressed_portable;
     kernels->math = &nn_math_kernels_portable;
     install_layer_kernels(&kernels->layers);
 }

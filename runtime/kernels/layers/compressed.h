@@ -1,0 +1,229 @@
+/* Compressed weights times rows of bytes, and the table of all the compressed kernels.
+ *
+ * The including file defines ISA, its name; VECTORS, those of a panel; TALL_ROWS and TALL_VECTORS,
+ * the largest tile; and how to multiply a quad, which is four bytes in each lane:
+ *
+ *   row_step, load_step(bytes)     a step of a row
+ *   with HAS_WIDE_QUADS:
+ *     add_quad(sums, weights, step, quad)          adds to 32 bits
+ *     WEIGHT_SHIFT                                 what it needs taken from 8-bit weights
+ *   otherwise:
+ *     add_narrow_quad(sums, weights, step, quad)   adds to narrow_sums: 8 quads, weights below 16
+ *     add_widened(sums, narrow, factor)            adds those to 32 bits
+ *
+ * With HAS_TALL_STEPS it defines add_tall_steps after this file, for the largest tile. */
+#pragma once
+
+#include "runtime/kernels/layers/rounding.h"
+
+typedef struct byte_tile {
+    int bits, rows, vectors;
+} byte_tile;
+
+enum { MOST_CELLS = TALL_ROWS * TALL_VECTORS };
+_Static_assert(MOST_CELLS / VECTORS > 1, "A pair of rows must fit the largest tile.");
+
+/* Of each byte of a word: `bits` bits from `shift` on. */
+INLINE ints field_of(const char *word, int shift, int bits) {
+    return (ints)((unsigned_ints)load_ints(word) >> shift & ((1U << bits) - 1) * 0x01010101U);
+}
+
+INLINE ints quad_of(int bits, const char *words, int quad, int vector) {
+    int planes = 8 / bits;
+    return field_of(words + quad / planes * WORDS_BYTES + vector * VECTOR_BYTES,
+                    quad % planes * bits, bits);
+}
+
+#ifdef HAS_WIDE_QUADS
+INLINE int32_t weight_shift(int bits) {
+    return bits / 8 * WEIGHT_SHIFT;
+}
+
+INLINE ints shifted_quad_of(int bits, const char *words, int quad, int vector) {
+    return quad_of(bits, words, quad, vector) ^
+           (int32_t)((uint32_t)weight_shift(bits) * 0x01010101U);
+}
+
+INLINE void add_step(byte_tile tile, ints *sums, const char *words, const char *const *rows,
+                     size_t at) {
+    row_step steps[TALL_ROWS];
+    UNROLLED for (int r = 0; r < tile.rows; r++) steps[r] = load_step(rows[r] + at);
+    UNROLLED for (int quad = 0; quad < 4; quad++) {
+        ints weights[VECTORS];
+        UNROLLED for (int v = 0; v < tile.vectors; v++) weights[v] =
+            shifted_quad_of(tile.bits, words, quad, v);
+        UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
+            add_quad(sums[i], weights[i % tile.vectors], steps[i / tile.vectors], quad);
+    }
+}
+
+#ifdef HAS_TALL_STEPS
+INLINE void add_tall_steps(int bits, ints *sums, const char *words, const char *const *rows,
+                           size_t first, size_t end);
+#endif
+
+INLINE void add_steps(byte_tile tile, ints *sums, const char *words, const char *const *rows,
+                      size_t first, size_t end, size_t ahead) {
+#ifdef HAS_TALL_STEPS
+    if (tile.rows == TALL_ROWS) {
+        add_tall_steps(tile.bits, sums, words, rows, first, end);
+        return;
+    }
+#endif
+    do {
+        prefetch_step(tile.bits, words, ahead);
+        add_step(tile, sums, words, rows, first * STEP);
+        words += step_bytes(tile.bits);
+    } while (++first < end);
+}
+#else
+INLINE int32_t weight_shift(int bits) {
+    (void)bits;
+    return 0;
+}
+
+/* A weight of 8 bits is multiplied as two of 4, as its products would overflow the narrow sums. */
+INLINE void add_narrow_step(byte_tile tile, narrow_sums *sums, const char *words, int half,
+                            const char *const *rows, size_t at) {
+    row_step steps[TALL_ROWS];
+    UNROLLED for (int r = 0; r < tile.rows; r++) steps[r] = load_step(rows[r] + at);
+    UNROLLED for (int quad = 0; quad < 4; quad++) {
+        ints weights[VECTORS];
+        UNROLLED for (int v = 0; v < tile.vectors; v++) weights[v] =
+            tile.bits == 8 ? field_of(words + quad * WORDS_BYTES + v * VECTOR_BYTES, 4 * half, 4)
+                           : quad_of(tile.bits, words, quad, v);
+        UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
+            add_narrow_quad(sums[i], weights[i % tile.vectors], steps[i / tile.vectors], quad);
+    }
+}
+
+INLINE void add_steps(byte_tile tile, ints *sums, const char *words, const char *const *rows,
+                      size_t first, size_t end, size_t ahead) {
+    do {
+        bool is_pair = first + 1 < end;
+        prefetch_step(tile.bits, words, ahead);
+        prefetch_step(tile.bits, words + step_bytes(tile.bits), ahead);
+        UNROLLED for (int half = 0; half <= tile.bits / 8; half++) {
+            narrow_sums narrow[MOST_CELLS] = {0};
+            /* Hidden, or the compiler would keep the first half's loads for the second. */
+            size_t at = opaque(first * STEP);
+            const char *own = (const char *)opaque((uintptr_t)words);
+            add_narrow_step(tile, narrow, own, half, rows, at);
+            if (__builtin_expect(is_pair, true))
+                add_narrow_step(tile, narrow, own + step_bytes(tile.bits), half, rows, at + STEP);
+            UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
+                add_widened(sums[i], narrow[i], half ? 16 : 1);
+        }
+        words += 2 * step_bytes(tile.bits);
+    } while ((first += 2) < end);
+}
+#endif
+
+INLINE const nn_block_terms *terms_of(const nn_compressed_layout *layout, const char *row) {
+    return (const nn_block_terms *)(row + layout->steps * STEP);
+}
+
+INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_job *job, size_t row,
+                          int first) {
+    const nn_compressed_layout layout = *job->layout;
+    const char *cursor = first_block(tile.bits, job), *rows[TALL_ROWS];
+    size_t ahead = job->row_count > 1 ? layout.panel_bytes : READ_AHEAD;
+    floats totals[MOST_CELLS];
+    UNROLLED for (int r = 0; r < tile.rows; r++) {
+        rows[r] = (const char *)job->rows + (row + r) * job->row_stride;
+        floats lacking = splat(terms_of(&layout, rows[r])[layout.blocks].scale);
+        UNROLLED for (int v = 0; v < tile.vectors; v++) totals[r * tile.vectors + v] =
+            lacking * load_sized(job->panel, 4, first + v);
+    }
+    for (size_t index = 0; index < layout.blocks; index++) {
+        block_view block = take_block(tile.bits, &layout, &cursor, index * layout.block_steps);
+        ints sums[MOST_CELLS];
+        UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
+            has_zeros ? (ints){0}
+                      : (ints)broadcast(&terms_of(&layout, rows[i / tile.vectors])[index].start);
+        add_steps(tile, sums, block.words + first * VECTOR_BYTES, rows, block.first_step,
+                  block.end_step, ahead);
+        UNROLLED for (int v = 0; v < tile.vectors; v++) {
+            floats scales = load_sized(block.scales, layout.scale_size, first + v), gaps = {0};
+            if (has_zeros)
+                gaps = (float)weight_shift(tile.bits) -
+                       load_sized(block.zeros, layout.zero_size, first + v);
+            UNROLLED for (int r = 0; r < tile.rows; r++) {
+                const nn_block_terms *terms = &terms_of(&layout, rows[r])[index];
+                floats sum = __builtin_convertvector(sums[r * tile.vectors + v], floats);
+                if (has_zeros) sum = multiply_add(gaps, broadcast(&terms->sum), sum);
+                floats *total = &totals[r * tile.vectors + v];
+                *total = multiply_add(sum * scales, broadcast(&terms->scale), *total);
+            }
+        }
+        /* In memory, they leave the registers to the sums. */
+        if (tile.rows > 2) __asm__("" : "+m"(totals));
+    }
+    for (int r = 0; r < tile.rows; r++)
+        store_sums(job, row + r, totals + r * tile.vectors, first, tile.vectors);
+}
+
+typedef void tile_function(const nn_compressed_job *job, size_t row, int first_vector);
+
+INLINE void multiply_bytes(const nn_compressed_job *job, tile_function *tall, tile_function *pair,
+                           tile_function *single) {
+    size_t row = 0;
+    for (; row + TALL_ROWS <= job->row_count; row += TALL_ROWS)
+        for (int first = 0; first < VECTORS && (size_t)first * LANES < job->columns;
+             first += TALL_VECTORS)
+            tall(job, row, first);
+    for (; row + 2 <= job->row_count; row += 2) pair(job, row, 0);
+    if (row < job->row_count) single(job, row, 0);
+}
+
+/* bench/arm_loops.py finds these functions by their names. */
+#define TILE_FUNCTION(name, bits, has_zeros, rows, vectors)                                        \
+    NOT_INLINED void name(const nn_compressed_job *job, size_t row, int first) {                   \
+        if ((bits) < 16)                                                                           \
+            multiply_tile((byte_tile){(bits) < 16 ? (bits) : 8, rows, vectors}, has_zeros, job,    \
+                          row, (vectors) < VECTORS ? first : 0);                                   \
+    }
+#define TILE_FUNCTIONS(suffix, bits, has_zeros)                                                    \
+    TILE_FUNCTION(tall_##suffix, bits, has_zeros, TALL_ROWS, TALL_VECTORS)                         \
+    TILE_FUNCTION(pair_##suffix, bits, has_zeros, 2, VECTORS)                                      \
+    TILE_FUNCTION(single_##suffix, bits, has_zeros, 1, VECTORS)
+
+#define FORMAT_FUNCTIONS(code, name, bits)                                                         \
+    TILE_FUNCTIONS(bits, bits, false)                                                              \
+    TILE_FUNCTIONS(bits##_with_zeros, bits, true)                                                  \
+    static void multiply_bytes_##bits(const nn_compressed_job *job) {                              \
+        if (job->layout->zero_size)                                                                \
+            multiply_bytes(job, tall_##bits##_with_zeros, pair_##bits##_with_zeros,                \
+                           single_##bits##_with_zeros);                                            \
+        else                                                                                       \
+            multiply_bytes(job, tall_##bits, pair_##bits, single_##bits);                          \
+    }                                                                                              \
+    static void quantize_row_##bits(const nn_compressed_layout *layout, nn_rounding rounding,      \
+                                    const float *row, void *bytes) {                               \
+        if ((bits) < 16) quantize_row(bits, weight_shift(bits), layout, rounding, row, bytes);     \
+    }                                                                                              \
+    static void copy_row_##bits(const nn_compressed_layout *layout, nn_byte_format format,         \
+                                float scale, const uint8_t *row, void *bytes) {                    \
+        if ((bits) < 16) copy_row(bits, weight_shift(bits), layout, format, scale, row, bytes);    \
+    }                                                                                              \
+    static void multiply_row_##bits(const nn_compressed_job *job) {                                \
+        multiply_row(bits, job);                                                                   \
+    }                                                                                              \
+    static void expand_##bits(const nn_compressed_job *job, float *panel) {                        \
+        expand(bits, job, panel);                                                                  \
+    }
+NN_WEIGHT_FORMATS(FORMAT_FUNCTIONS)
+
+#define FORMAT_ENTRY(code, name, bits)                                                             \
+    [code] = {bits,                                                                                \
+              "f32_by_" name "_row_" ISA,                                                          \
+              "f32_by_" name "_gemm_" ISA,                                                         \
+              "q8_by_" name "_gemm_" ISA,                                                          \
+              multiply_row_##bits,                                                                 \
+              expand_##bits,                                                                       \
+              multiply_bytes_##bits,                                                               \
+              quantize_row_##bits,                                                                 \
+              copy_row_##bits},
+
+/* The initializer of the instruction set's nn_compressed_kernels. */
+#define COMPRESSED_KERNELS {WIDTH, {NN_WEIGHT_FORMATS(FORMAT_ENTRY)}, round_row}
