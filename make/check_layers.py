@@ -21,7 +21,7 @@ COMPILER = (
 RUNTIME = ("runtime/",)
 PROTOCOL = (*RUNTIME, "server/protocol/")
 FILE = ("bindings/c/", "bindings/file/", *BUILDER)
-FRONT_END = ("bindings/file/reading.h", *BUILDER)
+FRONT_END = ("bindings/file/reading.h", "bindings/file/carry.h", *BUILDER)
 
 # What the files under each folder may include besides that folder. The longest match applies.
 MAY_INCLUDE = {

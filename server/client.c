@@ -10,8 +10,8 @@ struct handle {
     nnd_object *object;
 };
 
-const char *const object_kind_words[OBJECT_KINDS] = {"memory",      "constants", "model",
-                                                     "compilation", "execution", "burst"};
+const char *const object_kind_words[OBJECT_KINDS] = {
+    "memory", "constants", "model", "compilation", "execution", "burst", "state"};
 
 /* HOLDING_KINDS for objects that are limited only by the bytes that they take. */
 static holding holding_of(object_kind kind) {

@@ -15,6 +15,7 @@ typedef enum object_kind {
     OBJECT_COMPILATION,
     OBJECT_EXECUTION,
     OBJECT_BURST,
+    OBJECT_STATE,
     OBJECT_KINDS,
 } object_kind;
 

@@ -1,6 +1,7 @@
 #include "server/compilation.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "server/model.h"
 #include "server/protocol/report.h"
@@ -23,6 +24,22 @@ static int read_options(const json_object *params, nn_compile_options *options, 
     return nn_json_get_index(params, "threads", &options->threads, error);
 }
 
+/* The caller frees the list, also after a failure. */
+static int read_carried(const json_object *params, nn_names *names, nn_error *error) {
+    json_object *list = NULL;
+    NN_TRY(nn_json_get(params, "carried", json_type_array, &list, error));
+    size_t count = list ? json_object_array_length(list) : 0;
+    names->items = (const char **)calloc(count + 1, sizeof *names->items);
+    if (!names->items) return nn_out_of_memory(error);
+    for (; names->count < count; names->count++) {
+        json_object *name = json_object_array_get_idx(list, names->count);
+        if (!json_object_is_type(name, json_type_string))
+            return nn_fail(error, ANEURALNETWORKS_BAD_DATA, "\"carried\" must be a list of names");
+        names->items[names->count] = json_object_get_string(name);
+    }
+    return 0;
+}
+
 static int compile(nnd_request *request, nn_error *error) {
     nnd_client *client = request->client;
     const nnd_model *model = request->subject;
@@ -36,9 +53,11 @@ static int compile(nnd_request *request, nn_error *error) {
         self->constants = object_retain(model->constants);
     /* A plan keeps about as much of the graph as the model has, which may now be released. */
     int code = object_charge(&self->object, graph->operand_count * sizeof(nn_operand), error);
+    if (!code) code = read_carried(request->params, &options.carried, error);
     if (!code)
         code = nn_compile(client->service->engine, graph, &options, &request->job.control,
                           &self->compiled, error);
+    free((void *)options.carried.items);
     if (!code) code = request_return_object(request, self, error);
     if (!code) nn_json_put_text(request->result, "priority", nn_priority_words[self->priority]);
     if (!code)

@@ -7,6 +7,7 @@
 #include "server/greeting.h"
 #include "server/memory.h"
 #include "server/model.h"
+#include "server/state.h"
 #include "server/status.h"
 
 static int request_cancel(nnd_request *self, nn_error *error) {
@@ -37,6 +38,8 @@ static request_handler *const handlers[NN_METHOD_COUNT] = {
     [NN_COMPILATION_EXECUTE] = compilation_execute,
     [NN_EXECUTION_CREATE] = execution_create,
     [NN_EXECUTION_COMPUTE] = execution_compute,
+    [NN_STATE_CREATE] = state_create,
+    [NN_STATE_CLONE] = state_clone,
     [NN_BURST_CREATE] = burst_create,
     [NN_BURST_CANCEL] = burst_cancel,
     [NN_REQUEST_CANCEL] = request_cancel,

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "server/protocol/report.h"
+#include "server/state.h"
 
 static uint32_t binding_count(const nnd_execution *self) {
     return self->input_count + self->output_count;
@@ -184,7 +185,11 @@ static int compute(nnd_request *request, nn_error *error) {
     if (profiled && !nn_json_put(request->result, "profile", nn_report_profile(&run.request)))
         return nn_out_of_memory(error);
 
+    nnd_state *state;
+    NN_TRY(state_find(request, &state, &run.request.versions, error));
+    run.request.state = state ? state->held : NULL;
     int code = execution_perform(self, &run, error);
+    object_release(state);
     if (!code) code = enlarge_reply(self, run.request.outputs, request, error);
     if (!code || code == ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE)
         report_outputs(self, run.request.outputs, !code, request);

@@ -26,7 +26,7 @@ int execution_bind(nnd_execution *execution, nn_error *error);
 
 /* One run. The caller fills the first group, and frees `arguments` whatever the outcome. */
 typedef struct execution_run {
-    nn_request request; /* Only its control, loop timeout and profile. */
+    nn_request request; /* Only its control, loop timeout, profile and state. */
     const nnd_payload *inputs;
     nnd_payload *outputs;
     uint64_t arrival_ns;

@@ -30,12 +30,16 @@ typedef struct nn_backend_compilation {
 typedef struct nn_backend_burst {
     nn_backend_compilation *compilation;
 } nn_backend_burst;
+typedef struct nn_backend_state {
+    const nn_backend *backend;
+} nn_backend_state;
 
 typedef struct nn_backend_request {
     nn_request request; /* `control` is always set and carries the deadline. */
     /* For each input, then each output: the region that its data lies in, or NULL. */
     nn_region *const *regions;
     nn_backend_burst *burst; /* May be NULL. */
+    nn_backend_state *state; /* May be NULL. It is this back end's own. */
     char **profile_json;     /* If set, receives the steps' times, for the caller to free. */
     uint64_t compute_ns;     /* Set by the back end: the time spent in the runtime. */
 } nn_backend_request;
@@ -52,6 +56,14 @@ struct nn_backend {
     int (*create_burst)(nn_backend_compilation *compilation, nn_backend_burst **burst,
                         nn_error *error);
     void (*release_burst)(nn_backend_burst *burst);
+    /* An empty state, in the engine that has the compilation. */
+    int (*create_state)(nn_backend_compilation *compilation, const nn_control *control,
+                        nn_backend_state **state, nn_error *error);
+    int (*clone_state)(nn_backend_state *state, nn_versions versions, nn_backend_state **clone,
+                       nn_error *error);
+    /* Fails, without blocking, if its engine has gone. */
+    int (*check_state)(nn_backend_state *state, nn_error *error);
+    void (*release_state)(nn_backend_state *state);
     /* Both give JSON text for the caller to free. */
     int (*describe)(nn_backend_compilation *compilation, char **json, nn_error *error);
     int (*status)(char **json, nn_error *error);

@@ -11,10 +11,16 @@
 /* A cache line, and the widest vector. Kernels never touch a byte past a tensor's end. */
 enum { PREFERRED_ALIGNMENT = 64, PREFERRED_PADDING = 1 };
 
+static void free_names(nn_names names) {
+    for (uint32_t i = 0; i < names.count; i++) free((void *)names.items[i]);
+    free((void *)names.items);
+}
+
 static void destroy(nn_keeper *keeper) {
     ANeuralNetworksCompilation *compilation = (ANeuralNetworksCompilation *)keeper;
     if (compilation->compiled) compilation->compiled->backend->release(compilation->compiled);
     if (compilation->model) nn_model_release(compilation->model);
+    free_names(compilation->options.carried);
     free(compilation);
 }
 
@@ -173,6 +179,36 @@ int nnapid_compilation_set_precision(ANeuralNetworksCompilation *compilation, in
 int nnapid_compilation_set_threads(ANeuralNetworksCompilation *compilation, uint32_t threads) {
     NN_TRY(check_changeable(compilation));
     compilation->options.threads = threads;
+    return 0;
+}
+
+static void drop_last_ports(ANeuralNetworksCompilation *compilation, uint32_t count) {
+    uint32_t from = compilation->input_count, to = compilation->input_count -= count;
+    size_t outputs = compilation->output_count -= count;
+    memmove(compilation->ports + to, compilation->ports + from, outputs * sizeof(nn_tensor));
+    memmove(compilation->usual_shapes + to, compilation->usual_shapes + from,
+            outputs * sizeof(nn_shape));
+}
+
+int nnapid_compilation_carry(ANeuralNetworksCompilation *compilation, uint32_t count,
+                             const char *const *names) {
+    NN_TRY(check_changeable(compilation));
+    if (compilation->options.carried.items)
+        return NN_REFUSE(BAD_STATE, "what is carried has already been set");
+    if (count > compilation->input_count || count > compilation->output_count)
+        return NN_REFUSE(BAD_DATA, "a model with %u inputs and %u outputs cannot carry %u of each",
+                         compilation->input_count, compilation->output_count, count);
+    if (count) NN_NOT_NULL(names);
+    for (uint32_t i = 0; i < count; i++) NN_NOT_NULL(names[i]);
+    nn_names copy = {(const char **)calloc((size_t)count + 1, sizeof *names)};
+    while (copy.items && copy.count < count && (copy.items[copy.count] = strdup(names[copy.count])))
+        copy.count++;
+    if (!copy.items || copy.count < count) {
+        free_names(copy);
+        return nn_out_of_memory(nn_last_error());
+    }
+    compilation->options.carried = copy;
+    drop_last_ports(compilation, count);
     return 0;
 }
 

@@ -84,7 +84,9 @@ static int submit(ANeuralNetworksExecution *execution, nn_backend_burst *burst) 
         .burst = burst,
         .profile_json = execution->profiled ? &execution->profile : NULL,
     };
-    int result = compilation->compiled->backend->execute(compilation->compiled, &request, error);
+    nn_backend_compilation *compiled = compilation->compiled;
+    int result = execution->state ? nn_execute_on_state(execution->state, compiled, &request, error)
+                                  : compiled->backend->execute(compiled, &request, error);
     execution->compute_ns = request.compute_ns;
     return result;
 }

@@ -10,6 +10,11 @@ typedef struct embedded_compilation {
     nn_compilation *compilation;
 } embedded_compilation;
 
+typedef struct embedded_state {
+    nn_backend_state base;
+    nn_state *held;
+} embedded_state;
+
 /* Made on first use, and kept until the process ends. */
 static _Atomic(nn_engine *) shared_engine;
 
@@ -73,6 +78,7 @@ static int execute(nn_backend_compilation *compilation, nn_backend_request *requ
         profile = nn_report_profile(&request->request);
         if (!profile) return nn_out_of_memory(error);
     }
+    if (request->state) request->request.state = ((embedded_state *)request->state)->held;
     uint64_t start_ns = nn_now_ns();
     int result = nn_execute(unwrap(compilation), &request->request, error);
     request->compute_ns = nn_now_ns() - start_ns;
@@ -101,6 +107,44 @@ static void release_burst(nn_backend_burst *burst) {
     free(burst);
 }
 
+static int wrap_state(nn_state *held, nn_backend_state **state, nn_error *error) {
+    embedded_state *made = malloc(sizeof *made);
+    if (!made) {
+        nn_state_destroy(held);
+        return nn_out_of_memory(error);
+    }
+    *made = (embedded_state){{&nn_embedded_backend}, held};
+    *state = &made->base;
+    return 0;
+}
+
+static int create_state(nn_backend_compilation *compilation, const nn_control *control,
+                        nn_backend_state **state, nn_error *error) {
+    (void)compilation;
+    (void)control;
+    nn_state *held;
+    NN_TRY(nn_state_create(NULL, &held, error));
+    return wrap_state(held, state, error);
+}
+
+static int clone_state(nn_backend_state *state, nn_versions versions, nn_backend_state **clone,
+                       nn_error *error) {
+    nn_state *held;
+    NN_TRY(nn_state_clone(((embedded_state *)state)->held, versions, NULL, &held, error));
+    return wrap_state(held, clone, error);
+}
+
+static int check_state(nn_backend_state *state, nn_error *error) {
+    (void)state;
+    (void)error;
+    return 0;
+}
+
+static void release_state(nn_backend_state *state) {
+    nn_state_destroy(((embedded_state *)state)->held);
+    free(state);
+}
+
 static int describe(nn_backend_compilation *compilation, char **json, nn_error *error) {
     return nn_report_text(nn_report_compilation(unwrap(compilation)), json, error);
 }
@@ -122,6 +166,10 @@ const nn_backend nn_embedded_backend = {
     .cancel = cancel,
     .create_burst = create_burst,
     .release_burst = release_burst,
+    .create_state = create_state,
+    .clone_state = clone_state,
+    .check_state = check_state,
+    .release_state = release_state,
     .describe = describe,
     .status = status,
 };

@@ -13,6 +13,7 @@ static void destroy(nn_keeper *keeper) {
         free(execution->arguments[port].grown);
     }
     nn_keeper_release(&execution->compilation->keeper);
+    nnapid_state_free(execution->state);
     free(execution->profile);
     free(execution);
 }
@@ -92,6 +93,15 @@ int ANeuralNetworksExecution_setLoopTimeout(ANeuralNetworksExecution *execution,
 int nnapid_execution_set_profiling(ANeuralNetworksExecution *execution, bool enabled) {
     NN_TRY(nn_execution_check_changeable(execution));
     execution->profiled = enabled;
+    return 0;
+}
+
+int nnapid_execution_set_state(ANeuralNetworksExecution *execution, nnapid_state *state) {
+    NN_TRY(nn_execution_check_changeable(execution));
+    NN_NOT_NULL(state);
+    nn_keeper_retain(&state->keeper);
+    nnapid_state_free(execution->state);
+    execution->state = state;
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/c/memory.h"
+#include "bindings/c/state.h"
 
 /* What the caller gave for one input or output. */
 typedef struct nn_binding {
@@ -18,6 +19,7 @@ struct ANeuralNetworksExecution {
     nn_argument *arguments;
     nn_region **regions;
     nn_binding *bindings;
+    nnapid_state *state; /* May be NULL. */
     uint32_t set_count;
     bool padded, reusable, timed, profiled;
     uint64_t timeout_ns, loop_timeout_ns;

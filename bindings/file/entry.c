@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bindings/c/last_error.h"
+#include "bindings/file/carry.h"
 
 /* One run of a format's reader. */
 typedef struct pass {
@@ -52,6 +53,7 @@ static void build(void *context) {
     nb_graph *graph = reading->graph = nb_new_graph(&reading->session);
     self->format->read(reading);
     if (reading->gaps) nb_refuse(graph->session, "the model cannot run");
+    file_carry_ports(reading);
     graph->inputs = values_of(graph, reading->inputs, reading->states);
     self->model = nb_finish(graph, values_of(graph, reading->outputs, reading->next_states));
     if (reading->batching.count > 1 || reading->batching.samples > 1) apply_batch(self);
@@ -97,6 +99,7 @@ static void keep_description(void *context) {
     entry->inputs = describe_all(storage, reading->inputs);
     entry->outputs = describe_all(storage, reading->outputs);
     entry->states = describe_all(storage, reading->states);
+    entry->carried_count = reading->carried_count;
     entry->signature = keep_text(storage, reading->signature);
     entry->signature_count = reading->signature_count;
     entry->signatures = nb_allocate(storage, entry->signature_count, sizeof *entry->signatures);

@@ -18,12 +18,13 @@ typedef struct file_entry {
     nb_session storage; /* Holds the descriptions. */
     const nn_model *model;
     file_tensors inputs, outputs, states;
+    uint32_t carried_count; /* The last of the states. */
     const char **signatures;
     uint32_t signature_count;
     const char *signature; /* Its own name; may be NULL. */
 } file_entry;
 
-/* `request` has the bytes, the path, the signature and the sizes. It fails with the thread's last
- * error. Either way, the caller ends the entry. */
+/* `request` has the bytes, the path, the signature, the carry and the sizes. It fails with the
+ * thread's last error. Either way, the caller ends the entry. */
 int file_read_entry(const file_format *format, const file_reading *request, file_entry *entry);
 void file_end_entry(file_entry *entry);

@@ -30,13 +30,23 @@ typedef struct file_ports {
     uint32_t count;
 } file_ports;
 
+/* Which outputs the caller wants fed to which inputs. */
+typedef struct file_carry {
+    const nnapid_tflite_feed *feeds; /* NULL for those that are named as a cache's are. */
+    uint32_t count;
+    /* May be NULL. Readings mark each feed's output, then its input; with no feeds, the first two.
+     */
+    bool *is_found;
+} file_carry;
+
 typedef struct file_reading {
     nb_session session;
     const unsigned char *data; /* A private copy of the file, which `keeper` keeps. */
     size_t size;
     nn_keeper *keeper;
-    const char *path;      /* NULL if the model came as bytes. */
-    const char *signature; /* The entry to read; NULL for the first, which the reader may name. */
+    const char *path;        /* NULL if the model came as bytes. */
+    const char *signature;   /* The entry to read; NULL for the first, which the reader may name. */
+    const file_carry *carry; /* May be NULL. */
     nb_graph *graph;
 
     /* The rest is filled through the calls below. */
@@ -45,6 +55,7 @@ typedef struct file_reading {
     nb_batching batching;
     bool *takes_batch;
     file_ports inputs, outputs, states, next_states;
+    uint32_t carried_count; /* The last of the states. */
     const char **signatures;
     uint32_t signature_count;
     struct file_gap *gaps;

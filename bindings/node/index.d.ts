@@ -70,6 +70,11 @@ export interface LoadOptions {
   batchSize?: number;
   /** Instead, the inputs' whole shapes, in the model's order. `null` keeps the file's. */
   shapes?: readonly (readonly number[] | null)[];
+  /**
+   * Outputs that feed inputs in the next run, through a state that stays in the engine. Both leave
+   * `outputs` and `inputs`. `true` pairs a language model's cache ports by their names.
+   */
+  carry?: boolean | Readonly<Record<string, string>>;
   /** The most threads that one run may use. */
   threads?: number;
   precision?: Precision;
@@ -123,12 +128,14 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Past it the run fails with MISSED_DEADLINE_TRANSIENT. Time spent waiting counts. */
   timeout?: number;
-  /** Carries a recurrent model's memory from run to run. Without it, each run starts afresh. */
+  /** Holds recurrent layers' memory and carried tensors. Without it, each run starts afresh. */
   state?: State;
 }
 
-export interface State {
+export interface State extends Releasable {
   reset(): void;
+  /** A state that goes its own way from here. Runs on either wait for the copying. */
+  clone(): State;
 }
 
 export interface LoadedModel extends Releasable {

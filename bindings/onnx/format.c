@@ -3,6 +3,7 @@
 #include <pb_decode.h>
 #include <stdio.h>
 
+#include "bindings/onnx/caches.h"
 #include "bindings/onnx/import.h"
 
 /* The format has no mark. But writers put fields in order, and the first is a small version. */
@@ -55,6 +56,7 @@ static nb_values declare_inputs(onnx_import *import, onnx_bytes graph) {
         inputs[i] = (file_input){{name}, port.tensor};
     }
     nb_values values = file_declare_inputs(reading, inputs, declared.count);
+    onnx_find_private_caches(reading, graph, values);
     for (uint32_t i = 0; i < declared.count; i++)
         if (is_lacking[i]) values.items[i] = import->lacking;
     return values;

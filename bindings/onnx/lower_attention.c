@@ -1,5 +1,6 @@
 /* The attention and rotary embedding of language models. */
 #include "bindings/onnx/attention.h"
+#include "bindings/onnx/caches.h"
 #include "bindings/onnx/lowerings.h"
 #include "runtime/builder/normalization.h"
 
@@ -136,18 +137,6 @@ static void read_grouped_inputs(onnx_operator *op, onnx_attending *job) {
     job->key = nb_rms_normalization(graph, job->key, NB_INTS(graph, 3), of_key);
 }
 
-/* Writes the new positions into a cache, which grows to `total` unless it has that room already. */
-static nb_value *updated_cache(nb_graph *graph, nb_value *past, nb_value *news, nb_value *places,
-                               nb_value *total) {
-    if (!past) return news;
-    nb_value *missing =
-        onnx_at_least(graph, onnx_subtract(graph, total, nb_size_of(graph, past, 2)), 0);
-    nb_value *cache = onnx_extend(graph, past, 2, missing, 0);
-    return NB_EXTENSION(graph, SCATTER_ELEMENTS, cache, cache, nb_int(graph, 2),
-                        nb_broadcast(graph, places, nb_shape_of(graph, news)), news,
-                        nb_int(graph, NNAPID_SCATTER_REPLACE));
-}
-
 static void refuse_grouped_variants(onnx_operator *op) {
     ONNX_CHOICE(op, "k_quant_type", "NONE");
     ONNX_CHOICE(op, "v_quant_type", "NONE");
@@ -173,8 +162,7 @@ static nb_value *lower_grouped_attention(onnx_operator *op) {
         job.sink = nb_number(graph, job.query, 0);
 
     /* A first prompt that is padded at its end has fewer tokens than positions, and starts at 0. */
-    nb_value *count = nb_size_of(graph, job.query, 2),
-             *total = onnx_list(op, 6, "total_sequence_length");
+    nb_value *count = nb_size_of(graph, job.query, 2);
     nb_value *lengths = onnx_plus(graph, onnx_for_each_batch(graph, onnx_input(op, 5)), 1);
     job.offset = onnx_at_least(graph, onnx_subtract(graph, lengths, count), 0);
     nb_value *places = onnx_add(graph, onnx_positions(graph, count, 2, 4), job.offset);
@@ -187,8 +175,8 @@ static nb_value *lower_grouped_attention(onnx_operator *op) {
         job.query = rotate(op, job.query, cosines, sines, positions, are_neighbours);
         job.key = rotate(op, job.key, cosines, sines, positions, are_neighbours);
     }
-    job.key = updated_cache(graph, onnx_optional_input(op, 3), job.key, places, total);
-    job.value = updated_cache(graph, onnx_optional_input(op, 4), job.value, places, total);
+    job.key = onnx_updated_cache(op, 3, job.key, job.offset);
+    job.value = onnx_updated_cache(op, 4, job.value, job.offset);
     onnx_set_output(op, 1, job.key);
     onnx_set_output(op, 2, job.value);
     job.allowed = NB_COMPARE(graph, LESS, onnx_key_positions(graph, job.key), lengths);

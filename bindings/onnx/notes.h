@@ -15,6 +15,9 @@ typedef struct onnx_note {
     /* A sequence is not in the graph: it is a list of tensors that are. */
     bool is_sequence;
     nb_values elements;
+    /* As caches.h has it; and for each batch's last position, the room that such caches get. */
+    bool is_private_cache;
+    nb_value *capacity;
 } onnx_note;
 
 static inline onnx_note onnx_note_of(const nb_value *value) {

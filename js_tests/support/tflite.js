@@ -6,13 +6,16 @@ const { Builder } = require('flatbuffers');
 const TYPES = { float32: 0, float16: 1, int32: 2, uint8: 3, int64: 4, bool: 6, int8: 9 };
 const OPERATORS = {
   ADD: 0,
+  CONCATENATION: 2,
   FULLY_CONNECTED: 9,
   MUL: 18,
   RNN: 24,
   SOFTMAX: 25,
+  GATHER: 36,
   SUB: 41,
   FILL: 94,
   WHERE: 109,
+  DYNAMIC_UPDATE_SLICE: 151,
 };
 const OPTIONS = { SOFTMAX: 9, RNN: 7 };
 
@@ -82,7 +85,7 @@ function writeTflite(...graphs) {
       4: ['Int32', index],
     });
   });
-  const codes = Object.values(OPERATORS).map((code) => table({ 0: ['Int8', code] }));
+  const codes = Object.values(OPERATORS).map((code) => table({ 0: ['Int8', Math.min(code, 127)], 3: ['Int32', code] }));
   const model = table({
     0: ['Int32', 3],
     1: child(tables(codes)),
@@ -122,4 +125,28 @@ const accumulator = () =>
     outputs: [5],
   });
 
-module.exports = { accumulator, sumAndDifference, writeTflite };
+/**
+ * `write` puts a value into a cache, and then reads the place `pick`. `fill` writes two values, `peek`
+ * only reads the cache, and `replace` only writes it.
+ */
+function notebook(capacity = 4) {
+  const shapes = { cache: capacity, next: capacity, value: 1, values: 2, picked: 1, at: 1, pick: 1 };
+  const [cache, next, value, values, picked, at, pick] = Object.keys(shapes).map((_, i) => i);
+  const tensors = Object.entries(shapes).map(([name, size], index) => ({
+    name: `tensor_${name}`,
+    alias: index <= next ? 'kv_cache' : name,
+    shape: [size],
+    type: index < at ? 'float32' : 'int32',
+  }));
+  const update = (news) => ['DYNAMIC_UPDATE_SLICE', [cache, news, at], [next]];
+  const gather = (from) => ['GATHER', [from, pick], [picked]];
+  const signature = (name, operators, inputs, outputs) => ({ name, tensors, operators, inputs, outputs });
+  return writeTflite(
+    signature('write', [update(value), gather(next)], [value, cache, at, pick], [next, picked]),
+    signature('fill', [update(values)], [cache, values, at], [next]),
+    signature('peek', [gather(cache)], [cache, pick], [picked]),
+    signature('replace', [['CONCATENATION', [values, values], [next]]], [values], [next]),
+  );
+}
+
+module.exports = { notebook, accumulator, sumAndDifference, writeTflite };

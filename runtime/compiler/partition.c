@@ -7,6 +7,7 @@ enum { NO_SLOT = UINT32_MAX };
 typedef struct operand_facts {
     uint32_t stage;           /* Of its writer. */
     uint32_t earliest_reader; /* That reader's stage. */
+    uint32_t latest_reader;
     uint32_t latest_port, port_stage;
     bool is_constant; /* It follows from constants alone. */
     bool is_foldable; /* It follows from constants and its own stage's shapes. */
@@ -121,6 +122,7 @@ static void add_input_ports(const cutter *cut, nn_stage *stage, uint32_t number,
         operand_facts *input = &cut->operands[operand];
         if (input->is_written ? input->stage == number : input->is_constant) continue;
         input->leaves_stage = true;
+        input->latest_reader = number;
         uint32_t slot = slot_of(cut, operand);
         if (stage->is_dynamic) continue;
         if (input->port_stage != number + 1) {
@@ -188,6 +190,9 @@ static int build_stages(const cutter *cut, nn_scratch_pool *memory, nn_error *er
     for (uint32_t i = 0; i < cut->stage_count; i++) {
         for (uint32_t j = 0; j < stages[i].operation_count; j++)
             add_output_ports(cut, &stages[i], stages[i].operations[j].operation);
+        for (nn_port *port = stages[i].inputs; port < stages[i].inputs + stages[i].input_count;
+             port++)
+            port->is_read_later = cut->operands[port->operand].latest_reader > i;
         if (stages[i].operation_count) stages[partition->stage_count++] = stages[i];
     }
     return 0;

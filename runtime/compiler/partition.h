@@ -11,8 +11,9 @@
  * slots are the model's inputs, and the next its outputs. */
 typedef struct nn_port {
     uint32_t operand, slot;
-    bool steers;   /* Its value is part of what the stage is planned for. */
-    bool required; /* Some operation cannot do without it. */
+    bool steers;        /* Its value is part of what the stage is planned for. */
+    bool required;      /* Some operation cannot do without it. */
+    bool is_read_later; /* By another stage. */
 } nn_port;
 
 typedef struct nn_stage_operation {

@@ -130,6 +130,7 @@ static int build_plan(builder *build, const nn_model *model, const nn_stage *sta
     if (graph->target.kernels) nn_optimize(graph);
     for (nn_node *node = graph->first; node; node = node->next) nn_lower_node(graph, node);
     plan->arena = nn_assign_storage(graph);
+    plan->updates = nn_find_updates(graph, stage->input_count, stage->output_count);
     add_steps(build);
     return 0;
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/compiler/partition.h"
 #include "runtime/compiler/storage.h"
+#include "runtime/compiler/updates.h"
 #include "runtime/weights/store.h"
 
 typedef struct nn_planned_step {
@@ -23,7 +24,8 @@ typedef struct nn_plan {
     nn_scratch_pool memory;
     nn_planned_step *steps;
     uint32_t step_count, most_operands;
-    nn_tensor *outputs; /* One for each output port. */
+    nn_tensor *outputs;     /* One for each output port. */
+    const int32_t *updates; /* Likewise: see updates.h. */
     nn_arena_size arena;
     size_t scratch_bytes, thread_scratch_bytes;
     nn_weight_account *account;

@@ -17,7 +17,8 @@ typedef struct nn_step_run {
     void *scratch;                        /* Aligned; holds leftovers. */
     const nn_control *control;
     nn_error *error;
-    nn_scratch_pool *pool; /* For reference code. */
+    nn_scratch_pool *pool;      /* For reference code. */
+    struct nn_journal *journal; /* Set if output 0 is a state's own memory. */
     /* Runs task(run, 0 .. count - 1, ...) on the execution's threads and waits for all. It skips
      * the rest once the execution is stopped, so a task should take well under a millisecond. */
     void (*run_tasks)(const struct nn_step_run *run, size_t count,
@@ -44,6 +45,8 @@ typedef struct nn_step {
     /* A bit for each input whose memory output 0 may take, if it has the same size and no later
      * reader. */
     uint32_t overwritable_inputs;
+    /* Output 0 may be input 0 itself, of which the step then journals whatever it changes. */
+    bool journals;
     /* Set if the step only copies its first `copied_inputs` inputs, back to back, into output 0.
      * The plan tries to have them there already, and drops the step if they all are. */
     uint32_t copied_inputs;

@@ -11,6 +11,8 @@ typedef struct nn_buffer {
     /* Otherwise its own, which it keeps for the next execution. */
     void *own;
     size_t own_length;
+    /* Of a state's next value: the present one, which a plan may instead change where it lies. */
+    const struct nn_buffer *predecessor;
 } nn_buffer;
 
 /* Gives the buffer this type and shape, with room for the data. */

@@ -21,7 +21,8 @@ int nn_compile(nn_engine *engine, const nn_model *model, const nn_compile_option
                    .low_power = options->low_power},
         .account = &made->account,
         .allowance = options->allowance};
-    if (nn_program_set_build(&made->programs, model, control, error)) {
+    if (nn_program_set_build(&made->programs, model, control, error) ||
+        nn_keep_carried(made->programs.main, options->carried, &made->carried, error)) {
         nn_compilation_release(made);
         return error->code;
     }
@@ -43,12 +44,12 @@ void nn_compilation_release(nn_compilation *compilation) {
 }
 
 const nn_tensor *nn_compilation_inputs(const nn_compilation *compilation, uint32_t *count) {
-    *count = compilation->programs.main->input_count;
+    *count = compilation->programs.main->input_count - compilation->carried.count;
     return compilation->programs.main->inputs;
 }
 
 const nn_tensor *nn_compilation_outputs(const nn_compilation *compilation, uint32_t *count) {
-    *count = compilation->programs.main->output_count;
+    *count = compilation->programs.main->output_count - compilation->carried.count;
     return compilation->programs.main->outputs;
 }
 

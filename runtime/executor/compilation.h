@@ -2,11 +2,12 @@
 #pragma once
 
 #include "runtime/executor/engine_parts.h"
-#include "runtime/executor/program.h"
+#include "runtime/executor/state.h"
 
 struct nn_compilation {
     atomic_uint references;
     nn_engine *engine;
     nn_weight_account account;
     nn_program_set programs;
+    nn_names carried;
 };

@@ -33,12 +33,20 @@ typedef enum nn_device {
     NN_DEVICE_REFERENCE, /* nnapi-reference: no graph pass, no vector kernel. */
 } nn_device;
 
+typedef struct nn_names {
+    const char **items;
+    uint32_t count;
+} nn_names;
+
 typedef struct nn_compile_options {
     nn_device device;
     bool low_power; /* PREFER_LOW_POWER: spend no extra memory on speed. */
     nnapid_precision precision;
     uint32_t threads;        /* At most this many of the engine's; 0 for all. */
     nn_allowance *allowance; /* May be NULL. It must outlive the compilation. */
+    /* The model's last inputs are a state's values of these names, and its last outputs their
+     * successors. Neither are then the compilation's inputs or outputs. */
+    nn_names carried;
 } nn_compile_options;
 
 typedef struct nn_compilation nn_compilation;
@@ -53,6 +61,25 @@ void nn_compilation_release(nn_compilation *compilation);
 /* The declared types of the model's inputs and outputs, valid while the compilation lives. */
 const nn_tensor *nn_compilation_inputs(const nn_compilation *compilation, uint32_t *count);
 const nn_tensor *nn_compilation_outputs(const nn_compilation *compilation, uint32_t *count);
+
+/* Named tensors that pass from run to run, of any compilations with its allowance. It serves one
+ * call at a time, and refuses another. A value starts as zeros. An open size starts as 0, unless
+ * it is the batch: docs/language-models.md has the rule. */
+typedef struct nn_state nn_state;
+
+/* For a caller that may never learn whether a run succeeded. `to` numbers the request, and must
+ * exceed every earlier one; `from` is the `to` of the last run that the caller knows to have
+ * succeeded, or 0. A run since then is undone. With `to` 0, the state is taken as it is. */
+typedef struct nn_versions {
+    uint64_t from, to;
+} nn_versions;
+
+int nn_state_create(nn_allowance *allowance, nn_state **state, nn_error *error);
+/* The clone is at version `from`. `control` may be NULL. */
+int nn_state_clone(nn_state *state, nn_versions versions, nn_control *control, nn_state **clone,
+                   nn_error *error);
+/* Accepts NULL. */
+void nn_state_destroy(nn_state *state);
 
 /* One input or output of an execution. The runtime checks all of it. Any alignment will do. */
 typedef struct nn_argument {
@@ -93,6 +120,8 @@ typedef struct nn_request {
     nn_control *control;      /* May be NULL. */
     nn_step_visitor *profile; /* If set, called on the executing thread after each step. */
     void *profile_context;
+    nn_state *state; /* Unchanged if the run fails. NULL for a new one, which is then dropped. */
+    nn_versions versions;
 } nn_request;
 
 int nn_execute(nn_compilation *compilation, const nn_request *request, nn_error *error);

@@ -44,19 +44,20 @@ static int bind_input(nn_buffer *buffer, const nn_argument *argument, const nn_t
     return is_aligned ? 0 : nn_buffer_assign(buffer, &tensor, run);
 }
 
-static int bind_arguments(const nn_program *program, nn_frame *frame, const nn_run *run) {
+static int bind_arguments(const nn_compilation *compilation, nn_frame *frame, const nn_run *run) {
+    const nn_program *program = compilation->programs.main;
     const nn_request *request = run->request;
-    if (request->input_count != program->input_count ||
-        request->output_count != program->output_count)
-        return BAD_DATA(run->error, "the model has %u inputs and %u outputs, not %u and %u",
-                        program->input_count, program->output_count, request->input_count,
-                        request->output_count);
+    uint32_t inputs = program->input_count - compilation->carried.count;
+    uint32_t outputs = program->output_count - compilation->carried.count;
+    if (request->input_count != inputs || request->output_count != outputs)
+        return BAD_DATA(run->error, "the model has %u inputs and %u outputs, not %u and %u", inputs,
+                        outputs, request->input_count, request->output_count);
     for (uint32_t i = 0; i < request->input_count; i++)
         if (bind_input(&frame->buffers[i], &request->inputs[i], &program->inputs[i], run))
             return nn_add_context(run->error, "input %u", i);
     for (uint32_t i = 0; i < request->output_count; i++) {
         nn_argument *argument = &request->outputs[i];
-        nn_buffer *buffer = &frame->buffers[request->input_count + i];
+        nn_buffer *buffer = &frame->buffers[program->input_count + i];
         nn_shape shape = {0};
         if (!argument->omitted &&
             complete_shape(&shape, argument, &program->outputs[i], run->error))
@@ -67,13 +68,13 @@ static int bind_arguments(const nn_program *program, nn_frame *frame, const nn_r
     return 0;
 }
 
-static int deliver_outputs(nn_frame *frame, const nn_run *run) {
+static int deliver_outputs(const nn_program *program, nn_frame *frame, const nn_run *run) {
     const nn_request *request = run->request;
     nn_error *error = run->error;
     int result = 0;
     for (uint32_t i = 0; i < request->output_count; i++) {
         nn_argument *argument = &request->outputs[i];
-        nn_buffer *buffer = &frame->buffers[request->input_count + i];
+        nn_buffer *buffer = &frame->buffers[program->input_count + i];
         const nn_tensor *output = &buffer->tensor;
         size_t bytes = nn_tensor_bytes(output), length = argument->data ? argument->length : 0;
         nn_shape given = argument->omitted ? NN_UNRANKED : nn_shape_from_nnapi(&argument->shape);
@@ -95,6 +96,27 @@ static int deliver_outputs(nn_frame *frame, const nn_run *run) {
     return result;
 }
 
+static int run_frame(nn_compilation *compilation, nn_state *state, nn_frame *frame,
+                     const nn_run *run) {
+    nn_program *program = compilation->programs.main;
+    NN_TRY(bind_arguments(compilation, frame, run));
+    if (state) NN_TRY(nn_state_bind(state, program, compilation->carried, frame, run));
+    NN_TRY(nn_program_run(program, frame, run));
+    return deliver_outputs(program, frame, run);
+}
+
+static int run_on_state(nn_compilation *compilation, nn_frame *frame, nn_run *run) {
+    nn_state *state = run->request->state, *passing = NULL;
+    if (!state && !compilation->carried.count) return run_frame(compilation, NULL, frame, run);
+    if (!state) NN_TRY(nn_state_create(run->allowance, &passing, run->error));
+    if (!state) state = passing;
+    int result = nn_state_begin(state, run->request->versions, run);
+    if (!result)
+        result = nn_state_end(state, run_frame(compilation, state, frame, run), run->error);
+    nn_state_destroy(passing);
+    return result;
+}
+
 int nn_execute(nn_compilation *compilation, const nn_request *request, nn_error *error) {
     nn_program *program = compilation->programs.main;
     const nn_planner *planner = &compilation->programs.planner;
@@ -109,9 +131,7 @@ int nn_execute(nn_compilation *compilation, const nn_request *request, nn_error 
     NN_TRY(nn_control_check(run.control, error));
     NN_TRY(nn_frame_take(program, &frame, error));
     nn_thread_pool_enter(run.pool);
-    int result = bind_arguments(program, frame, &run);
-    if (!result) result = nn_program_run(program, frame, &run);
-    if (!result) result = deliver_outputs(frame, &run);
+    int result = run_on_state(compilation, frame, &run);
     nn_thread_pool_leave(run.pool);
     nn_frame_return(program, frame);
     return result;

@@ -121,15 +121,32 @@ int nn_plan_cache_prepare(nn_plan_cache *cache, const nn_tensor *inputs, const n
     return add_plan(cache, inputs, control, NULL, error);
 }
 
+static int place_output(const nn_plan *plan, const nn_stage *stage, uint32_t index,
+                        nn_buffer *const *slots, const nn_run *run) {
+    nn_buffer *output = slots[stage->outputs[index].slot];
+    const nn_port *port =
+        plan->updates[index] == NN_NO_UPDATE ? NULL : &stage->inputs[plan->updates[index]];
+    if (port && !port->is_read_later && output->predecessor == slots[port->slot] &&
+        nn_shape_equal(&plan->outputs[index].shape, &output->predecessor->tensor.shape)) {
+        output->tensor = output->predecessor->tensor;
+        return 0;
+    }
+    NN_TRY(nn_buffer_fit(output, &plan->outputs[index], run));
+    output->tensor.channels = NULL; /* They would not outlast the plan. */
+    return 0;
+}
+
 static int run_in(const cached_plan *entry, nn_workspace *workspace, const nn_stage *stage,
                   nn_buffer *const *slots, const nn_run *run) {
     void **bases = workspace->bases + NN_BASE_EXTERNAL;
     for (uint32_t i = 0; i < stage->input_count; i++)
         *bases++ = slots[stage->inputs[i].slot]->tensor.data;
     for (uint32_t i = 0; i < stage->output_count; i++) {
-        nn_buffer *output = slots[stage->outputs[i].slot];
-        NN_TRY(nn_buffer_fit(output, &entry->plan.outputs[i], run));
-        output->tensor.channels = NULL; /* They would not outlast the plan. */
+        NN_TRY(place_output(&entry->plan, stage, i, slots, run));
+        const nn_buffer *output = slots[stage->outputs[i].slot];
+        bool is_in_place =
+            output->predecessor && output->predecessor->tensor.data == output->tensor.data;
+        workspace->journals[bases - workspace->bases] = is_in_place ? run->journal : NULL;
         *bases++ = output->tensor.data;
     }
     return nn_run_plan(&entry->plan, workspace, run);
@@ -185,6 +202,7 @@ int nn_plan_cache_run(nn_plan_cache *cache, nn_buffer *const *slots, nn_scratch_
     NN_TRY(snapshot(stage, inputs, scratch, run->error));
     int result = find_and_run(cache, inputs, slots, run);
     if (result != ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT || !cache->model) return result;
+    if (run->journal && run->journal->latest) return result; /* Its inputs may have changed. */
     /* Plans for other shapes must not be what puts a client over its limit. */
     pthread_mutex_lock(&cache->lock);
     bool made_room = cache->latest && cache->latest->older;

@@ -33,15 +33,21 @@ int nn_workspace_create(const nn_plan *plan, size_t port_count, bool may_grow, c
     size_t bases = NN_BASE_EXTERNAL + port_count, needed = workspace_size(plan, run);
     size_t size = may_grow ? nn_round_up(needed + needed / 4, NN_ALIGNMENT) : needed;
     NN_TRY(nn_allowance_take(run->allowance, size, run->error));
-    nn_workspace *made = calloc(1, sizeof *made + (bases + plan->most_operands) * sizeof(void *));
+    nn_workspace *made =
+        calloc(1, sizeof *made + (2 * bases + plan->most_operands) * sizeof(void *));
     unsigned char *memory = made ? allocate_zeroed(size, needed) : NULL;
     if (!memory) {
         free(made);
         nn_allowance_return(run->allowance, size);
         return nn_out_of_memory(run->error);
     }
-    *made = (nn_workspace){
-        NULL, memory, size, plan->most_operands, {run->allowance}, made->bases + bases};
+    *made = (nn_workspace){NULL,
+                           memory,
+                           size,
+                           plan->most_operands,
+                           {run->allowance},
+                           made->bases + 2 * bases,
+                           (nn_journal **)(made->bases + bases)};
     made->bases[NN_BASE_ARENA] = memory;
     *workspace = made;
     return 0;
@@ -109,6 +115,7 @@ static int run_step(const nn_planned_step *planned, nn_workspace *workspace, ste
     runner->step.parameters = planned->step.parameters;
     runner->step.outputs = workspace->operands + planned->input_count;
     memcpy((void *)runner->step.weights, (const void *)planned->weights, sizeof planned->weights);
+    runner->step.journal = workspace->journals[planned->places[planned->input_count].base];
     uint64_t start = request->profile ? nn_now_ns() : 0;
     if (planned->step.run)
         NN_TRY(planned->step.run(&runner->step));

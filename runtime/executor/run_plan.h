@@ -1,6 +1,7 @@
 /* Runs one plan's steps in a workspace. */
 #pragma once
 
+#include "runtime/compiler/journal.h"
 #include "runtime/compiler/plan.h"
 #include "runtime/executor/engine.h"
 #include "runtime/executor/thread_pool.h"
@@ -13,6 +14,7 @@ typedef struct nn_run {
     nn_control *control; /* Never NULL. */
     const nn_request *request;
     nn_error *error;
+    nn_journal *journal; /* The state's, if there is one. */
 } nn_run;
 
 /* The memory in which one execution at a time runs any plan that fits it. */
@@ -22,7 +24,8 @@ typedef struct nn_workspace {
     size_t size, most_operands;
     nn_scratch_pool reference_scratch;
     void **operands;
-    void *bases[]; /* The caller sets those from NN_BASE_EXTERNAL on. */
+    nn_journal **journals; /* For each base: set by the caller if it is a state's own memory. */
+    void *bases[];         /* The caller sets those from NN_BASE_EXTERNAL on. */
 } nn_workspace;
 
 /* It has some room to spare if the plan's shapes are likely to grow. */

@@ -106,6 +106,7 @@ typedef enum {
     NNAPID_GRID_SAMPLE = NNAPID_FIRST_CODE + 160,
     NNAPID_ALIGN_REGIONS = NNAPID_FIRST_CODE + 161,
     NNAPID_SELECT_BOXES = NNAPID_FIRST_CODE + 162,
+    NNAPID_UPDATE_CACHE = NNAPID_FIRST_CODE + 220,
 } nnapid_operation_code;
 
 /* How a scatter combines an update with the element in its place. */

@@ -15,6 +15,8 @@
     X(COMPILATION_EXECUTE, "compilation.execute")                                                  \
     X(EXECUTION_CREATE, "execution.create")                                                        \
     X(EXECUTION_COMPUTE, "execution.compute")                                                      \
+    X(STATE_CREATE, "state.create")                                                                \
+    X(STATE_CLONE, "state.clone")                                                                  \
     X(BURST_CREATE, "burst.create")                                                                \
     X(BURST_CANCEL, "burst.cancel")                                                                \
     X(REQUEST_CANCEL, "request.cancel")                                                            \

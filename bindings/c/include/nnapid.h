@@ -93,6 +93,27 @@ int nnapid_execution_get_grown_output(const ANeuralNetworksExecution *execution,
  * OP_FAILED. */
 int nnapid_execution_cancel(ANeuralNetworksExecution *execution);
 
+/* Named tensors that the engine keeps from one computation to the next, such as a language model's
+ * cache. Any compilations of the process may use one, in one call at a time. */
+typedef struct nnapid_state nnapid_state;
+
+/* Before ANeuralNetworksCompilation_finish: the model's last `count` inputs are a state's tensors
+ * of these names, and its last `count` outputs their next values. Executions set neither. */
+int nnapid_compilation_carry(ANeuralNetworksCompilation *compilation, uint32_t count,
+                             const char *const *names);
+/* Each tensor starts at its zero point, and is empty along any open size but the batch. */
+int nnapid_state_create(nnapid_state **state);
+/* A computation that fails leaves the state unchanged. With none set, each starts afresh. */
+int nnapid_execution_set_state(ANeuralNetworksExecution *execution, nnapid_state *state);
+int nnapid_state_clone(nnapid_state *state, nnapid_state **clone);
+/* Takes back the latest computation on the state, which must have succeeded. */
+int nnapid_state_undo(nnapid_state *state);
+/* DEAD_OBJECT if the state was lost with its daemon, as every use of it then is. It never blocks.
+ */
+int nnapid_state_check(nnapid_state *state);
+/* Executions that have it stay usable. */
+void nnapid_state_free(nnapid_state *state);
+
 /* One entry of a model file, whose contents say its format, as an NNAPI model. It is immutable, and
  * any thread may use it. */
 typedef struct nnapid_tflite nnapid_tflite;
@@ -126,11 +147,21 @@ int nnapid_tflite_read(const void *data, size_t size, const nnapid_tflite_sizes 
 /* Gives another entry of the same file, which shares its weights and is freed by itself. */
 int nnapid_tflite_open_signature(const nnapid_tflite *file, const char *name,
                                  const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite);
+/* An output, and the input that it feeds in the next run, each by name or alias. */
+typedef struct nnapid_tflite_feed {
+    const char *output, *input;
+} nnapid_tflite_feed;
+
+/* Gives the same entry with these ports carried: they leave its inputs and outputs, as they do
+ * those of the signatures opened from it. With `feeds` NULL, it pairs the ports of a cache by their
+ * names. The result is freed by itself, and is meant for nnapid_compilation_carry. */
+int nnapid_tflite_carry(const nnapid_tflite *file, const nnapid_tflite_sizes *sizes, uint32_t count,
+                        const nnapid_tflite_feed *feeds, nnapid_tflite **tflite);
 /* Compilations of its model stay usable. */
 void nnapid_tflite_free(nnapid_tflite *tflite);
 
-/* Finished, and owned by `tflite`. Its inputs are the file's inputs followed by the state tensors,
- * and its outputs the file's outputs followed by the new values of the state tensors. */
+/* Finished, and owned by `tflite`. Its inputs are the file's inputs followed by the state tensors
+ * and the carried ones, and its outputs the file's outputs followed by the new values of those. */
 ANeuralNetworksModel *nnapid_tflite_model(const nnapid_tflite *tflite);
 
 /* The name of this entry; NULL if it has none. */
@@ -142,6 +173,8 @@ const nnapid_tflite_tensor *nnapid_tflite_input(const nnapid_tflite *tflite, uin
 const nnapid_tflite_tensor *nnapid_tflite_output(const nnapid_tflite *tflite, uint32_t index);
 /* What recurrent layers carry from run to run. Each element starts at its zero point. */
 const nnapid_tflite_tensor *nnapid_tflite_state(const nnapid_tflite *tflite, uint32_t index);
+/* What nnapid_tflite_carry paired, under the names to give to nnapid_compilation_carry. */
+const nnapid_tflite_tensor *nnapid_tflite_carried(const nnapid_tflite *tflite, uint32_t index);
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "bindings/c/remote/state.h"
 #include "server/protocol/report.h"
 
 /* Where one execution's arguments travel. Those that are not in a shared region are copied: through
@@ -146,6 +147,8 @@ static json_object *describe_execution(const transfer *self) {
     if (loop_timeout_ns)
         nn_json_put_number(params, "loop_timeout_ns", MIN(loop_timeout_ns, INT64_MAX));
     if (self->request->profile_json) nn_json_put_flag(params, "profile", true);
+    if (self->request->state)
+        nn_remote_state_put(params, self->request->state, self->request->request.versions);
     return params;
 }
 
@@ -186,7 +189,7 @@ static int execute_by_socket(transfer *self, nn_error *error) {
 
 static int execute_by_best_route(transfer *self, nn_error *error) {
     nn_backend_request *request = self->request;
-    if (self->uses_payload || self->may_grow || request->profile_json ||
+    if (self->uses_payload || self->may_grow || request->profile_json || request->state ||
         self->count > NN_MAILBOX_PLACEMENTS)
         return execute_by_socket(self, error);
     const nn_control *control = request->request.control;
@@ -210,6 +213,8 @@ int nn_remote_execute(nn_backend_compilation *compilation, nn_backend_request *r
                      .input_count = request->request.input_count,
                      .count = request->request.input_count + request->request.output_count};
     NN_TRY(nn_link_check_owner(self.compilation->link, error));
+    if (request->state)
+        NN_TRY(nn_remote_state_check_link(request->state, self.compilation->link, error));
     self.places = reallocarray(NULL, (size_t)self.count + 1, sizeof *self.places);
     if (!self.places) return nn_out_of_memory(error);
     place_arguments(&self);

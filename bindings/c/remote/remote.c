@@ -3,6 +3,7 @@
 
 #include "bindings/c/remote/dial.h"
 #include "bindings/c/remote/execute.h"
+#include "bindings/c/remote/state.h"
 #include "bindings/c/remote/upload.h"
 #include "server/protocol/report.h"
 
@@ -34,6 +35,9 @@ static int compile_in_daemon(nn_remote_compilation *self, const nn_model *model,
     nn_json_put_text(params, "priority", priority);
     nn_json_put_flag(params, "low_power", options->low_power);
     nn_json_put_number(params, "threads", options->threads);
+    json_object *carried = nn_json_put(params, "carried", json_object_new_array());
+    for (uint32_t i = 0; i < options->carried.count; i++)
+        nn_json_append(carried, json_object_new_string(options->carried.items[i]));
     nn_exchange exchange = {NN_COMPILATION_CREATE, params, .control = control};
     int code = nn_link_create_object(self->link, &exchange, &self->handle, error);
     /* The daemon then keeps only the packed weights, which its clients share. */
@@ -78,6 +82,12 @@ static void release_burst(nn_backend_burst *burst) {
     nn_burst_destroy((nn_remote_burst *)burst);
 }
 
+static int create_state(nn_backend_compilation *compilation, const nn_control *control,
+                        nn_backend_state **state, nn_error *error) {
+    return nn_remote_state_create(&remote_backend, ((nn_remote_compilation *)compilation)->link,
+                                  control, state, error);
+}
+
 static int call_for_text(nn_link *link, nn_method method, json_object *params, char **json,
                          nn_error *error) {
     nn_exchange exchange = {method, params};
@@ -107,6 +117,10 @@ static const nn_backend remote_backend = {
     .cancel = cancel,
     .create_burst = create_burst,
     .release_burst = release_burst,
+    .create_state = create_state,
+    .clone_state = nn_remote_state_clone,
+    .check_state = nn_remote_state_check,
+    .release_state = nn_remote_state_release,
     .describe = describe,
     .status = status,
 };

@@ -13,6 +13,7 @@ typedef enum handle_kind {
     HANDLE_BURST,
     HANDLE_EXECUTION,
     HANDLE_MEMORY,
+    HANDLE_STATE,
 } handle_kind;
 
 typedef struct handle {

@@ -10,6 +10,8 @@ typedef struct import_request {
     view shapes; /* Each given shape's rank, and then its sizes. */
     uint32_t batch_size;
     size_t file_size;
+    bool carries;
+    view feeds;  /* To carry: each output's name and then its input's, all ended by zeros. */
     char path[]; /* Or with a subject, the name of one of its signatures. */
 } import_request;
 
@@ -17,6 +19,21 @@ typedef const nnapid_tflite_tensor *tensor_getter(const nnapid_tflite *tflite, u
 
 static void free_tflite(void *tflite) {
     nnapid_tflite_free(tflite);
+}
+
+static int carry(const nnapid_tflite *file, view names, const nnapid_tflite_sizes *sizes,
+                 nnapid_tflite **tflite) {
+    nnapid_tflite_feed *feeds = calloc(names.bytes / 2 + 1, sizeof *feeds);
+    if (!feeds) return ANEURALNETWORKS_OUT_OF_MEMORY;
+    const char *text = names.data;
+    uint32_t count = 0;
+    for (size_t at = 0; at < names.bytes; count++) {
+        at += strlen(feeds[count].output = text + at) + 1;
+        at += strlen(feeds[count].input = text + at) + 1;
+    }
+    int code = nnapid_tflite_carry(file, sizes, count, count ? feeds : NULL, tflite);
+    free(feeds);
+    return code;
 }
 
 static int run_import(job *self) {
@@ -39,6 +56,11 @@ static int run_import(job *self) {
                : *request->path
                    ? nnapid_tflite_open(request->path, &sizes, tflite)
                    : nnapid_tflite_read(request->bytes.data, request->bytes.bytes, &sizes, tflite);
+    if (!code && request->carries) {
+        nnapid_tflite *plain = *tflite;
+        code = carry(plain, request->feeds, &sizes, tflite);
+        nnapid_tflite_free(plain);
+    }
     free(shapes);
     return code;
 }
@@ -80,6 +102,8 @@ static napi_value resolve(napi_env env, job *self) {
                             describe_tensors(env, tflite, nnapid_tflite_output));
     napi_set_named_property(env, file, "states",
                             describe_tensors(env, tflite, nnapid_tflite_state));
+    napi_set_named_property(env, file, "carried",
+                            describe_tensors(env, tflite, nnapid_tflite_carried));
     napi_value names = NULL;
     napi_create_array(env, &names);
     const char *name = nnapid_tflite_own_signature(tflite);
@@ -102,14 +126,16 @@ static napi_value start_import(napi_env env, arguments *call, const char *path, 
     static const job_type type = {run_import, resolve, free_tflite};
     view shapes = next_view(call);
     uint32_t batch_size = next_uint32(call);
+    bool carries = !next_is_absent(call);
+    view feeds = carries ? next_view(call) : (view){0};
     napi_value pinned;
     if (call->failed || napi_create_array(env, &pinned) != napi_ok) return NULL;
-    for (uint32_t i = 0; i < 3; i++) napi_set_element(env, pinned, i, call->values[i]);
+    for (uint32_t i = 0; i < 4; i++) napi_set_element(env, pinned, i, call->values[i]);
 
     size_t path_size = strlen(path) + 1;
     import_request *request = malloc(sizeof *request + path_size);
     if (!request) return throw_out_of_memory(env);
-    *request = (import_request){bytes, shapes, batch_size};
+    *request = (import_request){bytes, shapes, batch_size, .carries = carries, feeds};
     memcpy(request->path, path, path_size);
     job plan = {.type = &type, .request = request, .subject = file};
     return job_start(env, &environment_of(env)->preparation, plan, pinned);

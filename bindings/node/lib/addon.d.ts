@@ -24,6 +24,7 @@ export interface TfliteFile {
   inputs: FileTensor[];
   outputs: FileTensor[];
   states: FileTensor[];
+  carried: FileTensor[];
   signature?: string;
   signatures: string[];
 }
@@ -67,8 +68,11 @@ export interface Addon {
   /** `supported` has room for every operation. */
   supportedOperations(model: Handle, devices: Uint32Array, supported: Uint8Array): void;
 
-  /** `shapes` has each given shape's rank followed by its sizes. */
-  openTflite(path: string, shapes: Uint32Array, batchSize: number): Promise<TfliteFile>;
+  /**
+   * `shapes` has each given shape's rank followed by its sizes. `carry` has each output's name and
+   * then its input's, all ended by zeros; an empty one pairs them by their names.
+   */
+  openTflite(path: string, shapes: Uint32Array, batchSize: number, carry?: Uint8Array): Promise<TfliteFile>;
   openSignature(
     model: Handle,
     name: string,
@@ -76,7 +80,7 @@ export interface Addon {
     batchSize: number,
   ): Promise<TfliteFile>;
   /** No user code may be able to reach `bytes`. */
-  readTflite(bytes: Uint8Array, shapes: Uint32Array, batchSize: number): Promise<TfliteFile>;
+  readTflite(bytes: Uint8Array, shapes: Uint32Array, batchSize: number, carry?: Uint8Array): Promise<TfliteFile>;
 
   createCompilation(model: Handle, devices: Uint32Array): Handle;
   setPreference(compilation: Handle, code: number): void;
@@ -93,6 +97,14 @@ export interface Addon {
   createMemory(size: number, isShared: boolean): Handle | undefined;
   fillMemory(memory: Handle, bytes: Uint8Array): void;
   setInputFromMemory(execution: Handle, index: number, memory: Handle): void;
+
+  createState(): Handle;
+  cloneState(state: Handle): Promise<Handle>;
+  checkState(state: Handle): void;
+  undoState(state: Handle): void;
+  /** For a compilation of a file's model. */
+  carry(compilation: Handle): void;
+  setState(execution: Handle, state: Handle): void;
 
   createExecution(compilation: Handle): Handle;
   setInput: Bind;

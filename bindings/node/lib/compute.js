@@ -27,6 +27,8 @@ const { native } = require('./native');
  * @property {boolean} [measureTiming]
  * @property {boolean} [profile]
  * @property {Handle} [burst]
+ * @property {Handle} [state]
+ * @property {(work: Promise<unknown>) => void} [onStart] Gets the work, which may outlast an abort.
  * @property {AbortSignal} [signal]
  */
 
@@ -70,7 +72,9 @@ async function compute(compilation, inputs, outputs, settings) {
       if (mayGrow) native.letOutputGrow(execution, i);
     });
     native.configureExecution(execution, timeout, loopTimeout, measureTiming, profile);
+    if (settings.state) native.setState(execution, settings.state);
     const work = native.compute(execution, settings.burst, [inputs, outputs]);
+    settings.onStart?.(work);
     await abortable(work, signal, () => native.cancel(execution));
     return {
       shapes: readShapes(),

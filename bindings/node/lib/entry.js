@@ -26,6 +26,8 @@ class Entry {
     this.inputs = describeTensors(file.inputs, 'input');
     /** @readonly */
     this.outputs = describeTensors(file.outputs, 'output');
+    /** @readonly */
+    this.carries = file.carried.length > 0;
     this.#session = session;
     this.#copies = this.inputs.map(() => new InputCopies());
     const infos = [...this.outputs, ...states];
@@ -40,7 +42,7 @@ class Entry {
   /**
    * Copies the inputs before it returns.
    * @param {import('./tensor').GivenInput[]} inputs
-   * @param {ReadonlyMap<string, Binding> | undefined} state What earlier runs have written.
+   * @param {ReturnType<typeof import('./state').State.borrow> | undefined} state
    * @param {AbortSignal | undefined} signal
    */
   async run(inputs, state, signal) {
@@ -52,12 +54,16 @@ class Entry {
       inputs.forEach(({ view }, i) => copies.push(this.#copies[i].copy(view)));
       const bound = [
         ...copies.map((copy, i) => (inputs[i].shape ? { ...copy, shape: inputs[i].shape } : copy)),
-        ...Array.from(this.#initialState, ([name, initial]) => state?.get(name) ?? initial),
+        ...Array.from(this.#initialState, ([name, initial]) => state?.values.get(name) ?? initial),
       ];
-      const isResized = inputs.some(({ shape }) => shape);
+      const isResized = this.carries || inputs.some(({ shape }) => shape);
+      const carried = state?.carried;
+      // Loops get the longest time that NNAPI allows; the run's own timeout is the caller's limit.
+      const settings = { signal, loopTimeout: Infinity };
       results = await this.#session.use(
-        (compilation) => this.#compute(compilation, bound, isResized, signal),
+        (compilation) => this.#compute(compilation, bound, isResized, { ...settings, ...carried?.settings }),
         signal,
+        carried && (() => carried.beginRun(signal)),
       );
       isComputed = true;
     } finally {
@@ -77,11 +83,9 @@ class Entry {
    * @param {import('./addon').Handle} compilation
    * @param {Binding[]} inputs
    * @param {boolean} isResized
-   * @param {AbortSignal | undefined} signal
+   * @param {import('./compute').Settings} settings
    */
-  async #compute(compilation, inputs, isResized, signal) {
-    // Loops get the longest time that NNAPI allows; the run's own timeout is the caller's limit.
-    const settings = { signal, loopTimeout: Infinity };
+  async #compute(compilation, inputs, isResized, settings) {
     const rooms = this.#results.map((result) => result.allocate(isResized));
     const { shapes, grown, shortage } = await compute(compilation, inputs, rooms, settings);
     if (shortage) throw shortage;

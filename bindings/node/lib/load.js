@@ -17,6 +17,7 @@ const { Session } = require('./session');
 const DEFAULTS = {
   batchSize: undefined,
   shapes: undefined,
+  carry: false,
   threads: 0,
   precision: 'fp32',
   priority: 'medium',
@@ -44,6 +45,18 @@ function rankAndSizes(shape) {
   return [sizes.length, ...sizes];
 }
 
+/** @param {unknown} carry */
+function namesToCarry(carry) {
+  if (typeof carry === 'boolean') return carry ? new Uint8Array(0) : undefined;
+  const isRecord = Object.prototype.toString.call(carry) === '[object Object]';
+  const names = isRecord ? Object.entries(Object(carry)).flat() : [carry];
+  if (!isRecord || names.some((name) => typeof name !== 'string' || name.includes('\0'))) {
+    throw check.mustBe('carry', 'true, or an object that gives each output the name of its input', carry);
+  }
+  const text = names.map((name) => `${name}\0`).join('');
+  return text ? new TextEncoder().encode(text) : undefined;
+}
+
 /** @param {import('nnapid').LoadOptions} options */
 function readOptions(options) {
   for (const key of Object.keys(check.object(options, 'the options'))) {
@@ -54,6 +67,7 @@ function readOptions(options) {
   return {
     shapes: Uint32Array.from(check.list(shapes ?? [], 'shapes', rankAndSizes).flat()),
     batchSize: batchSize === undefined ? 0 : check.integer(batchSize, 'batchSize', 1),
+    carry: namesToCarry(options.carry ?? DEFAULTS.carry),
     threads: check.integer(options.threads ?? DEFAULTS.threads, 'threads'),
     precision: check.choice(options.precision ?? DEFAULTS.precision, 'precision', PRECISIONS),
     priority: check.choice(options.priority ?? DEFAULTS.priority, 'priority', PRIORITIES),
@@ -76,6 +90,7 @@ function createCompilation(model, settings) {
   native.setPrecision(compilation, settings.precision);
   native.setPriority(compilation, settings.priority);
   native.setPreference(compilation, settings.preference);
+  if (settings.carry) native.carry(compilation);
   return compilation;
 }
 
@@ -83,14 +98,14 @@ function createCompilation(model, settings) {
  * @param {unknown} source
  * @param {ReturnType<typeof readOptions>} settings
  */
-function importModel(source, { shapes, batchSize }) {
+function importModel(source, { shapes, batchSize, carry }) {
   if (typeof source === 'string' || source instanceof URL) {
-    return native.openTflite(resolve(check.path(source, 'the model')), shapes, batchSize);
+    return native.openTflite(resolve(check.path(source, 'the model')), shapes, batchSize, carry);
   }
   const view = isAnyArrayBuffer(source) ? new Uint8Array(source) : source;
   if (!ArrayBuffer.isView(view)) throw check.mustBe('the model', 'a path or a buffer', source);
   // Another thread reads the copy, which nobody can change or detach.
-  return native.readTflite(bytesOf(view).slice(), shapes, batchSize);
+  return native.readTflite(bytesOf(view).slice(), shapes, batchSize, carry);
 }
 
 /**

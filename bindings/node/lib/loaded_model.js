@@ -4,7 +4,7 @@ const { withTimeout } = require('./abort');
 const check = require('./checks');
 const { badData, badState } = require('./errors');
 const { Releasable } = require('./resource');
-const { State } = require('./state');
+const { Family, State } = require('./state');
 const { readInputs } = require('./tensor');
 
 /** @typedef {import('nnapid').LoadedModel} Api */
@@ -14,6 +14,7 @@ const { readInputs } = require('./tensor');
 class LoadedModel extends Releasable {
   #first;
   #named;
+  #states = new Family();
   #isReleased = false;
 
   /**
@@ -56,11 +57,11 @@ class LoadedModel extends Releasable {
     const timeout = check.milliseconds(options?.timeout ?? 0, 'timeout');
     signal?.throwIfAborted();
     const given = readInputs(entry.inputs, inputs);
-    const loan = options?.state && State.borrow(options.state, this);
+    const loan = options?.state && State.borrow(options.state, this.#states, entry.carries);
     const limit = timeout > 0 ? withTimeout(signal, timeout) : undefined;
     let result;
     try {
-      result = await entry.run(given, loan?.values, limit?.signal ?? signal);
+      result = await entry.run(given, loan, limit?.signal ?? signal);
       return result.outputs;
     } finally {
       loan?.handBack(result?.written);
@@ -70,7 +71,7 @@ class LoadedModel extends Releasable {
 
   createState() {
     this.#entry(undefined);
-    return new State(this);
+    return new State(this.#states);
   }
 
   /** @type {Api['describe']} */
@@ -80,6 +81,7 @@ class LoadedModel extends Releasable {
 
   release() {
     this.#isReleased = true;
+    this.#states.release();
     for (const entry of new Set([this.#first, ...this.#named.values()])) {
       if (!(entry instanceof Error)) entry.release();
     }

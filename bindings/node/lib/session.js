@@ -85,11 +85,13 @@ class Session {
    * @template T
    * @param {(compilation: Handle) => Promise<T>} action
    * @param {AbortSignal} [signal]
+   * @param {() => Promise<void>} [prepare] Comes first, and again after each death. Its failure is final.
    * @returns {Promise<T>}
    */
-  async use(action, signal) {
+  async use(action, signal, prepare) {
     this.#users++;
     try {
+      if (prepare) await prepare();
       let giveUpAt;
       for (let pause = 0; ; pause = Math.min(Math.max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE)) {
         let compilation;
@@ -103,6 +105,7 @@ class Session {
             native.release(compilation);
             this.#compilation = undefined;
           }
+          await prepare?.();
           giveUpAt ??= performance.now() + this.#reconnectTimeout;
           if (performance.now() >= giveUpAt) throw this.#outageError(/** @type {Error} */ (error));
         }

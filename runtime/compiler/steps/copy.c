@@ -23,8 +23,11 @@ void nn_lower_to_copy(nn_graph *graph, nn_node *node, uint32_t count) {
     parameters->count = count;
     for (uint32_t i = 0; i < count; i++)
         parameters->lengths[i] = nn_tensor_bytes(&node->inputs[i]->tensor);
-    node->step = (nn_step){
-        .kernel = "copy", .parameters = parameters, .run = run_copy, .copied_inputs = count};
+    node->step = (nn_step){.kernel = "copy",
+                           .parameters = parameters,
+                           .run = run_copy,
+                           .copied_inputs = count,
+                           .journals = count == 1};
 }
 
 static bool lower_view(nn_graph *graph, nn_node *node) {
@@ -46,6 +49,5 @@ static bool lower_update(nn_graph *graph, nn_node *node) {
     return true;
 }
 
-NN_LOWERING(NNAPID_UPDATE_SLICE, lower_update);
 NN_LOWERING(NNAPID_SCATTER_ND, lower_update);
 NN_LOWERING(NNAPID_SCATTER_ELEMENTS, lower_update);
