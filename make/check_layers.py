@@ -21,7 +21,7 @@ COMPILER = (
 RUNTIME = ("runtime/",)
 PROTOCOL = (*RUNTIME, "server/protocol/")
 FILE = ("bindings/c/", "bindings/file/", *BUILDER)
-FRONT_END = ("bindings/file/reading.h", "bindings/file/carry.h", *BUILDER)
+FRONT_END = ("bindings/file/reading.h", "bindings/file/carry.h", "bindings/file/metadata.h", *BUILDER)
 
 # What the files under each folder may include besides that folder. The longest match applies.
 MAY_INCLUDE = {
@@ -37,6 +37,7 @@ MAY_INCLUDE = {
     "bindings/c/": PROTOCOL,
     "bindings/file/": FILE,
     "bindings/file/file.c": (*FILE, "bindings/tflite/tflite.h", "bindings/onnx/format.h"),
+    "bindings/file/metadata_json.c": (*FILE, *PROTOCOL),
     "bindings/onnx/": FRONT_END,
     "bindings/tflite/": FRONT_END,
     "bindings/cli/": (*PUBLIC, "runtime/model/half.h"),

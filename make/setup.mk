@@ -4,7 +4,8 @@ DEBIAN_ARCH_aarch64 := arm64
 DEBIAN_ARCH_x86_64 := amd64
 SYSROOT_PACKAGES := libuv1 libuv1-dev libjson-c5 libjson-c-dev libcmocka0 libcmocka-dev \
 	libxxhash0 libxxhash-dev libseccomp2 libseccomp-dev libstb0 libstb-dev libfarmhash0 libfarmhash-dev \
-	libcsv3 libcsv-dev libexif12 libexif-dev libnettle8 nettle-dev libnanopb-dev
+	libcsv3 libcsv-dev libexif12 libexif-dev libnettle8 nettle-dev libnanopb-dev \
+	libminizip-dev zlib1g-dev
 
 build/sysroot/%: make/setup.mk
 	make/sysroot.sh $(DEBIAN_ARCH_$*) $@ $(SYSROOT_PACKAGES)

@@ -14,7 +14,7 @@ for group; do
     case $group in
     build) more='gcc libc6-dev make libuv1-dev libjson-c-dev libxxhash-dev libseccomp-dev
         libstb-dev libfarmhash-dev libcsv-dev libexif-dev nettle-dev python3 python3-venv
-        nanopb libnanopb-dev libonnx-dev ca-certificates
+        nanopb libnanopb-dev libonnx-dev libminizip-dev zlib1g-dev ca-certificates
         help2man pkg-config' ;;
     test) more='libcmocka-dev haproxy python-matplotlib-data' ;;
     cross) more="$cross qemu-user" ;;

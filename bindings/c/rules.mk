@@ -3,7 +3,9 @@ LIBRARY := $(BUILD)/lib/libneuralnetworks.so
 LIBRARY_SOURCES := $(wildcard bindings/c/*.c bindings/c/remote/*.c bindings/file/*.c bindings/tflite/*.c \
 	server/protocol/*.c) $(ONNX_SOURCES)
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(RUNTIME_OBJECTS)
-LIBRARY_LIBRARIES := $(RUNTIME_LIBRARIES) $(ONNX_LIBRARIES) -ljson-c
+# Static and hidden, since Node exports a zlib of its own.
+ZIP_LIBRARIES := -l:libminizip.a -l:libz.a
+LIBRARY_LIBRARIES := $(RUNTIME_LIBRARIES) $(ONNX_LIBRARIES) $(ZIP_LIBRARIES) -ljson-c
 # For a program in $(BUILD)/bin to link and find the library.
 LINK_LIBRARY := -L$(BUILD)/lib -lneuralnetworks -Wl,-rpath,'$$ORIGIN/../lib'
 PUBLIC_HEADERS := $(patsubst bindings/c/%,$(BUILD)/%,\

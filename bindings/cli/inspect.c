@@ -1,6 +1,7 @@
 /* nnapi inspect */
 #include <stdio.h>
 
+#include "bindings/cli/metadata.h"
 #include "bindings/cli/model.h"
 
 static json_object *describe_graph(const cli_model *model) {
@@ -101,6 +102,7 @@ static void print_tensors(const char *title, cli_tensors tensors) {
             if (tensor->open_axes >> axis & 1)
                 printf("%s%u", listed++ ? ", " : "  open axes: ", axis);
         puts(tensor->open_axes == UINT32_MAX ? "  its rank is open" : "");
+        cli_print_tensor_metadata(tensor);
     }
 }
 
@@ -132,6 +134,7 @@ static void report(const cli_model *model, json_object *graph) {
     json_object *plan = cli_describe_plan(model), *counts = count_operations(graph);
     json_object_object_add(plan, "operations", counts);
     if (model->options->json) {
+        json_object_object_add(plan, "metadata", json_object_get(model->metadata));
         json_object_object_add(plan, "signatures", json_object_get(model->signatures));
         json_object_object_add(plan, "inputs", describe_tensors(model->inputs));
         json_object_object_add(plan, "outputs", describe_tensors(model->outputs));
@@ -139,6 +142,7 @@ static void report(const cli_model *model, json_object *graph) {
         cli_print_json(plan);
         return;
     }
+    cli_print_metadata(model->metadata);
     for (size_t i = 0; i < cli_length(model->signatures); i++)
         printf("%s  %s\n", i ? "" : "Signatures\n",
                json_object_get_string(json_object_array_get_idx(model->signatures, i)));

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "bindings/cli/metadata.h"
+#include "bindings/cli/progress.h"
 #include "bindings/cli/text.h"
 
 double cli_now_ms(void) {
@@ -66,7 +68,9 @@ static int open_file(const cli_options *options, nnapid_tflite **file) {
 
 cli_model cli_open_model(const cli_options *options) {
     cli_model model = {options};
+    cli_begin_stage(CLI_READING);
     cli_check(open_file(options, &model.file), options->model);
+    cli_end_stage();
     model.signatures = json_object_new_array();
     for (const char *name;
          (name = nnapid_tflite_signature(model.file, (uint32_t)cli_length(model.signatures)));) {
@@ -76,6 +80,7 @@ cli_model cli_open_model(const cli_options *options) {
     }
     model.inputs = copy_tensors(model.file, nnapid_tflite_input);
     model.outputs = copy_tensors(model.file, nnapid_tflite_output);
+    model.metadata = cli_read_metadata(model.file, model.inputs, model.outputs);
     model.states = copy_tensors(model.file, nnapid_tflite_state);
     model.next_states = copy_tensors(model.file, nnapid_tflite_state);
     for (const cli_tensor *state = model.states.items;
@@ -107,7 +112,9 @@ void cli_compile_model(cli_model *model) {
         cli_check(
             ANeuralNetworksCompilation_setPreference(compilation, ANEURALNETWORKS_PREFER_LOW_POWER),
             NULL);
+    cli_begin_stage(CLI_COMPILING);
     cli_check(ANeuralNetworksCompilation_finish(compilation), NULL);
+    cli_end_stage();
     nnapid_tflite_free(model->file);
     model->file = NULL;
     if (options->burst) cli_check(ANeuralNetworksBurst_create(compilation, &model->burst), NULL);
@@ -166,9 +173,12 @@ static bool collect_output(const cli_model *model, int32_t index) {
 void cli_execute(cli_model *model) {
     if (model->has_stale_room) discard_execution(model);
     if (!model->execution) prepare_execution(model);
+    if (!model->has_run) cli_begin_stage(CLI_FIRST_RUN);
     cli_check(model->burst ? ANeuralNetworksExecution_burstCompute(model->execution, model->burst)
                            : ANeuralNetworksExecution_compute(model->execution),
               NULL);
+    cli_end_stage();
+    model->has_run = true;
     for (uint32_t i = 0; i < model->outputs.count; i++)
         if (model->outputs.items[i].is_dynamic)
             model->has_stale_room |= collect_output(model, (int32_t)i);
@@ -185,6 +195,7 @@ void cli_close_model(cli_model *model) {
     ANeuralNetworksCompilation_free(model->compilation);
     nnapid_tflite_free(model->file);
     json_object_put(model->signatures);
+    json_object_put(model->metadata);
     cli_tensors lists[] = {model->inputs, model->outputs, model->states, model->next_states};
     for (size_t i = 0; i < CLI_COUNT(lists); i++) {
         for (uint32_t j = 0; j < lists[i].count; j++) {

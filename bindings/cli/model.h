@@ -9,11 +9,12 @@ typedef struct cli_model {
     const cli_options *options;
     nnapid_tflite *file;     /* Until it is compiled. */
     json_object *signatures; /* The names of the file's. */
+    json_object *metadata;
     cli_tensors inputs, outputs, states, next_states;
     ANeuralNetworksCompilation *compilation;
     ANeuralNetworksBurst *burst;
     ANeuralNetworksExecution *execution;
-    bool is_profiling;
+    bool is_profiling, has_run;
     bool has_stale_room; /* The execution knows an output's buffer that has been replaced. */
 } cli_model;
 

@@ -24,7 +24,7 @@ static const struct command {
     cli_command *function;
     const char *operands, *summary, *example;
 } commands[] = {
-    {"run", RUN, cli_run, " MODEL --input FILE...", "Run a .tflite model once",
+    {"run", RUN, cli_run, " MODEL [--input] FILE...", "Run a .tflite model once",
      "mobilenet.tflite --input cat.jpg --labels labels.txt --top 3"},
     {"bench", BENCH, cli_bench, " MODEL", "Time a model, as a whole or step by step",
      "mobilenet.tflite --threads 1 --profile"},
@@ -83,7 +83,7 @@ static const struct setting {
     {"mean", "M[,M,M]", TAKES_INPUTS, CHANNELS, FIELD(mean),
      "subtract this from a picture's pixels (default 127.5)"},
     {"std", "S[,S,S]", TAKES_INPUTS, CHANNELS, FIELD(deviation),
-     "then divide (127.5); with neither, 8-bit inputs stay raw"},
+     "then divide (127.5); the model's metadata sets both defaults"},
     {"resize", "HOW", TAKES_INPUTS, CHOICE, FIELD(fit),
      "fit a picture by stretch (default), crop or pad", fits},
     {"bgr", NULL, TAKES_INPUTS, FLAG, FIELD(bgr), "put a picture's blue channel first"},
@@ -218,7 +218,7 @@ static const char *apply(const struct setting *row, const char *text, cli_option
 static void take_operand(const struct command *command, const char *text, cli_options *options) {
     if (!options->model && command->bit & TAKES_MODEL)
         options->model = text;
-    else if (options->input_count)
+    else if (options->input_count || command->bit == RUN)
         options->inputs[options->input_count++] = text;
     else
         misuse(command, "%s does not expect '%s'", command->name, text);

@@ -122,12 +122,25 @@ static picture resize(picture source, layout wanted, cli_fit fit) {
     return result;
 }
 
-static double channel_value(const char *option, const cli_channels *given, int channel,
-                            int channels, double otherwise) {
-    if (given->count > 1 && given->count != (uint32_t)channels)
-        cli_fail("--%s has %u numbers, but the input has %d channels", option, given->count,
-                 channels);
-    return given->count ? given->values[given->count > 1 ? channel : 0] : otherwise;
+/* `key` names both the option and the list in the input's metadata, which it overrides. */
+static double channel_value(const char *key, const cli_channels *given, const cli_tensor *input,
+                            int channel, int channels) {
+    json_object *stored = cli_get(input->metadata, key);
+    size_t count = given->count ? given->count : cli_length(stored);
+    if (count > 1 && count != (size_t)channels)
+        cli_fail("%s%s has %zu numbers, but the input has %d channels",
+                 given->count ? "--" : "the metadata's ", key, count, channels);
+    size_t index = count > 1 ? (size_t)channel : 0;
+    return given->count ? given->values[index]
+           : count      ? json_object_get_double(json_object_array_get_idx(stored, index))
+                        : 127.5;
+}
+
+/* Whether the input gets the pixels as they are. Plain integers could not hold normalized ones. */
+static bool takes_raw_pixels(const cli_options *options, const cli_tensor *input) {
+    if (options->mean.count || options->deviation.count || input->element->kind == 'f')
+        return false;
+    return input->scale == 0 || (input->element->size == 1 && !cli_get(input->metadata, "std"));
 }
 
 /* A height or width that the model leaves open is the picture's own, unless the file stores a real
@@ -151,19 +164,21 @@ static void take_open_sizes(const picture *source, cli_tensor *input, layout *wa
 void cli_read_picture(const cli_options *options, const char *path, cli_bytes file,
                       cli_tensor *input) {
     layout wanted = find_layout(path, input);
+    if (cli_get(input->metadata, "error") && !(options->mean.count && options->deviation.count))
+        cli_fail("%s; --mean and --std say how to normalize %s without it",
+                 cli_get_text(input->metadata, "error"), path);
     picture decoded = decode(path, file, wanted.channels);
     take_open_sizes(&decoded, input, &wanted);
     picture fitted = resize(decoded, wanted, options->fit);
     size_t area = (size_t)wanted.width * wanted.height, channels = (size_t)wanted.channels;
-    bool takes_pixels = !options->mean.count && !options->deviation.count &&
-                        input->element->kind != 'f' &&
-                        (input->element->size == 1 || input->scale == 0);
+    bool takes_pixels = takes_raw_pixels(options, input);
+    bool is_bgr = options->bgr || strcmp(cli_get_text(input->metadata, "content"), "bgr") == 0;
     double offset = input->element->size == 1 ? cli_lowest(input->element) : 0;
     for (int channel = 0; channel < wanted.channels; channel++) {
-        double mean = channel_value("mean", &options->mean, channel, wanted.channels, 127.5);
+        double mean = channel_value("mean", &options->mean, input, channel, wanted.channels);
         double deviation =
-            channel_value("std", &options->deviation, channel, wanted.channels, 127.5);
-        int source = options->bgr && channels >= 3 && channel < 3 ? 2 - channel : channel;
+            channel_value("std", &options->deviation, input, channel, wanted.channels);
+        int source = is_bgr && channels >= 3 && channel < 3 ? 2 - channel : channel;
         for (size_t i = 0; i < area; i++) {
             double pixel = fitted.pixels[i * channels + source];
             size_t place = wanted.is_planar ? channel * area + i : i * channels + channel;

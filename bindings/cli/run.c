@@ -6,6 +6,7 @@
 #include "bindings/cli/array_folder.h"
 #include "bindings/cli/inputs.h"
 #include "bindings/cli/labels.h"
+#include "bindings/cli/metadata.h"
 #include "bindings/cli/text.h"
 
 enum { DEFAULT_TOP = 5, PRINTED_VALUES = 8, MOST_JSON_VALUES = 4096 };
@@ -33,8 +34,8 @@ static json_object *rank_classes(const cli_options *options, const cli_tensor *s
     size_t classes = count_classes(scores), top = options->top ? options->top : DEFAULT_TOP;
     json_object *best = json_object_new_array();
     if (!classes) return best;
-    cli_labels labels =
-        options->labels ? cli_read_labels(options->labels, classes) : (cli_labels){0};
+    cli_labels labels = options->labels ? cli_read_labels(options->labels, classes)
+                                        : cli_axis_labels(scores, classes);
     candidate *candidates = cli_allocate(classes, sizeof *candidates);
     for (size_t row = 0; row < cli_element_count(scores) / classes; row++) {
         for (size_t i = 0; i < classes; i++)
@@ -53,6 +54,14 @@ static json_object *rank_classes(const cli_options *options, const cli_tensor *s
     free(candidates);
     cli_free_labels(labels);
     return best;
+}
+
+/* Whether its own labels name one class for each sample, and not for each pixel or box. */
+static bool is_classification(const cli_tensor *scores) {
+    size_t classes = count_classes(scores), count = cli_element_count(scores);
+    cli_labels labels = cli_axis_labels(scores, classes);
+    cli_free_labels(labels);
+    return labels.count && (count == classes || count == classes * scores->dimensions[0]);
 }
 
 static void print_classes(json_object *best) {
@@ -86,6 +95,9 @@ static void print_output(uint32_t index, const cli_tensor *output, const char *p
         else
             printf(" %.6g", cli_load_real(output, i));
         json_object_put(whole);
+        char *label = cli_value_label(output, cli_load_real(output, i));
+        if (label) printf(" (%s)", label);
+        free(label);
     }
     printf("%s%s\n", path ? " -> " : "", path ? path : count > PRINTED_VALUES ? " ..." : "");
 }
@@ -119,7 +131,8 @@ void cli_run(const cli_options *options) {
     json_object *report = json_object_new_object(), *outputs = json_object_new_array(),
                 *best = NULL;
     json_object_object_add(report, "time_ms", cli_json_number(cli_now_ms() - start));
-    if ((options->labels || options->top) && model.outputs.count) {
+    bool is_asked = options->labels || options->top;
+    if (model.outputs.count && (is_asked || is_classification(&model.outputs.items[0]))) {
         best = rank_classes(options, &model.outputs.items[0]);
         json_object_object_add(report, "top", best);
     }
@@ -127,21 +140,20 @@ void cli_run(const cli_options *options) {
 
     const char *directory = options->output_directory;
     if (directory) cli_write_outputs(&model, directory);
+    if (!options->json) print_classes(best);
     for (uint32_t i = 0; i < model.outputs.count; i++) {
         const cli_tensor *output = &model.outputs.items[i];
         char *path = directory ? cli_output_path(directory, i) : NULL;
         if (options->json)
             json_object_array_add(outputs, describe_output(output, path));
-        else if (!best)
+        else if (!is_asked && (!best || i || path))
             print_output(i, output, path);
         free(path);
     }
     if (options->state_directory) cli_write_states(&model, options->state_directory);
-    if (options->json) {
+    if (options->json)
         cli_print_json(report);
-    } else {
-        print_classes(best);
+    else
         json_object_put(report);
-    }
     cli_close_model(&model);
 }

@@ -7,9 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bindings/cli/progress.h"
+
 void cli_fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    cli_end_stage();
     fflush(stdout);
     fputs("nnapi: ", stderr);
     vfprintf(stderr, format, arguments);

@@ -12,8 +12,9 @@ typedef struct cli_tensor {
     uint32_t rank, dimensions[CLI_MOST_RANK];
     float scale; /* 0 unless quantized. */
     int32_t zero_point;
-    uint32_t open_axes; /* A bit for each size that a run's inputs decide. */
-    bool is_dynamic;    /* Only running tells its shape. */
+    uint32_t open_axes;    /* A bit for each size that a run's inputs decide. */
+    bool is_dynamic;       /* Only running tells its shape. */
+    json_object *metadata; /* The model's; may be NULL. */
     size_t bytes, capacity;
     void *data;
 } cli_tensor;

@@ -10,6 +10,7 @@
 #include "bindings/c/last_error.h"
 #include "bindings/c/region.h"
 #include "bindings/file/entry.h"
+#include "bindings/file/metadata_json.h"
 #include "bindings/onnx/format.h"
 #include "bindings/tflite/tflite.h"
 
@@ -190,6 +191,16 @@ void nnapid_tflite_free(nnapid_tflite *tflite) {
 
 ANeuralNetworksModel *nnapid_tflite_model(const nnapid_tflite *tflite) {
     return tflite ? (ANeuralNetworksModel *)tflite->entry.model : NULL;
+}
+
+int nnapid_tflite_metadata(const nnapid_tflite *tflite, char **json) {
+    NN_NOT_NULL(json);
+    *json = NULL;
+    NN_NOT_NULL(tflite);
+    const nn_region *bytes = tflite->bytes;
+    const file_format *const *format = formats;
+    while (!(*format)->recognizes(bytes->data, bytes->size)) format++;
+    return file_write_metadata(*format, bytes->data, bytes->size, &tflite->entry, json);
 }
 
 const char *nnapid_tflite_signature(const nnapid_tflite *tflite, uint32_t index) {

@@ -5,6 +5,7 @@
 
 #include <nnapid.h>
 
+#include "bindings/file/metadata.h"
 #include "runtime/builder/batch.h"
 
 typedef struct file_port {
@@ -65,6 +66,7 @@ typedef struct file_format {
     bool (*recognizes)(const unsigned char *data, size_t size);
     /* Declares the inputs, writes the graph and adds the outputs. It does not finish the graph. */
     void (*read)(file_reading *reading);
+    void (*read_metadata)(file_metadata *metadata);
 } file_format;
 
 /* Every input at once, before any state. Gives their values, at the sizes that the caller chose. */

@@ -138,9 +138,40 @@ export interface State extends Releasable {
   clone(): State;
 }
 
+/** What a model file says of one input or output. */
+export interface TensorMetadata {
+  readonly name?: string;
+  readonly description?: string;
+  readonly content?: 'rgb' | 'bgr' | 'grayscale' | 'image' | 'boxes' | 'audio' | 'features';
+  /** The model sees `(x - mean) / std`. Each list has one number, or one for each channel. */
+  readonly mean?: readonly number[];
+  readonly std?: readonly number[];
+  readonly min?: readonly number[];
+  readonly max?: readonly number[];
+  readonly labels?: readonly string[];
+  /** Whether `labels` names the places along the tensor's axis of classes, or its values. */
+  readonly labelled?: 'axis' | 'values';
+}
+
+/** What a model file says of itself. */
+export interface Metadata {
+  readonly name?: string;
+  readonly description?: string;
+  readonly version?: string;
+  readonly author?: string;
+  readonly license?: string;
+  readonly producer?: string;
+  readonly properties: Readonly<Record<string, string>>;
+  /** One for each of the model's. */
+  readonly inputs: readonly TensorMetadata[];
+  readonly outputs: readonly TensorMetadata[];
+}
+
 export interface LoadedModel extends Releasable {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
+  /** Throws if the file's metadata is damaged. The model runs all the same. */
+  readonly metadata: Metadata;
   /** The file's named entries that can run. They share weights, and compile on first use. */
   readonly signatures: readonly Signature[];
   /** Reads the inputs before it returns. Any number of runs may be under way. */

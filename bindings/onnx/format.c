@@ -5,6 +5,7 @@
 
 #include "bindings/onnx/caches.h"
 #include "bindings/onnx/import.h"
+#include "bindings/onnx/metadata.h"
 
 /* The format has no mark. But writers put fields in order, and the first is a small version. */
 static bool recognizes(const unsigned char *data, size_t size) {
@@ -96,4 +97,4 @@ static void read_model(file_reading *reading) {
         add_output(&import, declared.items[i], outputs.items[i]);
 }
 
-const file_format onnx_format = {recognizes, read_model};
+const file_format onnx_format = {recognizes, read_model, onnx_read_metadata};

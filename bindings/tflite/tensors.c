@@ -136,17 +136,19 @@ nb_value *tfl_declare_tensor(nb_graph *graph, fb_table tensor) {
 }
 
 /* Files over 2 GB, and some smaller ones, keep their buffers after the FlatBuffer. */
-static fb_bytes find_buffer(fb_table tensor) {
-    const fb_bytes *file = tensor.bytes;
-    if (fb_int(tensor, TFL_TENSOR_EXTERNAL_BUFFER, 0))
-        nb_refuse(file->session, "weights in other files are not supported");
-    uint32_t index = (uint32_t)fb_int(tensor, TFL_TENSOR_BUFFER, 0);
+fb_bytes tfl_buffer(const fb_bytes *file, uint32_t index) {
     if (!index) return (fb_bytes){file->session};
     fb_table buffer = fb_table_item(fb_tables(fb_root(file), TFL_MODEL_BUFFERS), index);
     uint64_t offset = fb_long(buffer, TFL_BUFFER_OFFSET), size = fb_long(buffer, TFL_BUFFER_SIZE);
     if (offset > 1) return (fb_bytes){file->session, fb_span(file, offset, size), size};
     fb_vector data = fb_list(buffer, TFL_BUFFER_DATA, 1);
     return (fb_bytes){file->session, fb_data(data), data.count};
+}
+
+static fb_bytes find_buffer(fb_table tensor) {
+    if (fb_int(tensor, TFL_TENSOR_EXTERNAL_BUFFER, 0))
+        nb_refuse(tensor.bytes->session, "weights in other files are not supported");
+    return tfl_buffer(tensor.bytes, (uint32_t)fb_int(tensor, TFL_TENSOR_BUFFER, 0));
 }
 
 static void require_elements(fb_table tensor, const fb_bytes *buffer, const nn_shape *shape) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bindings/tflite/import.h"
+#include "bindings/tflite/metadata.h"
 #include "bindings/tflite/tensors.h"
 
 static bool recognizes(const unsigned char *data, size_t size) {
@@ -102,4 +103,5 @@ static void read_entry(file_reading *reading) {
     tfl_add_states(&import.variables, reading);
 }
 
-const file_format tfl_format = {.recognizes = recognizes, .read = read_entry};
+const file_format tfl_format = {
+    .recognizes = recognizes, .read = read_entry, .read_metadata = tfl_read_metadata};

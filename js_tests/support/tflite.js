@@ -19,8 +19,18 @@ const OPERATORS = {
 };
 const OPTIONS = { SOFTMAX: 9, RNN: 7 };
 
+function writeMetadata({ name, format }) {
+  const builder = new Builder();
+  const text = builder.createString(name);
+  builder.startObject(1);
+  builder.addFieldOffset(0, text, 0);
+  builder.finish(builder.endObject(), format);
+  return builder.asUint8Array().slice();
+}
+
 /**
  * Each graph is {tensors, operators, inputs, outputs}, and with a `name` is also a signature.
+ * The first may have `metadata`: {name, format}.
  * tensors: [{name, alias, type, shape, signature, scale, zeroPoint, data, isVariable}]
  * operators: [[name, inputs, outputs]]
  */
@@ -44,7 +54,9 @@ function writeTflite(...graphs) {
   const child = (offset) => ['Offset', offset];
 
   const allTensors = [...new Set(graphs.flatMap(({ tensors }) => tensors))];
-  const buffers = [undefined, ...allTensors.map(({ data }) => data)].map((data) =>
+  const { metadata } = graphs[0];
+  const described = metadata && writeMetadata(metadata);
+  const buffers = [undefined, ...allTensors.map(({ data }) => data), described].map((data) =>
     table(data ? { 0: child(bytes(new Uint8Array(data.buffer))) } : {}),
   );
   const quantization = ({ scale, zeroPoint }) =>
@@ -86,11 +98,13 @@ function writeTflite(...graphs) {
     });
   });
   const codes = Object.values(OPERATORS).map((code) => table({ 0: ['Int8', Math.min(code, 127)], 3: ['Int32', code] }));
+  const entry = { 0: child(builder.createString('TFLITE_METADATA')), 1: ['Int32', buffers.length - 1] };
   const model = table({
     0: ['Int32', 3],
     1: child(tables(codes)),
     2: child(tables(subgraphs)),
     4: child(tables(buffers)),
+    6: child(tables(metadata ? [table(entry)] : [])),
     7: child(tables(signatures)),
   });
   builder.finish(model, 'TFL3');

@@ -164,6 +164,10 @@ void nnapid_tflite_free(nnapid_tflite *tflite);
  * and the carried ones, and its outputs the file's outputs followed by the new values of those. */
 ANeuralNetworksModel *nnapid_tflite_model(const nnapid_tflite *tflite);
 
+/* What the file says of itself and of this entry's inputs and outputs: labels, normalization and
+ * descriptions, as the page on models lists them. The caller frees the JSON text. */
+int nnapid_tflite_metadata(const nnapid_tflite *tflite, char **json);
+
 /* The name of this entry; NULL if it has none. */
 const char *nnapid_tflite_own_signature(const nnapid_tflite *tflite);
 

@@ -43,7 +43,7 @@ def test_version(nnapi):
         ("", "name a command"),
         ("walk", "no command 'walk'"),
         ("run", "needs a model"),
-        ("run m x", "does not expect 'x'"),
+        ("inspect m x", "does not expect 'x'"),
         ("run m --dot", "no option '--dot'"),
         ("run m --top", "--top needs a value"),
         ("run m --std 0", "cannot be 0"),

@@ -12,7 +12,8 @@ typedef struct exported_function {
 
 /* Each list ends with an empty entry. */
 extern const exported_function library_functions[], model_functions[], tflite_functions[],
-    compilation_functions[], execution_functions[], memory_functions[], state_functions[];
+    compilation_functions[], execution_functions[], memory_functions[], state_functions[],
+    metadata_functions[];
 
 /* The next four arguments: type code, dimensions, scale and zero point. */
 ANeuralNetworksOperandType next_operand_type(arguments *call);

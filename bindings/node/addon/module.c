@@ -21,6 +21,7 @@ NAPI_MODULE_INIT() {
         export_functions(env, exports, library_functions) &&
         export_functions(env, exports, model_functions) &&
         export_functions(env, exports, tflite_functions) &&
+        export_functions(env, exports, metadata_functions) &&
         export_functions(env, exports, compilation_functions) &&
         export_functions(env, exports, execution_functions) &&
         export_functions(env, exports, memory_functions) &&

@@ -73,6 +73,7 @@ export interface Addon {
    * then its input's, all ended by zeros; an empty one pairs them by their names.
    */
   openTflite(path: string, shapes: Uint32Array, batchSize: number, carry?: Uint8Array): Promise<TfliteFile>;
+  readMetadata(model: Handle): Promise<string>;
   openSignature(
     model: Handle,
     name: string,

@@ -140,7 +140,9 @@ async function load(source, options = {}) {
   for (const name of new Set(file.signatures)) {
     named.set(name, name === file.signature ? first : await openSignature(file.model, name, settings));
   }
-  const model = new LoadedModel(first, named);
+  // A model whose metadata is damaged still runs.
+  const metadata = await native.readMetadata(file.model).catch((/** @type {Error} */ error) => error);
+  const model = new LoadedModel(first, named, metadata);
   try {
     await first.compile();
     return model;

@@ -14,17 +14,21 @@ const { readInputs } = require('./tensor');
 class LoadedModel extends Releasable {
   #first;
   #named;
+  /** @type {string | Error | Api['metadata']} */
+  #metadata;
   #states = new Family();
   #isReleased = false;
 
   /**
    * @param {Entry} first
    * @param {Map<string, Entry | Error>} named Each signature, or why it cannot run.
+   * @param {string | Error} metadata Its JSON text, or why it cannot be read.
    */
-  constructor(first, named) {
+  constructor(first, named, metadata) {
     super();
     this.#first = first;
     this.#named = named;
+    this.#metadata = metadata;
     /** @readonly */
     this.inputs = first.inputs;
     /** @readonly */
@@ -37,6 +41,13 @@ class LoadedModel extends Releasable {
           : [Object.freeze({ name, inputs: entry.inputs, outputs: entry.outputs })],
       ),
     );
+  }
+
+  /** @returns {Api['metadata']} */
+  get metadata() {
+    if (this.#metadata instanceof Error) throw this.#metadata;
+    if (typeof this.#metadata !== 'string') return this.#metadata;
+    return (this.#metadata = JSON.parse(this.#metadata, (_, value) => Object.freeze(value)));
   }
 
   /** @param {unknown} signature */

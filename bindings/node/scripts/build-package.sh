@@ -39,6 +39,7 @@ if [ "$1" = host ]; then
     need_program nanopb_generator.py nanopb
     need_header pb_decode.h libnanopb-dev
     [ -e /usr/include/onnx/onnx.proto ] || missing="$missing libonnx-dev"
+    need_header minizip/unzip.h libminizip-dev
     need_header csv.h libcsv-dev
     need_header libexif/exif-data.h libexif-dev
     stop_if_missing

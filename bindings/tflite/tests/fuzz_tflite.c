@@ -23,6 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_tensors(tflite, nnapid_tflite_input);
     check_tensors(tflite, nnapid_tflite_output);
     check_tensors(tflite, nnapid_tflite_state);
+    char *metadata;
+    if (!nnapid_tflite_metadata(tflite, &metadata)) free(metadata);
     nnapid_tflite_free(tflite);
     return 0;
 }
