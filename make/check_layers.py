@@ -40,6 +40,7 @@ MAY_INCLUDE = {
     "bindings/file/metadata_json.c": (*FILE, *PROTOCOL),
     "bindings/onnx/": FRONT_END,
     "bindings/tflite/": FRONT_END,
+    "bindings/webnn/": ("bindings/c/", "server/protocol/", *BUILDER),
     "bindings/cli/": (*PUBLIC, "runtime/model/half.h"),
     "bindings/node/": PUBLIC,
 }

@@ -28,7 +28,8 @@ skip-%:
 	@echo "Skipping $*: its data is not in $(SHARED)."
 
 .PHONY: conformance conformance-if-shared
-conformance-if-shared: $(call if_shared,$(CONFORMANCE_RUNNER),conformance)
+conformance-if-shared: $(call if_shared,$(CONFORMANCE_RUNNER),conformance) \
+	$(call if_shared,$(WEBNN_RUNNER),conformance-webnn)
 conformance: SHELL := bash -o pipefail
 conformance: $(LIBRARY) $(DAEMON) $(TESTGEN)
 	$(call need_shared,$(CONFORMANCE_RUNNER))

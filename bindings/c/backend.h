@@ -16,7 +16,7 @@ typedef struct nn_region {
     int sealed_descriptor;     /* One that cannot shrink, which a daemon may map; otherwise -1. */
     int shrinkable_descriptor; /* Of a file that can; otherwise -1. */
     size_t descriptor_offset;
-    bool replaceable; /* Only the library knows its address, and can use another in its place. */
+    bool replaceable; /* The library made it, and so may forsake it. */
     bool forsaken;    /* A daemon may yet write to it, so it must be replaced before it is used. */
     _Atomic(nn_keeper *) attachment; /* The remote back end's, released with the region. */
 } nn_region;

@@ -1,5 +1,6 @@
 #include "bindings/c/memory.h"
 
+#include <nnapid.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -61,6 +62,16 @@ int ANeuralNetworksMemory_createFromFd(size_t size, int protect, int fd, size_t 
     nn_region *region;
     NN_TRY(nn_region_map(fd, offset, size, protect & PROT_WRITE, &region, nn_last_error()));
     return wrap(region, protect != PROT_NONE, memory);
+}
+
+int nnapid_memory_allocate(size_t size, ANeuralNetworksMemory **memory, void **data) {
+    NN_NOT_NULL(memory);
+    *memory = NULL;
+    NN_NOT_NULL(data);
+    nn_region *region;
+    NN_TRY(nn_region_allocate(size, &region, nn_last_error()));
+    *data = region->data;
+    return wrap(region, true, memory);
 }
 
 int ANeuralNetworksMemory_createFromAHardwareBuffer(const AHardwareBuffer *ahwb,

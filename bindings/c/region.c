@@ -41,6 +41,9 @@ static int check_extent(int descriptor, size_t offset, size_t size, nn_error *er
 }
 
 int nn_region_check_file(const nn_region *region, nn_error *error) {
+    if (region->forsaken)
+        return nn_fail(error, ANEURALNETWORKS_BAD_STATE,
+                       "the memory is spoiled: a daemon that was given up on may yet write to it");
     if (region->shrinkable_descriptor < 0 ||
         !check_extent(region->shrinkable_descriptor, region->descriptor_offset, region->size,
                       error))

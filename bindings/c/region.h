@@ -16,5 +16,6 @@ int nn_region_allocate(size_t size, nn_region **region, nn_error *error);
 
 /* NULL if the keeper, which may be NULL, is not a region's. */
 const nn_region *nn_region_of(const nn_keeper *keeper);
-/* Fails if its file has shrunk, so that using its bytes would raise SIGBUS. */
+/* Fails if its file has shrunk, so that using its bytes would raise SIGBUS; or if it is forsaken.
+ */
 int nn_region_check_file(const nn_region *region, nn_error *error);

@@ -1,7 +1,7 @@
 LIBRARY_SONAME := libneuralnetworks.so.1
 LIBRARY := $(BUILD)/lib/libneuralnetworks.so
 LIBRARY_SOURCES := $(wildcard bindings/c/*.c bindings/c/remote/*.c bindings/file/*.c bindings/tflite/*.c \
-	server/protocol/*.c) $(ONNX_SOURCES)
+	bindings/webnn/*.c server/protocol/*.c) $(ONNX_SOURCES)
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(RUNTIME_OBJECTS)
 # Static and hidden, since Node exports a zlib of its own.
 ZIP_LIBRARIES := -l:libminizip.a -l:libz.a

@@ -4,10 +4,6 @@
 
 #include "bindings/onnx/lowerings.h"
 
-static nb_value *elu(nb_graph *graph, nb_value *x, float alpha) {
-    return NB_EMIT(graph, ELU, x, x, nb_float(graph, alpha));
-}
-
 static nb_value *leaky_relu(nb_graph *graph, nb_value *x, float alpha) {
     return NB_EXTENSION(graph, LEAKY_RELU, x, x, nb_float(graph, alpha));
 }
@@ -25,11 +21,11 @@ static nb_value *swish(nb_graph *graph, nb_value *x, float alpha) {
 }
 
 static nb_value *lower_elu(onnx_operator *op) {
-    return elu(op->graph, onnx_input(op, 0), onnx_float(op, "alpha", 1));
+    return nb_elu(op->graph, onnx_input(op, 0), onnx_float(op, "alpha", 1));
 }
 
 static nb_value *lower_selu(onnx_operator *op) {
-    nb_value *y = elu(op->graph, onnx_input(op, 0), onnx_float(op, "alpha", 1.67326319F));
+    nb_value *y = nb_elu(op->graph, onnx_input(op, 0), onnx_float(op, "alpha", 1.67326319F));
     return onnx_times(op->graph, y, onnx_float(op, "gamma", 1.05070102F));
 }
 
@@ -37,7 +33,7 @@ static nb_value *lower_celu(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *x = onnx_input(op, 0);
     float alpha = onnx_float(op, "alpha", 1);
-    if (alpha > 0) return onnx_times(graph, elu(graph, onnx_over(graph, x, alpha), 1), alpha);
+    if (alpha > 0) return onnx_times(graph, nb_elu(graph, onnx_over(graph, x, alpha), 1), alpha);
     nb_value *curve = onnx_plus(graph, NB_EMIT(graph, EXP, x, onnx_over(graph, x, alpha)), -1);
     return nb_select(graph, ONNX_IS(graph, x, GREATER, 0), x, onnx_times(graph, curve, alpha));
 }
@@ -133,6 +129,8 @@ nb_value *onnx_fused_activation(onnx_operator *op, nb_value *x, nb_value *parame
         if (strcmp(name, kinds[i].name) != 0) continue;
         if (kinds[i].parameter_count && !parameters)
             ONNX_REFUSE(op, "its %s lacks parameters", name);
+        if (kinds[i].code == ANEURALNETWORKS_ELU)
+            return nb_elu(graph, x, (float)nb_read_number(graph, parameters, "Elu's alpha"));
         nb_values operands = {0};
         nb_append(graph, &operands, x);
         for (uint32_t j = 0; j < kinds[i].parameter_count; j++) {

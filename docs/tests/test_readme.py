@@ -18,7 +18,8 @@ COMMANDS = [
     if language == "sh"
     for line in text.replace("\\\n", "").splitlines()
 ]
-SAMPLES = [(paragraph, text) for paragraph, language, text in BLOCKS if language != "sh"]
+PAGE_BLOCKS = BLOCK.findall((ROOT / "docs/webnn.md").read_text())
+SAMPLES = [(before, text) for before, language, text in BLOCKS + PAGE_BLOCKS if language != "sh"]
 RUNS_THIS_TEST = "make setup test"
 
 

@@ -4,6 +4,7 @@
 process.env.NNAPID_ADDRESS = 'embedded';
 const nnapid = require('nnapid');
 require('nnapid/register');
+const webnn = require('nnapid/webnn');
 
 const { compile, doubler, nn } = require('../../js_tests/support/graphs');
 const { accumulator } = require('../../js_tests/support/tflite');
@@ -22,8 +23,18 @@ async function main() {
   const model = await doubler();
   const compilation = await compile(model);
   const loadedModel = await nnapid.load(accumulator());
+  const context = await webnn.ml.createContext();
+  const builder = new webnn.MLGraphBuilder(context);
+  const descriptor = { dataType: 'float32', shape: [1] };
+  const operand = builder.relu(builder.input('x', descriptor));
   const objects = {
     nnapid,
+    webnn,
+    MLContext: context,
+    MLGraphBuilder: builder,
+    MLOperand: operand,
+    MLGraph: await builder.build({ operand }),
+    MLTensor: await context.createTensor(descriptor),
     'navigator.ml': navigator.ml,
     NeuralNetworkContext: nn,
     Model: model,

@@ -1,5 +1,7 @@
 #include "runtime/builder/graph.h"
 
+#include <stdlib.h>
+
 #include "runtime/builder/evaluate.h"
 #include "runtime/model/scratch.h"
 #include "runtime/model/signature.h"
@@ -175,6 +177,38 @@ nb_value *nb_refine(nb_graph *graph, nb_value *value, nn_shape shape) {
         if (!use->graph->model->finished)
             use->graph->model->operands[use->operand].tensor.shape = refined.shape;
     return value;
+}
+
+static bool any_is_needed(nn_index_list operands, const bool *is_needed) {
+    for (uint32_t i = 0; i < operands.count; i++)
+        if (is_needed[operands.items[i]]) return true;
+    return false;
+}
+
+void nb_drop_unused(nb_graph *graph, nb_values outputs) {
+    nn_model *model = graph->model;
+    const uint32_t *writes = operands_of(graph, outputs);
+    bool *is_needed = nb_allocate(graph->session, model->operand_count, sizeof *is_needed);
+    bool *is_kept = nb_allocate(graph->session, model->operation_count, sizeof *is_kept);
+    for (uint32_t i = 0; i < outputs.count; i++) is_needed[writes[i]] = true;
+    for (uint32_t at = model->operation_count; at--;) {
+        const nn_operation *operation = &model->operations[at];
+        is_kept[at] = any_is_needed(operation->outputs, is_needed);
+        for (uint32_t i = 0; is_kept[at] && i < operation->inputs.count; i++)
+            is_needed[operation->inputs.items[i]] = true;
+    }
+    uint32_t kept = 0;
+    for (uint32_t at = 0; at < model->operation_count; at++)
+        if (is_kept[at])
+            model->operations[kept++] = model->operations[at];
+        else
+            free(model->operations[at].inputs.items);
+    model->operation_count = kept;
+    nb_values inputs = {0};
+    for (uint32_t i = 0; i < graph->inputs.count; i++)
+        if (is_needed[operand_of(graph, graph->inputs.items[i])])
+            nb_append(graph, &inputs, graph->inputs.items[i]);
+    graph->inputs = inputs;
 }
 
 /* A model's outputs are different operands, each of which one of its operations writes. */

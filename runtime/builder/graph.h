@@ -56,6 +56,9 @@ nb_graph *nb_new_graph(nb_session *session);
 nb_value *nb_input(nb_graph *graph, const nn_tensor *like);
 /* Makes a value of an enclosing graph one of this one's captures, as reading it does. */
 void nb_capture(nb_graph *graph, nb_value *value);
+/* Removes the operations and the inputs on which `outputs` do not depend. Only nb_finish may
+ * follow. */
+void nb_drop_unused(nb_graph *graph, nb_values outputs);
 /* The finished model, which the session holds: retain it to keep it longer. Any value may be an
  * output, more than once too. */
 const nn_model *nb_finish(nb_graph *graph, nb_values outputs);

@@ -94,6 +94,12 @@ nb_value *nb_compare(nb_graph *graph, int32_t code, nb_value *a, nb_value *b) {
     return nb_emit(graph, code, nb_of_type(graph, NN_BOOL8), NB_VALUES(a, b));
 }
 
+/* NNAPI's ELU gives 0 in place of what a negative alpha makes positive. */
+nb_value *nb_elu(nb_graph *graph, nb_value *x, float alpha) {
+    nb_value *y = NB_EMIT(graph, ELU, x, x, nb_float(graph, alpha < 0 ? -alpha : alpha));
+    return alpha < 0 ? NB_EMIT(graph, ABS, y, y) : y;
+}
+
 nb_value *nb_select(nb_graph *graph, nb_value *condition, nb_value *yes, nb_value *no) {
     return NB_EMIT(graph, SELECT, yes, condition, yes, no);
 }

@@ -30,6 +30,8 @@ nb_value *nb_arithmetic(nb_graph *graph, int32_t code, nb_value *a, nb_value *b)
 nb_value *nb_compare(nb_graph *graph, int32_t code, nb_value *a, nb_value *b);
 #define NB_ARITHMETIC(graph, NAME, a, b) nb_arithmetic(graph, ANEURALNETWORKS_##NAME, a, b)
 #define NB_COMPARE(graph, NAME, a, b) nb_compare(graph, ANEURALNETWORKS_##NAME, a, b)
+/* x, or alpha * (exp(x) - 1) where x is negative, for an alpha of either sign. */
+nb_value *nb_elu(nb_graph *graph, nb_value *x, float alpha);
 /* The three broadcast to one another. */
 nb_value *nb_select(nb_graph *graph, nb_value *condition, nb_value *yes, nb_value *no);
 

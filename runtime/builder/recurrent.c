@@ -94,12 +94,9 @@ static nb_values run_pass(const pass *self, nb_value *input) {
     nb_value *weights = own_gates(self, options->weights, input->tensor.shape.dims[2]);
     nb_value *recurrent = own_gates(self, options->recurrent_weights, (uint32_t)units);
     nb_value *bias = own_gates(self, options->bias, 0);
-    nb_value *more_bias = own_gates(self, options->recurrent_bias, 0), *new_bias = NULL;
-    if (options->kind == NB_GRU && more_bias) {
-        new_bias = nb_slice(graph, more_bias, 0, 2 * units, units);
-        more_bias = nb_pad(graph, nb_slice(graph, more_bias, 0, 0, 2 * units), 0, 0, units);
-    }
-    if (more_bias) bias = bias ? NB_ARITHMETIC(graph, ADD, bias, more_bias) : more_bias;
+    nb_value *more_bias = own_gates(self, options->recurrent_bias, 0);
+    if (more_bias && options->kind != NB_GRU)
+        bias = bias ? NB_ARITHMETIC(graph, ADD, bias, more_bias) : more_bias;
     nb_value *sums = NB_EMIT(graph, BATCH_MATMUL, input, input, weights, nb_bool(graph, false),
                              nb_bool(graph, true));
 
@@ -115,7 +112,7 @@ static nb_values run_pass(const pass *self, nb_value *input) {
     append_functions(self, &operands);
     if (options->kind == NB_GRU) {
         nb_append(graph, &operands, nb_slice(graph, recurrent, 0, 2 * units, units));
-        nb_append(graph, &operands, nb_optional(graph, new_bias, NN_F32));
+        nb_append(graph, &operands, nb_optional(graph, more_bias, NN_F32));
         nb_append(graph, &operands, nb_bool(graph, options->resets_after));
     } else if (options->kind == NB_LSTM) {
         nb_value *peepholes = own_part(self, options->peepholes, (nn_shape){1, {3 * units}});

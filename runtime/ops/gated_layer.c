@@ -20,7 +20,7 @@ typedef struct gated_layer {
     float clip;
     bool resets_after, couples_gates;
     nn_gate_operands weights, new_weights;
-    const float *peepholes, *new_bias;
+    const float *peepholes, *bias;
     /* A row for each batch. `sums` has all the gates that `weights` has. */
     float *hidden, *cell, *sums, *fresh, *spare;
     int32_t *lengths;
@@ -64,7 +64,7 @@ static int read_shapes(const nn_call *call, gated_layer *layer) {
                     {"hidden", {2, {batches, units}}},
                     {"lengths", {1, {batches}}},
                     {"new_weights", {2, {units, units}}},
-                    {"new_bias", {1, {units}}},
+                    {"bias", {1, {times(3, units)}}},
                     {"cell", {2, {batches, units}}},
                     {"peepholes", {1, {times(3, units)}}}};
     for (size_t i = 0; i < NN_COUNT(expected); i++)
@@ -153,13 +153,15 @@ static void advance_lstm(const gated_layer *layer, size_t batch) {
 /* Opens the update and reset gates, and leaves the new state's recurrent sums in `fresh`. */
 static int prepare_gru(const gated_layer *layer) {
     size_t units = layer->units;
+    for (size_t batch = 0; layer->bias && batch < layer->batches; batch++)
+        for (size_t i = 0; i < 2 * units; i++) layer->sums[2 * batch * units + i] += layer->bias[i];
     open_gates(layer, 0, layer->sums, 2 * units * layer->batches);
     for (size_t batch = 0, at = 0; batch < layer->batches; batch++, at += units) {
         const float *reset = layer->sums + 2 * at + units;
         for (size_t i = 0; !layer->resets_after && i < units; i++)
             layer->spare[at + i] = layer->hidden[at + i] * reset[i];
-        if (layer->new_bias)
-            memcpy(layer->fresh + at, layer->new_bias, units * sizeof(float));
+        if (layer->bias)
+            memcpy(layer->fresh + at, layer->bias + 2 * units, units * sizeof(float));
         else
             memset(layer->fresh + at, 0, units * sizeof(float));
     }
@@ -234,7 +236,7 @@ static int run(const nn_call *call, const nn_cell_math *math) {
     layer.couples_gates = nn_flag(call, "couples_gates");
     layer.weights.of[0] = nn_input(call, "weights");
     layer.new_weights.of[0] = nn_input(call, "new_weights");
-    layer.peepholes = floats_of(call, "peepholes"), layer.new_bias = floats_of(call, "new_bias");
+    layer.peepholes = floats_of(call, "peepholes"), layer.bias = floats_of(call, "bias");
     size_t state = (size_t)layer.batches * layer.units;
     if (!(layer.hidden = nn_scratch(call, (4 + layer.gates) * state, sizeof(float))))
         return call->error->code;
@@ -274,7 +276,7 @@ NN_EXTENSION_OPERATION(RNN_LAYER,
 
 static const nn_operand_rule gru_inputs[] = {COMMON_INPUTS,
                                              {"new_weights", NN_T, NN_RANK(2)},
-                                             {"new_bias", NN_T, NN_RANK(1), NN_OMITTABLE},
+                                             {"bias", NN_T, NN_RANK(1), NN_OMITTABLE},
                                              NN_PARAMETER("resets_after", NN_SCALAR_BOOL)};
 NN_EXTENSION_OPERATION(
     GRU_LAYER, .summary = "Runs a GRU along the input sums of its update, reset and new gates.",

@@ -1,5 +1,6 @@
 #include "runtime/ops/general_pooling.h"
 
+#include "runtime/ops/integers.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/pooling.h"
 
@@ -63,7 +64,13 @@ static int outline(const nn_call *call) {
 typedef struct gathering {
     double total;
     int64_t largest_pixel;
+    nn_integer largest_integer; /* Which a double may not hold. */
 } gathering;
+
+static void gather_integer(nn_integer value, int64_t pixel, gathering *window) {
+    if (window->largest_pixel < 0 || value > window->largest_integer)
+        *window = (gathering){.largest_pixel = pixel, .largest_integer = value};
+}
 
 static void gather(const nn_general_pooling *pool, int32_t code, double value, int64_t pixel,
                    gathering *window) {
@@ -97,6 +104,7 @@ static int compute(const nn_call *call) {
     nn_sliding_counts counts = nn_count_sliding(sliding);
     size_t channels = sliding->channels, unpolled = 0;
     int32_t code = call->definition->code;
+    bool is_integer = nn_type(pool.input->type)->is_integer;
     gathering *windows = nn_scratch(call, channels, sizeof *windows);
     if (!windows) return call->error->code;
     for (size_t i = 0; i < sliding->batches * counts.outputs; i++) {
@@ -110,13 +118,19 @@ static int compute(const nn_call *call) {
             for (size_t channel = 0; pixel >= 0 && channel < channels; channel++) {
                 size_t at =
                     nn_sliding_index(sliding, counts.inputs, channels, batch, pixel, channel);
-                gather(&pool, code, nn_load_raw(pool.input, at) - pool.input->zero_point, pixel,
-                       &windows[channel]);
+                if (is_integer)
+                    gather_integer(nn_load_integer(pool.input, at), pixel, &windows[channel]);
+                else
+                    gather(&pool, code, nn_load_raw(pool.input, at) - pool.input->zero_point, pixel,
+                           &windows[channel]);
             }
         }
         for (size_t channel = 0; channel < channels; channel++) {
             size_t at = nn_sliding_index(sliding, counts.outputs, channels, batch, output, channel);
-            store_window(&pool, code, at, windows[channel].total, terms);
+            if (is_integer)
+                nn_store_integer(pool.output, at, windows[channel].largest_integer);
+            else
+                store_window(&pool, code, at, windows[channel].total, terms);
             if (!pool.indexes) continue;
             int64_t pixel = windows[channel].largest_pixel;
             if (pixel >= 0 && pool.reverses_axes)
@@ -146,8 +160,9 @@ static int compute(const nn_call *call) {
 
 static const nn_operand_rule outputs[] = {OUTPUT};
 
-static const nn_type_row max_types[] = {FLOAT_ROWS,  {{NN_QU8}}, {{NN_QS8}},
-                                        {{NN_QS16}}, {{NN_U8}},  {{NN_I8}}};
+static const nn_type_row max_types[] = {FLOAT_ROWS, {{NN_QU8}}, {{NN_QS8}}, {{NN_QS16}},
+                                        {{NN_U8}},  {{NN_I8}},  {{NN_U32}}, {{NN_I32}},
+                                        {{NN_U64}}, {{NN_I64}}};
 static const nn_operand_rule max_inputs[] = {
     WINDOW, NN_OPTIONAL_PARAMETER("reverses_axes", NN_SCALAR_BOOL)};
 static const nn_operand_rule max_outputs[] = {

@@ -34,7 +34,7 @@ def layer(name, kind, codes, full=False, backward=False, clip=0.0, flag=False):
     sums = draw.tensor(F32, [STEPS, BATCHES, gates * UNITS])
     weights = draw.filter(F32, [(2 if kind == "GRU" else gates) * UNITS, UNITS])
     hidden, cell, peepholes = maybe(full, state), maybe(full, state), maybe(full, [3 * UNITS])
-    new_weights, new_bias = draw.filter(F32, [UNITS, UNITS]), maybe(full, [UNITS])
+    new_weights, biases = draw.filter(F32, [UNITS, UNITS]), maybe(full, [3 * UNITS])
     lengths = [4, 0, 2] if full else [STEPS] * BATCHES
 
     def gate(index, x):
@@ -45,7 +45,8 @@ def layer(name, kind, codes, full=False, backward=False, clip=0.0, flag=False):
         if kind == "RNN":
             return gate(0, summed[0]), c
         if kind == "GRU":
-            z, r, bias = gate(0, summed[0]), gate(0, summed[1]), real(new_bias, UNITS)
+            z_bias, r_bias, bias = np.split(real(biases, 3 * UNITS), 3)
+            z, r = gate(0, summed[0] + z_bias), gate(0, summed[1] + r_bias)
             product = (
                 r * (new_weights.real @ h + bias) if flag else new_weights.real @ (r * h) + bias
             )
@@ -75,7 +76,7 @@ def layer(name, kind, codes, full=False, backward=False, clip=0.0, flag=False):
         factors,
         clip,
     ]
-    operands += {"RNN": [], "GRU": [new_weights, new_bias, flag], "LSTM": [cell, peepholes, flag]}[
+    operands += {"RNN": [], "GRU": [new_weights, biases, flag], "LSTM": [cell, peepholes, flag]}[
         kind
     ]
     results = [tensor(F32, each) for each in (sequence, h, c)[: 2 + (kind == "LSTM")]]

@@ -89,6 +89,20 @@ int nnapid_execution_let_output_grow(ANeuralNetworksExecution *execution, int32_
 int nnapid_execution_get_grown_output(const ANeuralNetworksExecution *execution, int32_t index,
                                       const void **data, size_t *bytes);
 
+/* Zeroed memory, at `data` until it is freed, that a daemon reads and writes in place. Outputs in a
+ * caller's own memory are copied instead, because a daemon may still write after a computation has
+ * timed out, been cancelled or lost it. This memory is then spoiled: its bytes may change at any
+ * time, and executions refuse it. */
+int nnapid_memory_allocate(size_t size, ANeuralNetworksMemory **memory, void **data);
+
+/* The daemon that would take a compilation now. It is NULL if the engine is embedded. */
+typedef struct nnapid_connection nnapid_connection;
+
+int nnapid_connection_open(nnapid_connection **connection);
+/* DEAD_OBJECT once that daemon is known to have gone. It does not block. Both accept NULL. */
+int nnapid_connection_check(nnapid_connection *connection);
+void nnapid_connection_free(nnapid_connection *connection);
+
 /* From any thread: stops the running computation, or else the next one, which then fails with
  * OP_FAILED. */
 int nnapid_execution_cancel(ANeuralNetworksExecution *execution);

@@ -49,7 +49,9 @@ class LibraryTest(unittest.TestCase):
         self.assertEqual(len(declared_in("NeuralNetworks.h")), 69)
         self.assertEqual(
             {line.split()[-1].split("@")[0] for line in symbols if " T " in line},
-            declared_in("NeuralNetworks.h") | declared_in("nnapid.h"),
+            declared_in("NeuralNetworks.h")
+            | declared_in("nnapid.h")
+            | declared_in("nnapid_webnn.h"),
         )
 
     def test_it_has_a_soname_and_no_event_loop(self):

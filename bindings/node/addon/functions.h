@@ -13,7 +13,7 @@ typedef struct exported_function {
 /* Each list ends with an empty entry. */
 extern const exported_function library_functions[], model_functions[], tflite_functions[],
     compilation_functions[], execution_functions[], memory_functions[], state_functions[],
-    metadata_functions[];
+    metadata_functions[], webnn_builder_functions[], webnn_context_functions[];
 
 /* The next four arguments: type code, dimensions, scale and zero point. */
 ANeuralNetworksOperandType next_operand_type(arguments *call);

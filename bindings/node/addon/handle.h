@@ -14,6 +14,9 @@ typedef enum handle_kind {
     HANDLE_EXECUTION,
     HANDLE_MEMORY,
     HANDLE_STATE,
+    HANDLE_WEBNN_BUILDER,
+    HANDLE_WEBNN_CONTEXT,
+    HANDLE_WEBNN_TENSOR,
 } handle_kind;
 
 typedef struct handle {
@@ -27,7 +30,7 @@ typedef struct handle {
     struct handle *parent; /* What it was made from, or NULL. */
     SLIST_HEAD(, handle_attachment) attachments;
     size_t weight;
-    pool_lane computations; /* Of a compilation or a burst. */
+    pool_lane computations; /* Of a compilation, a burst or a WebNN context. */
     struct job *job;        /* Of an execution, while it is pending. */
 } handle;
 

@@ -25,7 +25,9 @@ NAPI_MODULE_INIT() {
         export_functions(env, exports, compilation_functions) &&
         export_functions(env, exports, execution_functions) &&
         export_functions(env, exports, memory_functions) &&
-        export_functions(env, exports, state_functions))
+        export_functions(env, exports, state_functions) &&
+        export_functions(env, exports, webnn_builder_functions) &&
+        export_functions(env, exports, webnn_context_functions))
         return exports;
     napi_throw_error(env, "OUT_OF_MEMORY", "nnapid cannot start: out of memory or threads");
     return NULL;

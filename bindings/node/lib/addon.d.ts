@@ -107,6 +107,26 @@ export interface Addon {
   carry(compilation: Handle): void;
   setState(execution: Handle, state: Handle): void;
 
+  /** The texts are JSON, as nnapid_webnn.h describes. */
+  webnnLimits(): string;
+  webnnMeasure(descriptor: string): number;
+  webnnCreateBuilder(): Handle;
+  webnnAdd(builder: Handle, method: string, argumentsByName: string, data?: Uint8Array): string;
+  /** Gives a compilation that is ready to be finished. */
+  webnnFinish(builder: Handle, inputs: Uint32Array, outputs: Uint32Array): Handle;
+
+  webnnOpenContext(): Promise<Handle>;
+  /** Whether a daemon does its work. It throws if that one has gone. */
+  webnnCheckDaemon(context: Handle): boolean;
+  webnnCreateTensor(context: Handle, size: number): Handle;
+  webnnBind(execution: Handle, isOutput: boolean, index: number, tensor: Handle): void;
+  /** For a tensor that no job is using. */
+  webnnWriteNow(tensor: Handle, bytes: Uint8Array): void;
+  /** These three run in the order of the calls. No user code may be able to reach `into`. */
+  webnnWrite(context: Handle, tensor: Handle, bytes: Uint8Array): Promise<0>;
+  webnnRead(context: Handle, tensor: Handle, into: Uint8Array): Promise<0>;
+  webnnCompute(context: Handle, execution: Handle): Promise<0>;
+
   createExecution(compilation: Handle): Handle;
   setInput: Bind;
   setInputShape(execution: Handle, index: number, shape: Uint32Array): void;
