@@ -40,6 +40,7 @@ static void every_tile_of_the_gemm(void **state) {
         check_product(format, 17, 531, 129);
         check_product(format, 131, 9, 5);
     }
+    for (uint32_t columns = 1; columns <= 41; columns++) check_product(FLOATS, 9, 18, columns);
 }
 
 static void every_tile_of_the_depthwise_kernel(void **state) {
@@ -64,6 +65,17 @@ static void every_tile_of_the_depthwise_kernel(void **state) {
             check(format, SHAPE(1, 3, 9, channels),
                   (test_layer){DEPTHWISE, channels, {3, 3}, .padding = {1, 1, 1, 1}}, "depthwise");
     }
+    /* Floats slide along a line of few channels, in stretches, and take tiles for many. */
+    for (uint32_t channels = 35; channels <= 203; channels += 168)
+        for (uint32_t width = 1; width <= 73; width += 3)
+            for (uint32_t stride = 1; stride <= 2; stride++)
+                check(FLOATS, SHAPE(1, 4, width, channels),
+                      (test_layer){DEPTHWISE,
+                                   channels,
+                                   {2 + width % 2, 3},
+                                   {stride, stride},
+                                   .padding = {width % 4, 2, 1, 2}},
+                      "depthwise");
 }
 
 /* Dot-product kernels put several pixels of these in one vector. */

@@ -96,6 +96,18 @@ static void reshape(nn_gemm_layer *planned, nn_gemm_phase *phase) {
     planned->output_line_bytes = planned->output_pixel_bytes;
 }
 
+/* Pairs fill the vectors of a layer with few columns, at the price of adding them up at the end. */
+static const nn_gemm_kernel *choose_kernel(nn_graph *graph, const nn_layer *layer) {
+    const size_t least_depth = 16;
+    const nn_gemm_kernel *usual = nn_layer_gemm(graph, layer);
+    const nn_gemm_kernel *const *kernels = graph->target.kernels->layers.gemm;
+    const nn_gemm_kernel *pairs = kernels[NN_GEMM_PAIRS];
+    size_t depth = layer->input_channels / layer->groups;
+    if (usual != kernels[NN_GEMM_F32] || !pairs || depth % 2 || depth < least_depth) return usual;
+    size_t halves = nn_divide_up(layer->output_channels / layer->groups, pairs->lanes);
+    return halves <= 3 || halves == 5 ? pairs : usual;
+}
+
 nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool may_reshape) {
     const nn_window_axis *height = &layer->height, *width = &layer->width;
     size_t size = nn_type(layer->input.type)->size, output_size = nn_type(layer->output.type)->size;
@@ -119,7 +131,7 @@ nn_gemm_layer nn_plan_gemm_layer(nn_graph *graph, const nn_layer *layer, bool ma
                              .channel_stride = layer->channel_stride,
                              .filter = layer->filter,
                              .bias = layer->bias};
-    const nn_gemm_kernel *kernel = nn_layer_gemm(graph, layer);
+    const nn_gemm_kernel *kernel = choose_kernel(graph, layer);
     for (size_t i = 0; i < planned.phase_count; i++) {
         nn_gemm_phase *phase = &phases[i];
         phase->y = layer->is_transposed ? transposed_sweep(height, layer->row_stride, i / columns)

@@ -2,7 +2,7 @@
  * that each input vector is loaded once for all the taps of a filter row that meet it. */
 #pragma once
 
-#include "runtime/kernels/layers/common.h"
+#include "runtime/kernels/layers/depthwise_sliding.h"
 
 enum { MOST_PIXELS = 8, MOST_TAPS = 5 };
 
@@ -30,6 +30,10 @@ INLINE size_t depthwise_element_size(depthwise_tile tile) {
 
 INLINE size_t depthwise_tap_bytes(depthwise_tile tile) {
     return tile.input == OF_FLOATS ? VECTOR_BYTES : VECTOR_BYTES / 2;
+}
+
+INLINE size_t depthwise_header_bytes(depthwise_tile tile) {
+    return is_of_bytes(tile) ? 2 * VECTOR_BYTES : VECTOR_BYTES;
 }
 
 INLINE floats depthwise_weights(depthwise_tile tile, const char *data) {
@@ -125,7 +129,7 @@ INLINE void depthwise_channels(depthwise_tile tile, const nn_depthwise_job *shar
         inside |= (uint32_t)((size_t)(column + c) < job->input_width) << c;
     size_t size = depthwise_element_size(tile),
            row_bytes = job->filter_width * depthwise_tap_bytes(tile);
-    size_t header = is_of_bytes(tile) ? 2 * VECTOR_BYTES : VECTOR_BYTES;
+    size_t header = depthwise_header_bytes(tile);
     const char *block =
         (const char *)job->weights + first / LANES * (header + job->filter_height * row_bytes);
     char *output = (char *)job->output + x * job->output_stride;
@@ -165,25 +169,62 @@ typedef struct depthwise_table {
     depthwise_function *any;
 } depthwise_table;
 
-static inline void depthwise_line(const nn_depthwise_job *job, const depthwise_table *table) {
-    size_t width = job->output_width, tuned = 0;
-    if ((job->filter_width == 3 || job->filter_width == 5) && job->stride <= 2 &&
-        job->dilation == 1) {
-        const depthwise_tiles *tiles = &table->by_shape[job->filter_width == 5][job->stride - 1];
-        tuned = HAS_MASKS ? job->channels : job->channels / LANES * LANES;
-        for (size_t x = 0, pixels; x < width && tuned; x += pixels) {
-            size_t left = width - x;
-            ptrdiff_t column = job->origin + (ptrdiff_t)(x * job->stride);
-            pixels = left <= 4 ? 4 : left <= 7 || left == 14 ? 7 : 8;
-            bool is_inside = column >= 0 && (size_t)column + 7 * job->stride + job->filter_width <=
-                                                job->input_width;
-            (pixels == 4   ? tiles->four
-             : pixels == 7 ? tiles->seven
-             : is_inside   ? tiles->inside
-                           : tiles->eight)(job, x, 0, tuned);
-        }
+/* Channels [first, end) of a line whose shape has tiles of its own. */
+static inline void depthwise_tuned(depthwise_input input, const nn_depthwise_job *job,
+                                   const depthwise_table *table, size_t first, size_t end) {
+    if (input == OF_FLOATS && slide_line(job, first, end)) return;
+    const depthwise_tiles *tiles = &table->by_shape[job->filter_width == 5][job->stride - 1];
+    for (size_t x = 0, pixels; x < job->output_width; x += pixels) {
+        size_t left = job->output_width - x;
+        ptrdiff_t column = job->origin + (ptrdiff_t)(x * job->stride);
+        pixels = left <= 4 ? 4 : left <= 7 || left == 14 ? 7 : 8;
+        bool is_inside =
+            column >= 0 && (size_t)column + 7 * job->stride + job->filter_width <= job->input_width;
+        (pixels == 4   ? tiles->four
+         : pixels == 7 ? tiles->seven
+         : is_inside   ? tiles->inside
+                       : tiles->eight)(job, x, first, end);
     }
-    for (size_t x = 0; x < width && tuned < job->channels; x += MOST_PIXELS)
+}
+
+/* Part of a vector is slow without masks, so the last whole vector's worth of channels is computed
+ * instead, with weights taken from the last two blocks. */
+static inline void depthwise_last_channels(depthwise_input input, const nn_depthwise_job *job,
+                                           const depthwise_table *table) {
+    depthwise_tile tile = {input};
+    size_t header = depthwise_header_bytes(tile), tap = depthwise_tap_bytes(tile);
+    size_t block_bytes = header + job->filter_height * job->filter_width * tap;
+    size_t first = job->channels - LANES, skipped = job->channels % LANES;
+    const char *from = (const char *)job->weights + first / LANES * block_bytes;
+    _Alignas(VECTOR_BYTES) char block[(2 + MOST_TAPS * MOST_TAPS) * VECTOR_BYTES];
+    for (size_t at = 0, bytes; at < block_bytes; at += bytes) {
+        bytes = at < header ? VECTOR_BYTES : tap;
+        size_t kept = bytes / LANES * (LANES - skipped);
+        memcpy(block + at, from + at + bytes - kept, kept);
+        memcpy(block + at + kept, from + block_bytes + at, bytes - kept);
+    }
+    size_t offset = first * depthwise_element_size(tile);
+    const void *lines[MOST_TAPS];
+    for (size_t row = 0; row < job->filter_height; row++)
+        lines[row] = job->lines[row] ? (const char *)job->lines[row] + offset : NULL;
+    nn_depthwise_job last = *job;
+    last.lines = lines, last.weights = block, last.output = (char *)job->output + offset;
+    depthwise_tuned(input, &last, table, 0, LANES);
+}
+
+static inline void depthwise_line(depthwise_input input, const nn_depthwise_job *job,
+                                  const depthwise_table *table) {
+    size_t tuned = 0;
+    if ((job->filter_width == 3 || job->filter_width == 5) && job->stride <= 2 &&
+        job->dilation == 1)
+        tuned = HAS_MASKS ? job->channels : job->channels / LANES * LANES;
+    if (tuned) depthwise_tuned(input, job, table, 0, tuned);
+    if (tuned == job->channels) return;
+    if (tuned && job->filter_height <= MOST_TAPS) {
+        depthwise_last_channels(input, job, table);
+        return;
+    }
+    for (size_t x = 0; x < job->output_width; x += MOST_PIXELS)
         table->any(job, x, tuned, job->channels);
 }
 
@@ -210,7 +251,7 @@ static inline void depthwise_line(const nn_depthwise_job *job, const depthwise_t
             {{DEPTHWISE_ENTRY(name##_3s1), DEPTHWISE_ENTRY(name##_3s2)},                           \
              {DEPTHWISE_ENTRY(name##_5s1), DEPTHWISE_ENTRY(name##_5s2)}},                          \
             name##_any};                                                                           \
-        depthwise_line(job, &table);                                                               \
+        depthwise_line(input, job, &table);                                                        \
     }
 
 /* Defines the nn_depthwise_kernel `kernel`, for signed and unsigned bytes. */

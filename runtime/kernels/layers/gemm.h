@@ -8,6 +8,8 @@
 
 enum { MOST_ROWS = 8 };
 
+#define COLUMNS_IN_VECTOR(format) ((format) == NN_GEMM_PAIRS ? LANES / 2 : LANES)
+
 /* Which half is used depends on the format, a constant, and the compiler drops the other. */
 typedef struct gemm_sums {
     floats reals[MOST_ROWS * MOST_VECTORS];
@@ -35,7 +37,11 @@ INLINE void gemm_step(gemm_tile tile, gemm_sums *sums, const char *const *rows, 
         weights[v] = tile.format == NN_GEMM_F16 ? load_halves(data) : load_floats(data);
     }
     UNROLLED for (int r = 0; r < tile.rows; r++) {
+#ifdef HAS_PAIRS
+        floats left = broadcast_pair(rows[r] + offset);
+#else
         floats left = broadcast(rows[r] + offset);
+#endif
         UNROLLED for (int v = 0; v < tile.vectors; v++) {
             floats *real = &sums->reals[r * tile.vectors + v];
             ints *integer = &sums->integers[r * tile.vectors + v];
@@ -55,6 +61,11 @@ INLINE void gemm_step(gemm_tile tile, gemm_sums *sums, const char *const *rows, 
 
 INLINE const char *gemm_start(gemm_tile tile, gemm_sums *sums, const nn_gemm_job *job, size_t row) {
     const char *panel = job->panel;
+#ifdef HAS_PAIRS
+    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums->reals[i] =
+        load_into_pairs(panel + i % tile.vectors * VECTOR_BYTES / 2);
+    return panel + tile.vectors * VECTOR_BYTES / 2;
+#endif
     UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) {
         sums->reals[i] = load_floats(panel + i % tile.vectors * VECTOR_BYTES);
         sums->integers[i] = load_ints(panel + i % tile.vectors * VECTOR_BYTES);
@@ -68,6 +79,14 @@ INLINE const char *gemm_start(gemm_tile tile, gemm_sums *sums, const nn_gemm_job
 }
 
 INLINE void gemm_store_floats(gemm_tile tile, floats *sums, const nn_gemm_job *job, size_t row) {
+#ifdef HAS_PAIRS
+    int whole = (tile.vectors + 1) / 2;
+    UNROLLED for (int i = 0; i < tile.rows * whole; i++) {
+        const floats *first = sums + i / whole * tile.vectors + i % whole * 2;
+        sums[i] = add_pairs(first[0], first[i % whole * 2 + 1 < tile.vectors]);
+    }
+    tile.vectors = whole;
+#endif
     bool are_halves = tile.format == NN_GEMM_F16;
     size_t stride = job->output_stride, last = job->columns - (size_t)(tile.vectors - 1) * LANES;
     size_t vector_bytes = weight_vector_bytes(tile.format);
@@ -151,6 +170,7 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
     /* Weights lie in the order of their use, so each step asks for its share of the next panel. */
     size_t step_bytes = tile.vectors * weight_vector_bytes(tile.format);
     size_t panel_bytes = (job->rows.segment_count * job->rows.steps + 1) * step_bytes;
+    size_t row_step = VECTOR_BYTES / COLUMNS_IN_VECTOR(tile.format);
     size_t share = fewer(64, (step_bytes * tile.rows - 1) / job->rows.count + 1);
     uintptr_t upcoming =
         (uintptr_t)job->panel + panel_bytes + panel_bytes * cursor.row / job->rows.count;
@@ -163,12 +183,12 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
         const size_t *segment = job->rows.segment_offsets,
                      *last = segment + job->rows.segment_count;
         do {
-            size_t offset = *segment, end = offset + 4 * job->rows.steps;
+            size_t offset = *segment, end = offset + row_step * job->rows.steps;
             do {
                 gemm_step(tile, &sums, rows, offset, panel);
                 panel += step_bytes;
                 if (tile.vectors > 1) __builtin_prefetch((const void *)(upcoming += share), 0, 2);
-            } while ((offset += 4) != end);
+            } while ((offset += row_step) != end);
         } while (++segment != last);
         gemm_sums kept;
         if (!HAS_MASKS) set_aside(tile, &sums, &kept);
@@ -184,9 +204,9 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
 typedef void gemm_tiles_function(const nn_gemm_job *job, row_cursor *position, size_t count);
 
 /* Shares the rows evenly among the fewest tiles, as a short last tile would starve the pipes. */
-static inline void gemm_multiply(const nn_gemm_job *job,
+static inline void gemm_multiply(const nn_gemm_job *job, size_t lanes,
                                  gemm_tiles_function *const table[][MOST_ROWS]) {
-    size_t vectors = (job->columns + LANES - 1) / LANES, count = job->rows.count;
+    size_t vectors = (job->columns + lanes - 1) / lanes, count = job->rows.count;
     size_t most = ROWS_FOR(vectors), tiles = (count + most - 1) / most;
     size_t rows = count / tiles, longer = count % tiles;
     row_cursor cursor = {job->rows.first};
@@ -219,7 +239,9 @@ static inline void gemm_multiply(const nn_gemm_job *job,
     static void kernel##_multiply(const nn_gemm_job *job) {                                        \
         static gemm_tiles_function *const table[][MOST_ROWS] = {                                   \
             GEMM_EACH_TILE(GEMM_ENTRY, kernel, format)};                                           \
-        gemm_multiply(job, table);                                                                 \
+        gemm_multiply(job, COLUMNS_IN_VECTOR(format), table);                                      \
     }                                                                                              \
-    static const nn_gemm_kernel kernel = {                                                         \
-        .multiply = kernel##_multiply, .lanes = LANES, .most_vectors = MOST_VECTORS, __VA_ARGS__}
+    static const nn_gemm_kernel kernel = {.multiply = kernel##_multiply,                           \
+                                          .lanes = COLUMNS_IN_VECTOR(format),                      \
+                                          .most_vectors = MOST_VECTORS,                            \
+                                          __VA_ARGS__}

@@ -93,6 +93,13 @@ INLINE bool is_within(int index, size_t first, size_t end) {
     return (size_t)index >= first && (size_t)index < end;
 }
 
+/* A tile touches too many lines of the image at once for the hardware to see what comes next. */
+INLINE void prefetch_ahead(int side, uintptr_t pixel, size_t pixel_stride) {
+    pixel = opaque(pixel + 3 * side * pixel_stride);
+    UNROLLED for (int x = 0; x < side; x++, pixel += pixel_stride)
+        __builtin_prefetch((const void *)pixel, 0, 2);
+}
+
 /* Positions are numbered by column, then row. */
 INLINE void transform_input_of(int side, bool is_whole, nn_winograd_tile tile) {
     uintptr_t corner = (uintptr_t)tile.pixels - tile.first_row * tile.line_stride -
@@ -108,6 +115,7 @@ INLINE void transform_input_of(int side, bool is_whole, nn_winograd_tile tile) {
                     ? load_reals((const void *)(opaque(row) + x * tile.pixel_stride), false, count)
                     : splat(0);
             input_line(side, line, halfway[y]);
+            if (is_whole && y >= 2) prefetch_ahead(side, row, tile.pixel_stride);
         }
         uintptr_t position = (uintptr_t)tile.transform + 4 * channel;
         UNROLLED for (int x = 0; x < side + 2; x++) {
@@ -152,6 +160,7 @@ INLINE void transform_output_of(int side, nn_winograd_tile tile, const float *bi
                     out[x] += load_reals(residual + offset + x * tile.pixel_stride, false, count);
             }
             finish_floats(&finish, out, side);
+            prefetch_ahead(side, (uintptr_t)tile.pixels + offset, tile.pixel_stride);
             UNROLLED for (int x = 0; x < side; x++) {
                 if ((size_t)x < tile.end_column)
                     store_reals((char *)tile.pixels + offset + x * tile.pixel_stride, out[x], false,
