@@ -19,8 +19,12 @@ ifneq ($(and $(word 2,$(MAKECMDGOALS)),$(filter setup clean,$(MAKECMDGOALS))),)
 $(MAKECMDGOALS): in-turn
 	@:
 in-turn:
-	@for goal in $(MAKECMDGOALS); do $(MAKE) $$goal || exit; done
+	@for goal in $(MAKECMDGOALS); do $(MAKE) $$goal GOALS='$(MAKECMDGOALS)' || exit; done
 else
+
+# A command that asks for the demo and nothing else installs only what the demo needs.
+GOALS := $(MAKECMDGOALS)
+FOR_DEMO := $(if $(filter-out setup demo,$(GOALS)),,$(filter demo,$(GOALS)))
 
 include make/toolchain.mk
 include runtime/rules.mk server/rules.mk

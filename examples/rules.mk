@@ -13,7 +13,7 @@ test-js: $(BUILD)/examples/xor
 .PHONY: demo
 demo: export DEMO_PICTURE = $(value PICTURE)
 demo: export DEMO_SPEC = $(value SPEC)
-demo: $(PRODUCTS) $(NODE_MODULES) $(TESTGEN)
+demo: $(PRODUCTS) $(NODE_MODULES) $(WANTED_VENV)
 	$(Q)mkdir -p build/demo
 	$(Q)make/with_daemon.sh $(BUILD) build/demo/daemon.log \
 		examples/demo.sh "$$DEMO_PICTURE" "$$DEMO_SPEC"

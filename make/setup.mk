@@ -11,9 +11,9 @@ build/sysroot/%: make/setup.mk
 	make/sysroot.sh $(DEBIAN_ARCH_$*) $@ $(SYSROOT_PACKAGES)
 
 # make setup [PACKAGES='build test cross check']: `cross` is for ARCH= and test-arm, `check` for CI.
-PACKAGES := build test
+PACKAGES := $(if $(FOR_DEMO),demo,build test)
 .PHONY: setup system-packages
 setup: system-packages
-	$(Q)$(MAKE) $(TESTGEN) $(NODE_MODULES)
+	$(Q)$(MAKE) $(WANTED_VENV) $(NODE_MODULES)
 system-packages:
 	$(Q)make/setup.sh $(PACKAGES)

@@ -9,15 +9,19 @@ aarch64) cross='gcc-x86-64-linux-gnu libc6-dev-amd64-cross' ;;
 *) cross='gcc-aarch64-linux-gnu libc6-dev-arm64-cross' ;;
 esac
 
+compiling='gcc libc6-dev make libuv1-dev libjson-c-dev libxxhash-dev libseccomp-dev libstb-dev
+    libfarmhash-dev libcsv-dev libexif-dev nettle-dev python3 python3-venv nanopb libnanopb-dev
+    libonnx-dev libminizip-dev zlib1g-dev ca-certificates'
+# The tests start these themselves. Debian would also run them as services.
+services='haproxy prometheus'
+
 packages=
 for group; do
     case $group in
-    build) more='gcc libc6-dev make libuv1-dev libjson-c-dev libxxhash-dev libseccomp-dev
-        libstb-dev libfarmhash-dev libcsv-dev libexif-dev nettle-dev python3 python3-venv
-        nanopb libnanopb-dev libonnx-dev libminizip-dev zlib1g-dev ca-certificates
-        help2man pkg-config' ;;
+    demo) more="$compiling python-matplotlib-data" ;;
+    build) more="$compiling help2man pkg-config" ;;
     test) more='libcmocka-dev haproxy python-matplotlib-data' ;;
-    cross) more="$cross qemu-user" ;;
+    cross) more="$cross qemu-user cmake" ;;
     check) more='clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19 ccache git
         prometheus systemd' ;;
     *) echo "setup.sh: there is no group '$group'" >&2 && exit 2 ;;
@@ -47,7 +51,12 @@ if [ -n "$missing" ]; then
         exit 1
     fi
     $as_root apt-get update -qq
-    $as_root DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
+    # Under systemd the first variable keeps new services from starting, and otherwise the second.
+    $as_root SYSTEMD_OFFLINE=1 RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends $missing
+    for service in $services; do
+        case "$missing " in *" $service "*) $as_root /usr/sbin/update-rc.d "$service" disable ;; esac
+    done
 fi
 
 node -e 'const [major, minor] = process.versions.node.split(".").map(Number);

@@ -54,6 +54,8 @@ $(BUILD)/obj/%.o: %.c | $(SYSROOT)
 	$(Q)$(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) $(FILE_CFLAGS) \
 		-MMD -MP -c $< -o $@
 
+$(call objects,$(shell grep -l NNAPID_VERSION server/*.c bindings/*/*.c)): VERSION
+
 # Parts add what `make` builds, their cmocka programs, and their other targets of `make test`.
 PRODUCTS :=
 C_TESTS :=

@@ -46,6 +46,14 @@ Libs: -L\${libdir}$run_path -lneuralnetworks
 END
 }
 
+cmake_file() {
+    local text headers
+    text=$(<"packaging/cmake/$1.in")
+    headers=$(realpath --canonicalize-missing --no-symlinks --relative-to="$LIBDIR" "$PREFIX/include")
+    text=${text//@VERSION@/"$VERSION"} && text=${text//@SONAME@/"$SONAME"}
+    echo "${text//@HEADERS@/"$(sed 's/["$\\]/\\&/g' <<<"$headers")"}"
+}
+
 service_unit() {
     local unit program
     unit=$(<server/deploy/nnapid.service)
@@ -68,9 +76,10 @@ manual_page() {
 generate() {
     command -v help2man >/dev/null || fail "the manual pages need help2man; \`make setup\` installs it"
     pkg_config_file >"$generated/nnapid.pc"
+    for file in nnapidConfig{,Version}.cmake; do cmake_file "$file" >"$generated/$file"; done
     service_unit >"$generated/nnapid.service"
     manual_page nnapid "serve Android's Neural Networks API" 'nnapi(1)' nnapid
-    manual_page nnapi 'run, time and inspect .tflite models' \
+    manual_page nnapi 'run, time and inspect models' \
         "$(printf 'nnapi-%s(1), ' "${commands[@]}")nnapid(1)" nnapi
     for command in "${commands[@]}"; do
         summary=$($EMULATOR "$BUILD/bin/nnapi" --help | sed -n "s/^  $command  *//p")
@@ -94,6 +103,7 @@ umask 022
 put 755 "$PREFIX/bin" "$BUILD"/bin/{nnapi,nnapid}
 put 644 "$LIBDIR" "$BUILD/lib/$SONAME"
 put 644 "$LIBDIR/pkgconfig" "$generated/nnapid.pc"
+put 644 "$LIBDIR/cmake/nnapid" "$generated"/nnapidConfig{,Version}.cmake
 put 644 "$PREFIX/include" bindings/c/include/*.h
 put 644 "$PREFIX/include/android" bindings/c/include/android/*.h
 put 644 "$PREFIX/lib/systemd/system" "$generated/nnapid.service" server/deploy/nnapid.socket
@@ -114,7 +124,8 @@ if [[ $action == install ]]; then
     echo "Installed nnapid $VERSION in $DESTDIR$PREFIX"
 else
     [[ $(readlink "$link") != "$SONAME" ]] || rm "$link"
-    for folder in "$DESTDIR$PREFIX"/{include/android,share/doc/nnapid,share/nnapid/{specs/{*,},}}; do
+    for folder in "$DESTDIR$LIBDIR/cmake/nnapid" \
+        "$DESTDIR$PREFIX"/{include/android,share/doc/nnapid,share/nnapid/{specs/{*,},}}; do
         [[ ! -d $folder ]] || rmdir --ignore-fail-on-non-empty "$folder"
     done
 fi

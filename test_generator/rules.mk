@@ -1,12 +1,23 @@
 # The test generator: its virtual environment, its tests, and `make cts`.
 
 TESTGEN := $(VENV)/bin/nnapi-testgen
+# What `make setup` and `make demo` want: for the demo, the generator without the test tools will do.
+WANTED_VENV := $(if $(wildcard $(VENV)/bin/pytest),$(TESTGEN),$(if $(FOR_DEMO),$(VENV)/.for-demo,$(TESTGEN)))
+PIP_INSTALL := $(PYTHON) -m pip install --quiet --disable-pip-version-check
 
 # The package is installed in place, so an edit to it needs no new install.
 $(TESTGEN): pyproject.toml VERSION
 	$(call announce,VENV)
 	$(Q)python3 -m venv $(VENV)
-	$(Q)$(PYTHON) -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(Q)$(PIP_INSTALL) --editable '.[dev]'
+	$(Q)touch $@
+
+# The command is left out of date, so that any other goal installs the rest.
+$(VENV)/.for-demo: pyproject.toml VERSION
+	$(call announce,VENV)
+	$(Q)python3 -m venv $(VENV)
+	$(Q)$(PIP_INSTALL) --editable .
+	$(Q)touch --date=2000-01-01 $(TESTGEN)
 	$(Q)touch $@
 
 .PHONY: venv
@@ -23,7 +34,7 @@ testgen-table: $(LIBRARY)
 operations-page: testgen-table
 
 SPECS := specs
-CTS_NEEDS = $(PRODUCTS) $(TESTGEN) node_modules/.package-lock.json
+CTS_NEEDS = $(PRODUCTS) $(TESTGEN) $(NODE_MODULES)
 
 # make cts [SPECS='DIR_OR_FILE...'] [TARGET=NAME_OR_FILE]
 .PHONY: cts

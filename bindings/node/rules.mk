@@ -1,4 +1,6 @@
-NODE_MODULES := node_modules/.package-lock.json
+ALL_MODULES := node_modules/.package-lock.json
+DEMO_MODULES := node_modules/.for-demo
+NODE_MODULES := $(or $(wildcard $(ALL_MODULES)),$(if $(FOR_DEMO),$(DEMO_MODULES),$(ALL_MODULES)))
 ADDON := $(BUILD)/lib/nnapid.node
 ADDON_OBJECTS := $(call objects,$(wildcard bindings/node/addon/*.c))
 ADDON_CPPFLAGS := -isystem node_modules/node-api-headers/include -DNAPI_VERSION=8
@@ -6,8 +8,12 @@ ADDON_CPPFLAGS := -isystem node_modules/node-api-headers/include -DNAPI_VERSION=
 # Node itself is not built with a sanitizer, so it could not load such an addon.
 PRODUCTS += $(if $(SANITIZE),,$(ADDON))
 
-$(NODE_MODULES): package-lock.json
+$(ALL_MODULES): package-lock.json
 	npm ci --ignore-scripts --include=dev
+	@touch $@
+
+$(DEMO_MODULES): package-lock.json
+	make/demo_modules.sh node-api-headers @mediapipe/face_detection sharp mocha chai
 	@touch $@
 
 $(ADDON_OBJECTS): FILE_CFLAGS := $(ADDON_CPPFLAGS) -fvisibility=hidden

@@ -2,7 +2,7 @@
 # Builds the npm package's binaries into build/npm.
 #
 #   build-package.sh host    for this machine; npm runs it to install from git, and to pack
-#   build-package.sh other   for the other of x86-64 and AArch64; npm runs it only to pack
+#   build-package.sh other   for the other of x86-64 and AArch64, if it can; only to pack
 set -eu
 
 missing=
@@ -45,6 +45,12 @@ if [ "$1" = host ]; then
     stop_if_missing
     build
 else
-    if [ "$(uname -m)" = aarch64 ]; then arch=x86_64; else arch=aarch64; fi
-    build ARCH="$arch"
+    if [ "$(uname -m)" = aarch64 ]; then arch=x86_64 folder=x64; else arch=aarch64 folder=arm64; fi
+    if command -v "$arch-linux-gnu-gcc" >/dev/null; then
+        build ARCH="$arch"
+    else
+        rm -rf "build/npm/$folder"
+        echo "This package is for $(uname -m) alone, as there is no $arch-linux-gnu-gcc." >&2
+        echo "To add $arch, run: make setup PACKAGES='build cross'" >&2
+    fi
 fi
