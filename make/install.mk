@@ -21,15 +21,22 @@ ifneq ($(origin ARCH),command line)
 endif
 
 PYTEST_IN_PLACE = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest --quiet
-.PHONY: test-install test-public test-readme
-test-install: $(TESTGEN) $(NODE_MODULES)
+TEST_PAGES = PYTHONPATH=bindings/tflite/tests:bindings/onnx/tests:server/tests \
+	$(PYTEST_IN_PLACE) docs/tests
+.PHONY: test-install test-packages test-slow-samples test-public test-readme
+test-install: test-packages test-slow-samples
+
+test-packages: $(TESTGEN) $(NODE_MODULES)
 	$(PYTEST_IN_PLACE) packaging/tests
 
 test-public: $(PRODUCTS) $(TESTGEN)
 	$(PYTEST_IN_PLACE) public/tests
 
 test-readme: $(CTS_NEEDS)
-	$(PYTEST_IN_PLACE) docs/tests
+	$(TEST_PAGES) -k 'not slow'
+
+test-slow-samples: $(CTS_NEEDS)
+	$(TEST_PAGES) -k slow
 
 ifeq ($(BUILD),build)
 test: test-public test-readme

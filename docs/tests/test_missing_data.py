@@ -7,7 +7,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def make(target, shared):
-    command = ["env", "MAKEFLAGS=", "make", target, f"SHARED={shared}"]
+    command = ["env", "MAKEFLAGS=", "make", "--no-print-directory", target, f"SHARED={shared}"]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
 
 
@@ -20,4 +20,5 @@ def test_conformance_fails_without_its_cases(tmp_path):
 def test_ci_says_that_it_skips_them(tmp_path):
     assert "step make conformance-if-shared" in (ROOT / ".ci/run").read_text().splitlines()
     done = make("conformance-if-shared", tmp_path)
-    assert (done.returncode, done.stdout.split(":")[0]) == (0, "Skipping conformance")
+    assert done.returncode == 0
+    assert "Skipping conformance" in [line.split(":")[0] for line in done.stdout.splitlines()]

@@ -4,9 +4,10 @@ import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
-from support import DEBIAN_ARCHES, ODD_PREFIX, ROOT, attempt, run
+from support import DEBIAN_ARCHES, ODD_PREFIX, OTHER, ROOT, attempt, run
 
 
 @pytest.fixture(scope="session")
@@ -91,6 +92,19 @@ def install_by_npm_from_a_tarball(checkout, work):
     run("npm", "install", tarball, "mocha@11", "chai@4", cwd=npm_project(work / "mocha"))
 
 
+def pack_with_no_cross_compiler(checkout, work):
+    folder = work / "host-only"
+    (folder / "bin").mkdir(parents=True)
+    for searched in map(Path, os.get_exec_path()):
+        for program in searched.glob("*"):
+            if not (
+                program.name.startswith(OTHER) or os.path.lexists(folder / "bin" / program.name)
+            ):
+                (folder / "bin" / program.name).symlink_to(program)
+    done = attempt("npm", "pack", "--pack-destination", folder, cwd=checkout, PATH=folder / "bin")
+    (folder / "log").write_text(f"status {done.returncode}\n{done.stderr}")
+
+
 def install_by_pip(checkout, work):
     pip = (sys.executable, "-m", "pip")
     run(*pip, "wheel", "--no-deps", "--wheel-dir", work, checkout)
@@ -104,13 +118,14 @@ def install_by_pip(checkout, work):
 def installed(work):
     checkout = work / "checkout"
     copy_working_tree(checkout)
-    # Much of this is waiting for a registry. Only the last two share the checkout's build.
+    # Much of this is waiting for a registry. Only the last three share the checkout's build.
     with ThreadPoolExecutor() as pool:
         others = [
             pool.submit(way, checkout, work) for way in (install_by_npm_from_git, install_by_pip)
         ]
         install_by_make(checkout, work)
         install_by_npm_from_a_tarball(checkout, work)
+        pack_with_no_cross_compiler(checkout, work)
         for other in others:
             other.result()
     shutil.rmtree(checkout)

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from support import ODD_PREFIX, ROOT, VERSION, check_nnapi, daemon, run
+from support import ODD_PREFIX, ROOT, VERSION, attempt, check_nnapi, daemon, run
 
 XOR = "0 xor 0 = 0\n0 xor 1 = 1\n1 xor 0 = 1\n1 xor 1 = 0\n"
 
@@ -40,6 +40,29 @@ def test_a_program_links_by_pkg_config(prefix, tmp_path):
     needs = run("readelf", "--version-info", tmp_path / "xor")
     assert "libneuralnetworks.so.1" in needs
     assert "LIBNEURALNETWORKS" in needs
+
+
+def configure(prefix, folder, version):
+    shutil.copy(ROOT / "examples/xor.c", folder)
+    (folder / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.19)
+        project(xor C)
+        find_package(nnapid {version} REQUIRED)
+        add_executable(xor xor.c)
+        target_link_libraries(xor nnapid::nnapid)""")
+    return attempt("cmake", ".", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
+
+
+@pytest.mark.parametrize("where", [ODD_PREFIX, "staged/usr"])
+def test_a_program_links_by_cmake(installed, where, tmp_path):
+    assert configure(installed / where, tmp_path, "0.1").returncode == 0
+    run("cmake", "--build", tmp_path)
+    assert run(tmp_path / "xor") == XOR
+
+
+def test_cmake_refuses_a_release_that_is_not_the_one_wanted(prefix, tmp_path):
+    for version in ("99", f"0.1...<{VERSION}"):
+        assert "compatible" in configure(prefix, tmp_path, version).stderr
 
 
 @pytest.mark.parametrize("versions", ["{ global: *; };", "LIBNEURALNETWORKS { global: *; };"])

@@ -63,6 +63,14 @@ def test_the_tarball_serves_the_other_cpu(installed, model, tmp_path):
     assert {"x86_64": "X86-64", "aarch64": "AArch64"}[OTHER] in header
 
 
+def test_with_no_cross_compiler_it_packs_for_the_host_and_says_so(installed):
+    log = (installed / "host-only/log").read_text()
+    assert log.startswith("status 0"), log
+    assert f"is for {HOST} alone" in log
+    listing = run("tar", "--list", "--file", installed / f"host-only/nnapid-{VERSION}.tgz")
+    assert set(re.findall(r"build/npm/(\w+)/lib/nnapid.node", listing)) == {NODE_ARCHES[HOST]}
+
+
 def test_a_build_from_git_names_the_missing_package(installed):
     log = (installed / "npm-lacking/log").read_text()
     assert not log.startswith("status 0")

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from conftest import ROOT, run
+from conftest import run
 
 HERE = Path(__file__).parent
 
@@ -177,14 +177,3 @@ def test_webml_tests_pass_or_skip_with_a_reason(runnable):
     ]
     assert js["pending"][0]["title"] == f"{title}-2 (nchw) [skipped: unsupported layout: NCHW]"
     assert "nnapid" not in (runnable.js / "specs-resize_float_2.test.js").read_text()
-
-
-def test_the_manuals_specs_pass(runnable):
-    manual = (ROOT / "docs" / "specs.md").read_text("utf-8")
-    examples = re.findall(r"```python\n# (\w+)\.mod\.py\n(.*?)```", manual, re.S)
-    assert len(examples) >= 3
-    for name, text in examples:
-        runnable.write(text, name)
-    assert runnable.generate() == 0
-    for result in (runnable.run_c(), runnable.run_js()):
-        assert result.returncode == 0, result.stdout

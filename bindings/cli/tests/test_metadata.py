@@ -1,6 +1,5 @@
 """A model's own labels, normalization and descriptions."""
 
-import io
 import zipfile
 
 import numpy as np
@@ -8,7 +7,7 @@ import onnx
 import pytest
 from nnapi_command import SHARED
 from PIL import Image
-from tflite_builder import Tensor, given, model_table, one_operator, serialize
+from tflite_builder import Tensor, given, model_table, one_operator, with_metadata
 
 AXIS_LABELS, VALUE_LABELS = 2, 3
 COLOUR = (255, 102, 0)
@@ -35,16 +34,9 @@ PIXEL = Tensor(np.zeros((1, 1, 1, 3)))
 
 
 def described(inputs, outputs, labels=b"red\ngreen\nblue\n", x=PIXEL, method=zipfile.ZIP_STORED):
-    """As the metadata writer does it: a buffer in the model, and a zip archive appended."""
     metadata = {0: "Colours", 1: "Two\nlines\x1b[2J", 2: "v1", 3: [{2: inputs, 3: outputs}]}
-    table = model_table(copying(x))
-    table[6] = [{0: "min_runtime_version", 1: 0}, {0: "TFLITE_METADATA", 1: len(table[4])}]
-    table[4].append({0: serialize(metadata | {4: "Anon", 5: "CC0"}).replace(b"TFL3", b"M001")})
-    file = io.BytesIO(serialize(table))
-    with zipfile.ZipFile(file, "a", method) as archive:
-        archive.writestr("readme.txt", "Not labels.")
-        archive.writestr("étiquettes.txt", labels)
-    return file.getvalue()
+    files = {"readme.txt": "Not labels.", "étiquettes.txt": labels}
+    return with_metadata(model_table(copying(x)), metadata | {4: "Anon", 5: "CC0"}, files, method)
 
 
 @pytest.fixture
@@ -148,10 +140,8 @@ def test_damage_stops_only_what_needs_it(nnapi, photo, cause):
 def test_each_signature_has_its_own(nnapi):
     table = model_table(copying(PIXEL), copying(PIXEL))
     table[7] = [{2: "first", 4: 0}, {2: "second", 4: 1}]
-    table[6] = [{0: "TFLITE_METADATA", 1: len(table[4])}]
-    graphs = [{2: [{0: "one"}]}, {2: [{0: "two"}]}]
-    table[4].append({0: serialize({3: graphs}).replace(b"TFL3", b"M001")})
-    report = nnapi.json("inspect", nnapi.write("model", serialize(table)), "--signature", "second")
+    model = with_metadata(table, {3: [{2: [{0: "one"}]}, {2: [{0: "two"}]}]}, {})
+    report = nnapi.json("inspect", nnapi.write("model", model), "--signature", "second")
     assert report["metadata"]["inputs"] == [{"name": "two"}]
 
 

@@ -1,6 +1,8 @@
 """Writes small .tflite files. A tensor carries its value: an input's, or the one expected of it."""
 
+import io
 import re
+import zipfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -190,11 +192,22 @@ def _write(builder, value):
     return builder.EndObject()
 
 
-def serialize(model):
+def serialize(model, identifier=b"TFL3"):
     """Tables are dictionaries from field numbers to values."""
     builder = flatbuffers.Builder()
-    builder.Finish(_write(builder, model), b"TFL3")
+    builder.Finish(_write(builder, model), identifier)
     return bytes(builder.Output())
+
+
+def with_metadata(model, metadata, files, method=zipfile.ZIP_STORED):
+    """As the metadata writer does it: a buffer in the model, and a zip archive appended."""
+    entries = [{0: "min_runtime_version", 1: 0}, {0: "TFLITE_METADATA", 1: len(model[4])}]
+    buffers = [*model[4], {0: serialize(metadata, b"M001")}]
+    file = io.BytesIO(serialize(model | {4: buffers, 6: entries}))
+    with zipfile.ZipFile(file, "a", method) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return file.getvalue()
 
 
 def one_operator(name, inputs, results, options=(), fields=None):
