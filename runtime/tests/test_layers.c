@@ -256,6 +256,24 @@ static void bytes_at_the_ends_of_their_range(void **state) {
                        choice & 32 ? 255 : 0, ends[choice >> 6]);
 }
 
+static void a_bias_that_is_an_input_may_be_vast(void **state) {
+    (void)state;
+    const int32_t biases[] = {INT32_MAX, INT32_MIN, INT32_MAX - 99, INT32_MIN + 99, 0, 77, -5, 1};
+    for (int tiny_multiplier = 0; tiny_multiplier <= 1; tiny_multiplier++) {
+        test_graph graph = graph_begin(2);
+        uint32_t operands[] = {
+            graph_input(&graph, (nn_tensor){NN_QU8, SHAPE(9, 40), 1, 128}, NULL),
+            graph_constant(&graph, (nn_tensor){NN_QU8, SHAPE(8, 40), 1, 128}, NULL),
+            graph_input(&graph, (nn_tensor){NN_I32, SHAPE(8), 1}, biases),
+            graph_int(&graph, ANEURALNETWORKS_FUSED_NONE)};
+        nn_tensor output = {NN_QU8, .scale = tiny_multiplier ? 2e7F : 500, 128};
+        graph_output(&graph, graph_operation(&graph, ANEURALNETWORKS_FULLY_CONNECTED,
+                                             (nn_index_list){operands, 4}, output));
+        graph_expect_agreement(&graph, 0, tiny_multiplier ? NULL : "q8_");
+        graph_end(&graph);
+    }
+}
+
 static void batched_products_in_every_orientation(void **state) {
     (void)state;
     for (number_format format = FLOATS; format <= SIGNED_BYTES; format++)
@@ -293,6 +311,7 @@ int main(void) {
         cmocka_unit_test(multipliers_above_one_saturate),
         cmocka_unit_test(sums_of_16_bit_inputs_outgrow_32_bits),
         cmocka_unit_test(bytes_at_the_ends_of_their_range),
+        cmocka_unit_test(a_bias_that_is_an_input_may_be_vast),
         cmocka_unit_test(batched_products_in_every_orientation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/steps/matrix_product.h"
+#include "runtime/compiler/steps/sum_bound.h"
 #include "runtime/model/half.h"
 #include "runtime/ops/convolution.h"
 
@@ -166,12 +167,13 @@ void nn_pack_header(const nn_header_source *source, uint32_t channel, uint32_t e
                   : bias->type == NN_I64 ? ((const int64_t *)bias->data)[channel]
                                          : ((const int32_t *)bias->data)[channel];
     size_t bias_bytes = nn_header_bytes(source->input_type) - sizeof(float);
+    float multiplier = nn_product_multiplier(
+        source->input_scale, nn_filter_scale(source->filter, channel), source->output_scale);
     if (bias_bytes == sizeof sum)
         ((int64_t *)header)[slot] = sum;
     else
-        ((uint32_t *)header)[slot] = (uint32_t)sum - excess;
-    ((float *)((char *)header + width * bias_bytes))[slot] = nn_product_multiplier(
-        source->input_scale, nn_filter_scale(source->filter, channel), source->output_scale);
+        ((uint32_t *)header)[slot] = (uint32_t)nn_bounded_bias(sum, multiplier) - excess;
+    ((float *)((char *)header + width * bias_bytes))[slot] = multiplier;
 }
 
 /* Dot-product kernels multiply the stored rows, so the bias takes out their zero point's share. */

@@ -31,16 +31,26 @@ static double total_weight(const nn_convolution *layer, uint32_t channel, size_t
     return total;
 }
 
+static double largest_bias(const nn_convolution *layer, uint32_t channel) {
+    const nn_tensor *bias = layer->bias;
+    if (!bias || bias->type != NN_I32) return 0;
+    if (!bias->data) {
+        float multiplier = nn_product_multiplier(
+            layer->input->scale, nn_filter_scale(layer->filter, channel), layer->output->scale);
+        return (double)nn_bounded_bias(INT32_MAX, multiplier);
+    }
+    int32_t value;
+    memcpy(&value, (const char *)bias->data + channel * sizeof value, sizeof value);
+    return fabs((double)value);
+}
+
 bool nn_layer_sums_fit(const nn_convolution *layer) {
-    const nn_tensor *filter = layer->filter, *bias = layer->bias;
+    const nn_tensor *filter = layer->filter;
     if (!holds_quantized_bytes(layer->input)) return true;
     size_t depth = nn_element_count(filter) / layer->output_channels;
     double input_reach = reach(layer->input, layer->input->zero_point);
     for (uint32_t channel = 0; channel < layer->output_channels; channel++) {
-        int32_t offset = 0;
-        if (bias && bias->data && bias->type == NN_I32)
-            memcpy(&offset, (const char *)bias->data + channel * sizeof offset, sizeof offset);
-        double room = (INT32_MAX - fabs((double)offset)) / input_reach;
+        double room = (INT32_MAX - largest_bias(layer, channel)) / input_reach;
         if (reach(filter, nn_filter_zero_point(filter, channel)) * (double)depth <= room) continue;
         if (!filter->data || total_weight(layer, channel, depth) > room) return false;
     }
