@@ -19,6 +19,7 @@ FORMS = {
     "strided": ([2, 6, 5, 9], [1, 5, 5, 9], [SAME, 2, 2, 1, NONE, False]),
     "multiplier": ([1, 4, 5, 3], [1, 2, 3, 9], [VALID, 1, 2, 3, RELU]),
     "explicit_dilated": ([1, 6, 7, 5], [1, 3, 2, 5], [0, 2, 3, 1, 2, 1, 1, RELU1, False, 3, 2]),
+    "explicit": ([1, 4, 5, 3], [1, 3, 3, 6], [2, 1, 0, 2, 1, 2, 2, NONE]),
     "nchw_dilated": ([2, 2, 5, 6], [1, 2, 3, 4], [SAME, 1, 1, 2, NONE, True, 2, 1]),
 }
 

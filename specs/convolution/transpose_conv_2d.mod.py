@@ -20,6 +20,7 @@ FORMS = {
     "valid_with_spare_row": ([1, 2, 3, 3], [2, 3, 2, 3], [[1, 6, 4, 2], VALID, 1, 2, RELU1, False]),
     "stride_past_filter": ([1, 2, 3, 4], [3, 2, 1, 4], [[1, 6, 9, 3], SAME, 3, 3, NONE, False]),
     "explicit": ([1, 3, 4, 3], [17, 3, 4, 3], [2, 1, 0, 2, 1, 2, RELU6, False]),
+    "explicit_above": ([1, 4, 3, 2], [3, 4, 3, 2], [0, 1, 2, 0, 2, 1, NONE, False]),
     "nchw": ([2, 3, 2, 4], [2, 2, 3, 3], [[2, 2, 4, 4], SAME, 1, 2, NONE, True]),
 }
 

@@ -63,7 +63,16 @@ for type_ in FLOATS:
     forms = {"regular": (True, 5, 1, 2), "fast": (False, 4, 1, 1), "few": (False, 12, 1, 1)}
     for form, limits in forms.items():
         inputs = scores(type_, [2, 11, 4]), draw.tensor(type_, [2, 11, 5]), anchors
-        inputs += (10.0, 8.0, 5.0, 4.0, *limits, 0.3, 0.3, form == "fast")
+        inputs += (
+            10.0,
+            8.0,
+            5.0,
+            4.0,
+            *limits,
+            0.3,
+            0.3 if form == "few" else 0.45,
+            form == "fast",
+        )
         best, boxes, *integers = apply_all("DETECTION_POSTPROCESSING", *inputs)
         example(f"postprocess_{form}", best, boxes, *integers)
 

@@ -25,6 +25,8 @@ for type_ in FLOATS + QUANT8:
         regions = x, boxes, batches, 2, 3, 2.0, 4.0
         example(f"align_{form}", apply("ROI_ALIGN", *regions, 3, 2, nchw))
         example(f"align_adaptive_{form}", apply("ROI_ALIGN", *regions, 0, 0, nchw))
+        taller = x, boxes, batches, 3, 1, 4.0, 8.0
+        example(f"align_taller_{form}", apply("ROI_ALIGN", *taller, 1, 4, nchw))
         example(f"pooling_{form}", apply("ROI_POOLING", *regions, nchw))
 
         # Smooth hills, some with their summit on an edge.

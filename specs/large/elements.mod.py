@@ -49,14 +49,28 @@ for name, type_ in [
     ("HARD_SWISH", S8),
     ("ABS", F16),
     ("FLOOR", F16),
+    ("RELU1", S8),
+    ("NEG", F16),
+    ("EXP", F16),
+    ("SIN", F16),
 ]:
     large(name, apply(name, inputs[type_]))
+
+positive = draw.tensor(F16, SHAPE, 0.5, 4)
+for name in ("LOG", "SQRT", "RSQRT"):
+    large(name, apply(name, positive))
+large("pow", apply("POW", positive, draw.tensor(F16, [19])))
+large("elu", apply("ELU", inputs[F16], 1.5))
 
 large("quantize", apply("QUANTIZE", inputs[F32], to=U8))
 large("dequantize", apply("DEQUANTIZE", inputs[S8], to=F32))
 large("cast", cast(inputs[F32], Encoding(F16)))
 mask = draw.tensor(BOOL8, SHAPE)
 large("less", apply("LESS", inputs[F32], draw.tensor(F32, [19])))
+for name in ("EQUAL", "NOT_EQUAL", "LESS_EQUAL", "GREATER", "GREATER_EQUAL", "MINIMUM"):
+    large(name, apply(name, inputs[U8], draw.tensor(inputs[U8].encoding, [19])))
+for name in ("LOGICAL_AND", "LOGICAL_OR"):
+    large(name, apply(name, mask, draw.tensor(BOOL8, [59, 1])))
 large("logical_not", apply("LOGICAL_NOT", mask))
 large("select", apply("SELECT", mask, inputs[U8], draw.tensor(U8, SHAPE)))
 

@@ -2,18 +2,23 @@
 from nnapi_testgen.answers import (
     F16,
     F32,
+    I32,
     NONE,
     RELU,
     RELU6,
     S8,
     S8_CHANNELS,
     SAME,
+    TANH,
     U8,
+    U16,
     VALID,
     Encoding,
     Samples,
     apply,
+    apply_all,
     example,
+    omitted,
     tensor,
 )
 
@@ -21,8 +26,8 @@ draw = Samples(43)
 TYPES = [(F32, F32), (U8, U8), (S8, S8_CHANNELS)]
 
 
-def large(name, y):
-    example(name, y).DisableLifeTimeVariation()
+def large(name, *outputs):
+    example(name, *outputs).DisableLifeTimeVariation()
 
 
 def on_a_grid(shape, steps):
@@ -92,3 +97,33 @@ large(
     "resize_nearest",
     apply("RESIZE_NEAREST_NEIGHBOR", draw.tensor(S8, [1, 37, 31, 15]), 62, 74, False),
 )
+large("l2_pool", apply("L2_POOL_2D", draw.tensor(F32, [1, 31, 29, 19]), SAME, 1, 1, 3, 3, NONE))
+
+x, boxes = draw.tensor(U8, [1, 61, 59, 19]), [[0, 0, 47, 47], [40, 44, 55, 59]]
+regions = x, tensor(Encoding(U16, 0.125), boxes), tensor(I32, [0, 0]), 4, 4, 1.0, 1.0
+large("roi_align", apply("ROI_ALIGN", *regions, 2, 2, False))
+large("roi_pooling", apply("ROI_POOLING", *regions, False))
+
+# Recurrent layers with many batches, so that their sums stay short.
+BATCHES, INPUTS, UNITS = 971, 3, 17
+x, steps = on_a_grid([BATCHES, INPUTS], 4), on_a_grid([2, BATCHES, INPUTS], 4)
+state, nothing = on_a_grid([BATCHES, UNITS], 4), omitted(F32)
+cell = [on_a_grid(each, 16).as_constant() for each in ([UNITS, INPUTS], [UNITS, UNITS], [UNITS])]
+large("rnn", *apply_all("RNN", x, *cell, state, RELU))
+large("rnn_steps", *apply_all("UNIDIRECTIONAL_SEQUENCE_RNN", steps, *cell, state, RELU, 1, count=1))
+gates = [[on_a_grid(each.shape, 16).as_constant() for _ in range(4)] for each in cell]
+lstm = (
+    *gates[0],
+    *gates[1],
+    *[nothing] * 3,
+    *gates[2],
+    nothing,
+    nothing,
+    state,
+    state.as_constant(False),
+)
+scratch, *results = apply_all("LSTM", x, *lstm, TANH, 0.0, 0.0)
+scratch.ignored = True
+large("lstm", scratch, *results)
+parameters = TANH, 0.0, 0.0, True, *[nothing] * 4
+large("lstm_steps", *apply_all("UNIDIRECTIONAL_SEQUENCE_LSTM", steps, *lstm, *parameters, count=1))

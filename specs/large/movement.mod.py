@@ -16,6 +16,8 @@ for type_ in (F32, U8):
 x = draw.tensor(S8, [2, 46, 38, 19])
 large("reshape", apply("RESHAPE", x, [-1]))
 large("pad", apply("PAD", x, [[0, 0], [1, 2], [3, 0], [0, 1]]))
+large("pad_v2", apply("PAD_V2", x, [[0, 0], [0, 1], [1, 0], [0, 0]], -9))
+large("squeeze", apply("SQUEEZE", apply("EXPAND_DIMS", draw.tensor(U8, [263, 257]), 1), [1]))
 large("mirror_pad", apply("MIRROR_PAD", x, [[0, 0], [2, 1], [0, 3], [0, 0]], 0))
 large("split", *apply_all("SPLIT", x, 2, 2))
 large("reverse", apply("REVERSE", x, [1]))

@@ -52,3 +52,9 @@ for type_ in (F32, U8):
 logits = draw.random.uniform(-30, -25, [1, LONG])
 logits[0, [3, 40000, 65536, -1]] = 0, 1, 0.5, -1
 large("softmax_of_a_line", apply("SOFTMAX", tensor(F32, logits), 1.0))
+
+x = draw.tensor(F32, [1, 31, 29, 19])
+large("log_softmax", apply("LOG_SOFTMAX", x, 1.0, -1))
+large("local_response", apply("LOCAL_RESPONSE_NORMALIZATION", x, 2, 1.5, 0.25, 0.75))
+large("instance_normalization", apply("INSTANCE_NORMALIZATION", x, 0.5, 0.25, 0.125, False))
+large("product_of_many_lines", apply("REDUCE_PROD", draw.tensor(F32, [16411, 2]), [1], False))

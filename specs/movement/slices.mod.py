@@ -28,8 +28,8 @@ for type_ in (*FLOATS, *QUANT8, I32):
     example("split_last", *apply_all("SPLIT", x, -1, 3))
     example("split_inner", *apply_all("SPLIT", x, 2, 2))
 
-for index, (form, parameters) in enumerate(STRIDED.items()):
-    for type_ in (FLOATS[index % 2], QUANT8[index % 2]):
+for form, parameters in STRIDED.items():
+    for type_ in FLOATS + QUANT8:
         example(form, apply("STRIDED_SLICE", draw.tensor(type_, [3, 4, 7]), *parameters))
 
 x = draw.tensor(F32, [4])

@@ -2,6 +2,7 @@
 #include "test_generator/mutants/shim.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 int64_t ANeuralNetworks_getRuntimeFeatureLevel(void) {
     LEAVE(0);
@@ -36,6 +37,7 @@ int ANeuralNetworksMemory_createFromFd(size_t size, int protect, int fd, size_t 
     if (is("refuses_read_only_memory") && protect == PROT_READ) return ANEURALNETWORKS_BAD_DATA;
     int code = REAL(Memory_createFromFd)(size, protect, fd, offset, memory);
     if (code) return LEAVE(code);
+    if (is("leaks_descriptors") && dup(fd) < 0) return ANEURALNETWORKS_OUT_OF_MEMORY;
     __auto_type known = ADD_SHADOW(memory, *memory, NULL)->memory;
     known->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
     known->size = size;

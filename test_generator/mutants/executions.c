@@ -38,6 +38,7 @@ static bool is_inside(const ANeuralNetworksMemory *memory, size_t offset, size_t
 int ANeuralNetworksExecution_setInput(Execution *execution, int32_t index, const Type *type,
                                       const void *buffer, size_t length) {
     __auto_type set = REAL(Execution_setInput);
+    if (is("keeps_8_bits_of_a_port") && index > 0) index &= UINT8_MAX;
     if (buffer && is("copies_inputs_when_set")) {
         void *copy = malloc(length + 1); /* NOLINT(clang-analyzer-unix.Malloc): it is kept. */
         if (copy) buffer = memcpy(copy, buffer, length);

@@ -118,6 +118,11 @@ static void spoil_parameters(ANeuralNetworksModel *model, int32_t type, uint32_t
         overwrite(model, inputs[flag - 1], &zero);
     if (activation == ANEURALNETWORKS_FUSED_RELU6 && is_for_code("takes_relu6_for_relu", type))
         overwrite(model, inputs[flag - 1], &one);
+    if (flag >= 10 && is_for_code("ignores_left_padding", type)) overwrite(model, inputs[3], &zero);
+    if (flag >= 10 && is_for_code("ignores_top_padding", type)) overwrite(model, inputs[5], &zero);
+    if (count > 1 && operand_of(model, inputs[1])->value == 3 &&
+        is_for_code("takes_every_block_for_two", type))
+        overwrite(model, inputs[1], &(int32_t){2});
     if (type == ANEURALNETWORKS_DEPTHWISE_CONV_2D && flag + 3 == count && is("ignores_dilation"))
         overwrite(model, inputs[flag + 1], &one);
     if (type == ANEURALNETWORKS_RESIZE_BILINEAR && count == 6 && is("ignores_half_pixel_centers"))
@@ -129,6 +134,18 @@ static void spoil_parameters(ANeuralNetworksModel *model, int32_t type, uint32_t
         overwrite(model, inputs[1], &(float){1});
 }
 
+/* What a careless compiler does to an operation for the sake of the one before it. */
+static ANeuralNetworksOperationType misfused(ANeuralNetworksModel *model,
+                                             ANeuralNetworksOperationType type) {
+    __auto_type known = shadow_of(model)->model;
+    bool follows_layer = known->operation == ANEURALNETWORKS_CONV_2D;
+    if (follows_layer && type == ANEURALNETWORKS_RELU6 && is("fuses_relu6_as_relu"))
+        return ANEURALNETWORKS_RELU;
+    if (follows_layer && type == ANEURALNETWORKS_SUB && is("fuses_sub_as_a_residual"))
+        return ANEURALNETWORKS_ADD;
+    return type;
+}
+
 int ANeuralNetworksModel_addOperation(ANeuralNetworksModel *model,
                                       ANeuralNetworksOperationType type, uint32_t inputCount,
                                       const uint32_t *inputs, uint32_t outputCount,
@@ -137,6 +154,10 @@ int ANeuralNetworksModel_addOperation(ANeuralNetworksModel *model,
     if (!model || !inputs || !outputs)
         return LEAVE(add(model, type, inputCount, inputs, outputCount, outputs));
     spoil_parameters(model, type, inputCount, inputs);
+    type = misfused(model, type);
+    if (is("keeps_8_bits_of_an_input_index") && inputCount == 3 && inputs[1] > UINT8_MAX)
+        return add(model, type, 3, (uint32_t[]){inputs[0], inputs[1] & UINT8_MAX, inputs[2]},
+                   outputCount, outputs);
     int code = add(model, type, inputCount, inputs, outputCount, outputs);
     if (!code) shadow_of(model)->model->operation = type;
     if (code != ANEURALNETWORKS_BAD_DATA) return LEAVE(code);

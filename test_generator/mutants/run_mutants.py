@@ -21,6 +21,7 @@ FUSING = (
     "ADD SUB MUL DIV CONV_2D DEPTHWISE_CONV_2D GROUPED_CONV_2D TRANSPOSE_CONV_2D FULLY_CONNECTED "
     "AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D"
 )
+CONVOLVING = "CONV_2D DEPTHWISE_CONV_2D GROUPED_CONV_2D TRANSPOSE_CONV_2D"
 COMPUTING = "Execution_compute Execution_burstCompute Event_wait"
 SETTING = (
     "Model_addOperand Model_setOperandValue Model_setOperandValueFromMemory Model_addOperation "
@@ -40,11 +41,15 @@ FAMILIES = {
     "ignores_relu": FUSING,
     "ignores_relu1": FUSING,
     "takes_relu6_for_relu": FUSING,
+    "ignores_left_padding": CONVOLVING,
+    "ignores_top_padding": CONVOLVING,
+    "takes_every_block_for_two": "SPACE_TO_DEPTH DEPTH_TO_SPACE",
     "quantized_one_higher_in": FUSING.replace(" DIV", "").replace(" L2_POOL_2D", "")
     + " SOFTMAX LOGISTIC TANH MEAN RESIZE_BILINEAR CONCATENATION QUANTIZE HARD_SWISH PRELU",
     "integers_one_higher_in": "ARGMAX ARGMIN TOPK_V2 RANK CAST LSH_PROJECTION",
     "nan_becomes_zero_in": "ADD MUL CONV_2D EXP SQRT TANH",
-    "drops_output_past_64_kib_in": "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SOFTMAX TRANSPOSE",
+    "drops_output_past_64_kib_in": "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SOFTMAX TRANSPOSE "
+    "EXP GREATER L2_POOL_2D RNN LSTM",
     "wrong_for_preference": "0 1 2",
     "wrong_at_priority": "90 110",
 }

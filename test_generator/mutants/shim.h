@@ -27,7 +27,7 @@ int leave(const char *function, int code);
     }))
 #define LEAVE(code) leave(__func__, code)
 
-enum { MOST_OPERANDS = 256, MOST_PORTS = 64 };
+enum { MOST_OPERANDS = 1024, MOST_PORTS = 64 };
 
 typedef struct Operand {
     int32_t type, value; /* The value of a constant of up to four bytes. */

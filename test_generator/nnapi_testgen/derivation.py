@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from .cases import Case, Graph, Operation
+from .codes import extension_operations
 from .operand_types import canonical_type_name
 from .targets.signatures import (
     ANY_TYPE,
@@ -22,7 +23,6 @@ STEERED_BY_VALUES = frozenset(
     {
         *("AXIS_ALIGNED_BBOX_TRANSFORM", "BOX_WITH_NMS_LIMIT", "DETECTION_POSTPROCESSING"),
         *("GENERATE_PROPOSALS", "HEATMAP_MAX_KEYPOINT", "ROI_ALIGN", "ROI_POOLING", "WHILE"),
-        "SELECT_BOXES",
     }
 )
 # One needs its channels' scales to be valid at all, and the other a model.
@@ -33,9 +33,11 @@ def inputs_that_may_vary(case: Case) -> set[int]:
     """The operands that are as valid with their elements in another order, for a decoy run."""
     if any(each.name in STEERED_BY_VALUES or each.code for _, each in case.operations()):
         return set()
-    # Real values can steer too, once they have become indexes.
+    # Real values can steer too, once they have become indexes. And an extension that lists
+    # indexes may list as many as the values call for.
     makes_integers = any(
-        operand.type.name == "TENSOR_INT32" and index not in graph.outputs
+        operand.type.name in ("TENSOR_INT32", "TENSOR_INT64")
+        and (index not in graph.outputs or each.name in extension_operations())
         for graph, each in case.operations()
         for index, operand in zip(each.outputs, graph.pick(each.outputs), strict=True)
     )

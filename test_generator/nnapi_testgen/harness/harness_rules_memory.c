@@ -1,6 +1,7 @@
 /* NNAPI's rules for memory and memory domains. */
 #include "harness_rules.h"
 
+#include <dirent.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -200,14 +201,43 @@ static void opaque_memory_carries_results(void) {
     judge(execution, second);
 }
 
+static int count_descriptors(void) {
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder) skip("cannot list descriptors: %s", strerror(errno));
+    int count = 0;
+    while (readdir(folder)) count++;
+    closedir(folder);
+    return count;
+}
+
+static void make_and_free_everything(int rounds) {
+    for (int round = 0; round < rounds; round++) {
+        size_t mark = mark_deferred();
+        Trial trial =
+            compiled_trial(new_sum(SUM_LENGTH, SUM_LENGTH, round, true), SHARED_CONSTANTS);
+        MUST(Event_wait, start(bound_execution(trial, new_buffers(trial.test, SHARED_MEMORY))));
+        if (feature_level() >= 3) new_burst(trial);
+        if (feature_level() >= 4) new_opaque_memory(trial, false, 0);
+        release_since(mark);
+    }
+}
+
+/* A library may keep some for later, but a leak grows with every round. */
+static void freed_objects_hold_no_descriptors(void) {
+    enum { ROUNDS = 64 };
+    make_and_free_everything(ROUNDS);
+    int before = count_descriptors();
+    make_and_free_everything(ROUNDS);
+    int more = count_descriptors() - before;
+    if (more >= ROUNDS)
+        fail("%d descriptors stayed open after %d rounds of making and freeing", more, ROUNDS);
+}
+
 static const TestCase rules[] = {
-    RULE(memory_may_be_an_ordinary_file, 1),
-    RULE(large_tensors_may_lie_anywhere, 1),
-    RULE(memory_arguments_are_checked, 1),
-    RULE(descriptions_are_checked, 4),
-    RULE(opaque_memory_keeps_to_its_roles, 4),
-    RULE(unwritten_memory_cannot_be_read, 4),
-    RULE(copies_are_whole, 4),
+    RULE(memory_may_be_an_ordinary_file, 1),  RULE(large_tensors_may_lie_anywhere, 1),
+    RULE(memory_arguments_are_checked, 1),    RULE(freed_objects_hold_no_descriptors, 1),
+    RULE(descriptions_are_checked, 4),        RULE(opaque_memory_keeps_to_its_roles, 4),
+    RULE(unwritten_memory_cannot_be_read, 4), RULE(copies_are_whole, 4),
     RULE(opaque_memory_carries_results, 4),
 };
 REGISTER_RULES("memory", rules)

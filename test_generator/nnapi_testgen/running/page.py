@@ -109,6 +109,8 @@ def _by_way(results: Sequence[Result]) -> str:
 def _matrices(results: Sequence[Result]) -> tuple[str, str]:
     by_type, by_way = _Matrix(), _Matrix()
     for number, result in enumerate(results):
+        if result.verdict == "skipped" and result.case and result.case.uses_extensions:
+            continue  # To another vendor, these rows and columns would only hide NNAPI's.
         subjects = _subjects(result)
         for operation, type_name in subjects:
             by_type.add(operation, type_name, result.verdict, number)
