@@ -77,10 +77,12 @@ $(MUTANT_SHIM): $(call objects,$(wildcard test_generator/mutants/*.c))
 	$(Q)$(LINK) -shared $^ -lm -o $@
 
 .PHONY: mutants
-mutants: $(MUTANT_SHIM) $(LIBRARY) $(TESTGEN)
+mutants: $(MUTANT_SHIM) $(PRODUCTS) $(TESTGEN)
 	$(Q)$(TESTGEN) $(SPECS) --c $(BUILD)/mutants/c
 	$(Q)$(MAKE) --silent -C $(BUILD)/mutants/c \
 		LIBRARY=$(abspath $(BUILD)/lib/libneuralnetworks.so)
+	$(Q)make/with_daemon.sh $(BUILD) $(BUILD)/mutants/daemon.log $(BUILD)/mutants/c/nnapi-tests \
+		>$(BUILD)/mutants/daemon.tap || { grep -A 1 '^not ok' $(BUILD)/mutants/daemon.tap; exit 1; }
 	$(Q)$(PYTHON) test_generator/mutants/run_mutants.py $(BUILD)/mutants/c/nnapi-tests \
 		$(MUTANT_SHIM) $(BUILD)/mutants/killers.json --only '$(MUTANTS)'
 

@@ -38,7 +38,7 @@ FAMILIES = {
     "accepts_bad_state": f"{SETTING} Compilation_create Execution_create Execution_startCompute",
     "hides_insufficient_size": f"{COMPUTING} Execution_getOutputOperandDimensions",
     "hides_op_failed": COMPUTING,
-    "ignores_relu": FUSING,
+    "ignores_relu": FUSING.replace(" L2_POOL_2D", ""),  # That is never negative.
     "ignores_relu1": FUSING,
     "takes_relu6_for_relu": FUSING,
     "ignores_left_padding": CONVOLVING,

@@ -38,16 +38,22 @@ static void run_after_other_inputs(const TestCase *test) {
     run_once(trial, first);
 }
 
+/* The decoy is in the middle, so that harm to an earlier execution shows, and to a later one. */
 static void run_concurrently(const TestCase *test) {
     Trial trial = compiled_trial(test, AS_WRITTEN);
-    Buffers buffers[] = {new_buffers(test, OWN_MEMORY), decoy_buffers(test, OWN_MEMORY)};
-    ANeuralNetworksExecution *real = bound_execution(trial, buffers[0]);
-    ANeuralNetworksExecution *decoy = bound_execution(trial, buffers[1]);
-    ANeuralNetworksEvent *events[] = {start(real), NULL};
-    if (!EXPECT_ANY(DECOY_RESULTS, Execution_startCompute, decoy, &events[1]))
-        EXPECT_ANY(DECOY_RESULTS, Event_wait, own_event(events[1]));
-    MUST(Event_wait, events[0]);
-    judge(real, buffers[0]);
+    Buffers early = new_buffers(test, OWN_MEMORY), late = new_buffers(test, OWN_MEMORY);
+    ANeuralNetworksExecution *first = bound_execution(trial, early);
+    ANeuralNetworksExecution *decoy = bound_execution(trial, decoy_buffers(test, OWN_MEMORY));
+    ANeuralNetworksExecution *last = bound_execution(trial, late);
+    ANeuralNetworksEvent *first_event = start(first), *decoy_event = NULL;
+    bool has_decoy = !EXPECT_ANY(DECOY_RESULTS, Execution_startCompute, decoy, &decoy_event);
+    if (has_decoy) own_event(decoy_event);
+    ANeuralNetworksEvent *last_event = start(last);
+    MUST(Event_wait, first_event);
+    if (has_decoy) EXPECT_ANY(DECOY_RESULTS, Event_wait, decoy_event);
+    MUST(Event_wait, last_event);
+    judge(first, early);
+    judge(last, late);
 }
 
 /* A burst may remember memories, so the second execution's comes after the first's is freed. */
