@@ -14,9 +14,9 @@
 /* Kernels work on this many elements at a time, on every instruction set. */
 enum { NN_BLOCK = 16 };
 
-typedef enum nn_encoding { NN_STORED_F32, NN_STORED_F16, NN_STORED_Q8, NN_STORED_I32 } nn_encoding;
+typedef enum nn_encoding { NN_STORED_F32, NN_STORED_F16, NN_STORED_Q8, NN_STORED_Q16, NN_STORED_I32 } nn_encoding;
 
-/* How numbers lie in memory. 8-bit ones load less their zero point, and store by the rounding rule;
+/* How numbers lie in memory. Quantized ones load less their zero point, and store by the rounding rule;
  * INT32 ones store truncated, and only conversions take them. */
 typedef struct nn_format {
     nn_encoding storage;
@@ -26,7 +26,11 @@ typedef struct nn_format {
 } nn_format;
 
 static inline size_t nn_encoded_size(nn_encoding storage) {
-    return storage == NN_STORED_Q8 ? 1 : storage == NN_STORED_F16 ? 2 : 4;
+    return storage == NN_STORED_Q8 ? 1 : storage == NN_STORED_F16 || storage == NN_STORED_Q16 ? 2 : 4;
+}
+
+static inline bool nn_is_scaled(nn_encoding storage) {
+    return storage == NN_STORED_Q8 || storage == NN_STORED_Q16;
 }
 
 typedef enum nn_binary_function {
@@ -64,6 +68,13 @@ typedef struct nn_unary_parameters {
     float alpha, beta;
 } nn_unary_parameters;
 
+/* For 16 bits. In FP64, as the reference code: x * input_scale * slope / output_scale. */
+typedef struct nn_slope_parameters {
+    nn_format input, output;
+    double input_scale, output_scale;
+    float negative_slope, positive_slope;
+} nn_slope_parameters;
+
 typedef struct nn_conversion_parameters {
     nn_format input, output;
     float factor;
@@ -78,15 +89,17 @@ typedef enum nn_fold {
     NN_FOLD_ROOT_OF_SQUARES, /* Floats only; the root is taken after dividing. */
 } nn_fold;
 
-/* Both formats have one storage. An 8-bit sum may have up to NN_MOST_8_BIT_TERMS terms. */
+/* Both formats have one storage. A quantized sum may have up to nn_most_terms terms. */
 typedef struct nn_fold_parameters {
     nn_fold fold;
     nn_format input, output;
-    float multiplier; /* Of an 8-bit result. */
+    float multiplier; /* Of a quantized result. */
     float divisor;    /* Of a float sum. */
 } nn_fold_parameters;
 
-enum { NN_MOST_8_BIT_TERMS = INT32_MAX / UINT8_MAX };
+static inline size_t nn_most_terms(nn_encoding storage) {
+    return INT32_MAX / (storage == NN_STORED_Q16 ? UINT16_MAX : UINT8_MAX);
+}
 
 typedef struct nn_span {
     size_t count, stride;
@@ -111,8 +124,8 @@ typedef struct nn_softmax_parameters {
     nn_format input, output;
     float beta;
     bool logarithmic;        /* Floats only. */
-    const uint32_t *weights; /* For 8 bits: 256 of them, by steps below a line's largest. */
-    float output_scale;      /* For 8 bits. */
+    const uint32_t *weights; /* If quantized: by steps below a line's largest, for every step. */
+    float output_scale;      /* If quantized. */
 } nn_softmax_parameters;
 
 enum { NN_LONGEST_SHORT_ROW = 256 };
@@ -129,6 +142,33 @@ typedef struct nn_normalization_parameters {
     bool centers; /* Otherwise the mean is taken to be 0. */
     const float *gamma, *beta;
 } nn_normalization_parameters;
+
+/* Gives each line the length 1, or else the mean `beta` and the deviation `gamma`, which is for
+ * floats only. Sums are in FP64. */
+typedef struct nn_norm_parameters {
+    nn_format input, output;
+    bool standardizes;
+    double epsilon, gamma, beta;
+    double input_scale, output_scale; /* If quantized. */
+} nn_norm_parameters;
+
+/* For floats. The three factors are positive. */
+typedef struct nn_response_parameters {
+    nn_format format;
+    size_t radius;
+    float bias, alpha, beta;
+} nn_response_parameters;
+
+/* No sum of this many products of 9-bit numbers overflows 32 bits. */
+enum { NN_DEEPEST_BYTE_PRODUCT = INT32_MAX / (UINT8_MAX * UINT8_MAX) };
+
+/* Rows of weights as a model stores them. */
+typedef struct nn_byte_matrix {
+    const uint8_t *first;
+    size_t rows, depth;
+    uint8_t flip; /* As a format's, and so is the zero point. */
+    int16_t zero_point;
+} nn_byte_matrix;
 
 /* A result lies `fraction` of the way from position `first` to `second`. */
 typedef struct nn_blend {
@@ -148,7 +188,7 @@ typedef struct nn_math_kernels {
                     void *output);
     void (*fold_windows)(const nn_fold_parameters *parameters, const nn_windows *windows,
                          const void *input, void *output);
-    /* Folds each of `rows` dense rows into one element. */
+    /* Folds each of `rows` dense rows into one element. It may work in place. */
     void (*fold_rows)(const nn_fold_parameters *parameters, size_t rows, size_t length,
                       const void *input, void *output);
     void (*find_extreme)(const nn_format *format, bool largest, nn_line_set lines,
@@ -158,6 +198,19 @@ typedef struct nn_math_kernels {
                     void *output, float *scratch);
     void (*normalize_rows)(const nn_normalization_parameters *parameters, size_t rows,
                            size_t length, const void *input, void *output);
+
+    void (*apply_slopes)(const nn_slope_parameters *parameters, size_t count, const void *input,
+                         void *output);
+    void (*scale_to_norm)(const nn_norm_parameters *parameters, nn_line_set lines,
+                          const void *input, void *output);
+    /* `scratch` holds a line of FP32, twice the radius and a block more. It does not work in place. */
+    void (*normalize_responses)(const nn_response_parameters *parameters, nn_line_set lines,
+                                const void *input, void *output, float *scratch);
+    /* Lists the positions where sign * element is not below `least`, and gives their number. */
+    size_t (*find_contenders)(const nn_format *format, float sign, float least, size_t count,
+                              const void *input, uint32_t *positions);
+    /* Adds to each sum a row of the matrix times `vector`, whose numbers have 9 bits. */
+    void (*multiply_bytes)(const nn_byte_matrix *matrix, const int16_t *vector, int64_t *sums);
 
     /* The passes of a bilinear resize. Their FP32 rows are the caller's scratch, and each must be
      * followed by NN_BLOCK elements of padding. */

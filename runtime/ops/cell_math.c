@@ -42,7 +42,17 @@ static void activate(const nn_cell_math *math, nn_cell_activation activation, fl
     for (size_t i = 0; i < count; i++) values[i] = (float)activated(activation, values[i]);
 }
 
-const nn_cell_math nn_plain_cell_math = {multiply, activate};
+// NOLINTNEXTLINE(readability-non-const-parameter): the step's function does write to it.
+static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows, size_t length, float *sums) {
+    (void)math;
+    for (size_t row = 0; row < rows; row++) {
+        double sum = sums[row];
+        for (size_t i = row * length; i < (row + 1) * length; i++) sum += (double)values[i] * weights[i];
+        sums[row] = (float)sum;
+    }
+}
+
+const nn_cell_math nn_plain_cell_math = {multiply, activate, weigh};
 
 int nn_compute_recurrence(const nn_call *call) {
     return ((const nn_recurrence *)call->definition->variant)->run(call, &nn_plain_cell_math);

@@ -1,24 +1,23 @@
-#include "runtime/ops/boxes.h"
+#include "runtime/ops/detection_postprocessing.h"
+
+#include <string.h>
+
 #include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 #include "runtime/ops/window.h"
 
-typedef struct detector {
-    const nn_tensor *scores, *deltas, *anchors;
-    uint32_t batches, anchor_count, classes;
-    float scale_y, scale_x, scale_height, scale_width, score_threshold;
-    bool per_class; /* Suppresses within each class, not once by each box's best score. */
-    bool by_box;    /* Each box has a run of slots for its classes, and the count is of boxes. */
-    uint32_t max_detections, classes_per_box;
-    nn_suppression rule;
-    /* Working memory, for one image at a time. */
-    nn_box *boxes;
-    nn_detection *candidates, *picks;
-    size_t pick_count, unpolled;
+/* One image's boxes, once for each of their labels. */
+typedef struct results {
+    nn_detection *picks;
+    size_t pick_count;
     nn_ranking best_classes, best_picks;
-} detector;
+} results;
 
-static int read_limits(const nn_call *call, detector *d) {
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static int read_limits(const nn_call *call, nn_detector *d) {
     NN_TRY(nn_read_at_least(call, "max_detections", 1, &d->max_detections));
     uint32_t limit = d->max_detections;
     d->per_class = nn_flag(call, "regular_nms");
@@ -31,11 +30,13 @@ static int read_limits(const nn_call *call, detector *d) {
     d->rule = (nn_suppression){.kernel = NN_SUPPRESS_OUTRIGHT,
                                .overlap_threshold = nn_float(call, "iou_threshold"),
                                .limit = limit};
+    d->group_count = d->per_class ? d->classes - 1 : 1;
+    d->group_room = smaller(limit, d->anchor_count);
     return 0;
 }
 
-static int read_detector(const nn_call *call, detector *d) {
-    *d = (detector){nn_input(call, "scores"), nn_input(call, "deltas"), nn_input(call, "anchors")};
+int nn_read_detector(const nn_call *call, nn_detector *d) {
+    *d = (nn_detector){nn_input(call, "scores"), nn_input(call, "deltas"), nn_input(call, "anchors")};
     d->batches = d->scores->shape.dims[0];
     d->anchor_count = d->scores->shape.dims[1];
     d->classes = d->scores->shape.dims[2];
@@ -55,8 +56,8 @@ static int read_detector(const nn_call *call, detector *d) {
 }
 
 static int infer(const nn_call *call) {
-    detector d;
-    NN_TRY(read_detector(call, &d));
+    nn_detector d;
+    NN_TRY(nn_read_detector(call, &d));
     /* A model may declare room for every class of every box, as TensorFlow Lite's do. */
     nn_shape *scores = &nn_output(call, "scores")->shape;
     bool roomy =
@@ -70,93 +71,77 @@ static int infer(const nn_call *call) {
     return 0;
 }
 
-static void decode_boxes(const detector *d, size_t batch) {
-    for (size_t i = 0; i < d->anchor_count; i++) {
-        float y = (float)nn_load(d->anchors, 4 * i), x = (float)nn_load(d->anchors, 4 * i + 1);
-        float half_height = (float)nn_load(d->anchors, 4 * i + 2) / 2;
-        float half_width = (float)nn_load(d->anchors, 4 * i + 3) / 2;
-        size_t at = (batch * d->anchor_count + i) * d->deltas->shape.dims[2];
-        nn_box_delta delta = {.y = nn_load(d->deltas, at) / d->scale_y,
-                              .x = nn_load(d->deltas, at + 1) / d->scale_x,
-                              .height = nn_load(d->deltas, at + 2) / d->scale_height,
-                              .width = nn_load(d->deltas, at + 3) / d->scale_width};
-        d->boxes[i] = nn_move_box(
-            (nn_box){x - half_width, y - half_height, x + half_width, y + half_height}, delta);
-    }
+nn_box nn_decode_box(const nn_detector *d, size_t batch, size_t anchor) {
+    float y = (float)nn_load(d->anchors, 4 * anchor), x = (float)nn_load(d->anchors, 4 * anchor + 1);
+    float half_height = (float)nn_load(d->anchors, 4 * anchor + 2) / 2;
+    float half_width = (float)nn_load(d->anchors, 4 * anchor + 3) / 2;
+    size_t at = (batch * d->anchor_count + anchor) * d->deltas->shape.dims[2];
+    nn_box_delta delta = {.y = nn_load(d->deltas, at) / d->scale_y,
+                          .x = nn_load(d->deltas, at + 1) / d->scale_x,
+                          .height = nn_load(d->deltas, at + 2) / d->scale_height,
+                          .width = nn_load(d->deltas, at + 3) / d->scale_width};
+    return nn_move_box((nn_box){x - half_width, y - half_height, x + half_width, y + half_height}, delta);
 }
 
-static float score_of(const detector *d, size_t batch, size_t anchor, size_t label) {
+static float score_of(const nn_detector *d, size_t batch, size_t anchor, size_t label) {
     return (float)nn_load_raw(d->scores, (batch * d->anchor_count + anchor) * d->classes + label);
 }
 
-/* Suppresses among the boxes, scoring each by the best of classes [first, end). */
-static int select_boxes(const nn_call *call, detector *d, size_t batch, uint32_t first,
-                        uint32_t end, size_t *count) {
-    *count = 0;
-    for (uint32_t anchor = 0; anchor < d->anchor_count; anchor++) {
-        float score = score_of(d, batch, anchor, first);
-        for (uint32_t label = first + 1; label < end; label++)
-            score = fmaxf(score, score_of(d, batch, anchor, label));
-        if (score >= d->score_threshold)
-            d->candidates[(*count)++] =
-                (nn_detection){d->boxes[anchor], score, first, .source = anchor};
-    }
-    NN_TRY(nn_pace(call, &d->unpolled, d->anchor_count + *count * *count));
-    return nn_suppress(call, &d->rule, d->candidates, count);
+float nn_group_score(const nn_detector *d, size_t batch, size_t anchor, size_t group) {
+    float score = score_of(d, batch, anchor, group + 1);
+    for (size_t label = 2; !d->per_class && label < d->classes; label++)
+        score = fmaxf(score, score_of(d, batch, anchor, label));
+    return score;
 }
 
-static int pick_per_class(const nn_call *call, detector *d, size_t batch) {
-    for (uint32_t label = 1; label < d->classes; label++) {
-        size_t count;
-        NN_TRY(select_boxes(call, d, batch, label, label + 1, &count));
-        for (size_t i = 0; i < count; i++) d->picks[d->pick_count++] = d->candidates[i];
+static int pick_best_classes(const nn_call *call, const nn_box_choice *choice, nn_detection pick, results *r) {
+    nn_ranking *best = &r->best_classes;
+    best->count = 0;
+    for (uint32_t label = 1; label < choice->detector->classes; label++)
+        nn_ranking_offer(best, score_of(choice->detector, choice->batch, pick.source, label), label);
+    NN_TRY(nn_ranking_sort(call, best));
+    for (size_t i = 0; i < best->count; i++) {
+        pick.score = (float)best->items[i].score;
+        pick.label = best->items[i].index;
+        r->picks[r->pick_count++] = pick;
     }
     return 0;
 }
 
-static int pick_by_best_class(const nn_call *call, detector *d, size_t batch) {
-    size_t count;
-    NN_TRY(select_boxes(call, d, batch, 1, d->classes, &count));
-    nn_ranking *best = &d->best_classes;
-    for (size_t i = 0; i < count; i++) {
-        nn_detection pick = d->candidates[i];
-        best->count = 0;
-        for (uint32_t label = 1; label < d->classes; label++)
-            nn_ranking_offer(best, score_of(d, batch, pick.source, label), label);
-        NN_TRY(nn_ranking_sort(call, best));
-        for (size_t j = 0; j < best->count; j++) {
-            pick.score = (float)best->items[j].score;
-            pick.label = best->items[j].index;
-            d->picks[d->pick_count++] = pick;
+static int list_picks(const nn_call *call, const nn_box_choice *choice, results *r) {
+    const nn_detector *d = choice->detector;
+    r->pick_count = 0;
+    for (size_t group = 0; group < d->group_count; group++)
+        for (size_t i = 0; i < choice->counts[group]; i++) {
+            nn_detection pick = choice->kept[group * d->group_room + i];
+            if (d->per_class)
+                r->picks[r->pick_count++] = pick;
+            else
+                NN_TRY(pick_best_classes(call, choice, pick, r));
         }
-    }
     return 0;
-}
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
 }
 
 /* NULL for a slot that stays empty. */
-static const nn_detection *pick_for_slot(const detector *d, size_t slot) {
+static const nn_detection *pick_for_slot(const nn_detector *d, const results *r, size_t slot) {
     if (!d->by_box || d->per_class)
-        return slot < d->best_picks.count ? &d->picks[d->best_picks.items[slot].index] : NULL;
+        return slot < r->best_picks.count ? &r->picks[r->best_picks.items[slot].index] : NULL;
     size_t labels = smaller(d->classes_per_box, d->classes - 1), label = slot % d->classes_per_box;
     size_t index = slot / d->classes_per_box * labels + label;
-    return label < labels && index < d->pick_count ? &d->picks[index] : NULL;
+    return label < labels && index < r->pick_count ? &r->picks[index] : NULL;
 }
 
-static int write_image(const nn_call *call, detector *d, size_t batch) {
-    nn_ranking *best = &d->best_picks;
+static int write_image(const nn_call *call, const nn_detector *d, results *r, size_t batch) {
+    nn_ranking *best = &r->best_picks;
     best->count = 0;
-    for (uint32_t i = 0; i < d->pick_count; i++) nn_ranking_offer(best, d->picks[i].score, i);
+    for (uint32_t i = 0; i < r->pick_count; i++) nn_ranking_offer(best, r->picks[i].score, i);
     NN_TRY(nn_ranking_sort(call, best));
     const nn_tensor *scores = nn_output(call, "scores"), *boxes = nn_output(call, "boxes");
     const nn_tensor *classes = nn_output(call, "classes");
     uint32_t first_label = nn_flag(call, "background_has_label") ? 0 : 1;
     size_t slots = scores->shape.dims[1], count = 0;
     for (size_t i = 0; i < slots; i++) {
-        const nn_detection *found = pick_for_slot(d, i);
+        const nn_detection *found = pick_for_slot(d, r, i);
         nn_detection pick = found ? *found : (nn_detection){.label = first_label};
         nn_box y_first = {pick.box.top, pick.box.left, pick.box.bottom, pick.box.right};
         nn_store(scores, batch * slots + i, pick.score);
@@ -168,25 +153,47 @@ static int write_image(const nn_call *call, detector *d, size_t batch) {
     return 0;
 }
 
-static int compute(const nn_call *call) {
-    detector d;
-    NN_TRY(read_detector(call, &d));
+int nn_run_detector(const nn_call *call, nn_box_chooser *choose, void *context) {
+    nn_detector d;
+    NN_TRY(nn_read_detector(call, &d));
     size_t labels = smaller(d.per_class ? SIZE_MAX : d.classes_per_box, d.classes - 1);
-    size_t most_picks = labels * smaller(d.rule.limit, d.anchor_count);
-    d.boxes = nn_scratch(call, d.anchor_count, sizeof *d.boxes);
-    d.candidates = nn_scratch(call, d.anchor_count, sizeof *d.candidates);
-    d.picks = nn_scratch(call, most_picks, sizeof *d.picks);
-    if (!d.boxes || !d.candidates || !d.picks) return call->error->code;
-    NN_TRY(nn_ranking_create(call, labels, &d.best_classes));
+    size_t most_picks = labels * d.group_room;
+    nn_box_choice choice = {&d, 0, nn_scratch(call, d.group_count * d.group_room, sizeof(nn_detection)),
+                            nn_scratch(call, d.group_count, sizeof(size_t))};
+    results r = {nn_scratch(call, most_picks, sizeof(nn_detection))};
+    if (!choice.kept || !choice.counts || !r.picks) return call->error->code;
+    NN_TRY(nn_ranking_create(call, labels, &r.best_classes));
     size_t kept = d.per_class ? d.max_detections : nn_output(call, "scores")->shape.dims[1];
-    NN_TRY(nn_ranking_create(call, smaller(most_picks, kept), &d.best_picks));
-    for (size_t batch = 0; batch < d.batches; batch++) {
-        d.pick_count = 0;
-        decode_boxes(&d, batch);
-        NN_TRY(d.per_class ? pick_per_class(call, &d, batch) : pick_by_best_class(call, &d, batch));
-        NN_TRY(write_image(call, &d, batch));
+    NN_TRY(nn_ranking_create(call, smaller(most_picks, kept), &r.best_picks));
+    for (; choice.batch < d.batches; choice.batch++) {
+        NN_TRY(choose(call, &choice, context));
+        NN_TRY(list_picks(call, &choice, &r));
+        NN_TRY(write_image(call, &d, &r, choice.batch));
     }
     return 0;
+}
+
+/* `candidates` has room for every anchor. */
+static int choose_plainly(const nn_call *call, const nn_box_choice *choice, void *candidates) {
+    const nn_detector *d = choice->detector;
+    for (size_t group = 0, unpolled = 0; group < d->group_count; group++) {
+        size_t count = 0;
+        for (uint32_t anchor = 0; anchor < d->anchor_count; anchor++) {
+            float score = nn_group_score(d, choice->batch, anchor, group);
+            if (score >= d->score_threshold)
+                ((nn_detection *)candidates)[count++] = (nn_detection){nn_decode_box(d, choice->batch, anchor), score, (uint32_t)group + 1, .source = anchor};
+        }
+        NN_TRY(nn_pace(call, &unpolled, d->anchor_count + count * count));
+        NN_TRY(nn_suppress(call, &d->rule, candidates, &count));
+        memcpy(choice->kept + group * d->group_room, candidates, count * sizeof(nn_detection));
+        choice->counts[group] = count;
+    }
+    return 0;
+}
+
+static int compute(const nn_call *call) {
+    void *candidates = nn_scratch(call, nn_input(call, "scores")->shape.dims[1], sizeof(nn_detection));
+    return candidates ? nn_run_detector(call, choose_plainly, candidates) : call->error->code;
 }
 
 static const nn_operand_rule inputs[] = {

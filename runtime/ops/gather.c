@@ -1,4 +1,6 @@
 /* The operations that pick slices of a tensor by index or by key. */
+#include "runtime/ops/gather.h"
+
 #include <string.h>
 
 #include "runtime/ops/indexes.h"
@@ -102,36 +104,66 @@ static int clear_if_skipping(const nn_indexes *indexes) {
     return 0;
 }
 
-static int compute_gather(const nn_call *call) {
+/* Takes the indexes along one axis, from `*next` on, for as long as they need no second look. */
+static inline __attribute__((always_inline)) void
+take_plain_indexes(const volatile void *indices, bool are_wide, uint32_t size, size_t total, uint32_t *positions, size_t *next) {
+    size_t i = *next;
+    for (; i < total; i++) {
+        int64_t index = are_wide ? ((const volatile int64_t *)indices)[i] : ((const volatile int32_t *)indices)[i];
+        if (index < 0 || index >= size) break;
+        positions[i] = (uint32_t)index;
+    }
+    *next = i;
+}
+
+int nn_locate_slices(const nn_call *call, nn_gathered_slices *slices) {
     indexing by;
     NN_TRY(read_indexing(call, &by));
     NN_TRY(nn_read_indexes(call, &by.indexes));
-    const nn_shape *input = &by.input->shape, *indices = &by.indexes.indices->shape;
-    size_t total = nn_shape_span(indices, 0, by.rank), unpolled = 0;
-    uint32_t *slices = nn_scratch(call, total, sizeof *slices);
-    if (!slices) return call->error->code;
+    const nn_tensor *indices = by.indexes.indices;
+    const nn_shape *input = &by.input->shape;
+    size_t total = nn_shape_span(&indices->shape, 0, by.rank), unpolled = 0;
+    uint32_t *positions = nn_scratch(call, total, sizeof *positions);
+    if (!positions) return call->error->code;
+    bool may_be_plain = by.depth == 1 && (indices->type == NN_I32 || indices->type == NN_I64);
     for (size_t i = 0; i < total; i++) {
+        if (may_be_plain) take_plain_indexes(indices->data, indices->type == NN_I64, input->dims[by.axis], total, positions, &i);
         NN_TRY(nn_pace(call, &unpolled, by.depth));
-        NN_TRY(nn_locate(&by.indexes, i * by.depth, input, by.axis, by.depth, &slices[i]));
+        if (i < total) NN_TRY(nn_locate(&by.indexes, i * by.depth, input, by.axis, by.depth, &positions[i]));
     }
-    NN_TRY(clear_if_skipping(&by.indexes));
-    size_t count = nn_shape_span(indices, by.batch_rank, by.rank);
-    size_t rows = nn_element_count(by.input) ? nn_shape_span(input, 0, by.axis) : 0;
-    size_t rows_per_batch = nn_shape_span(input, by.batch_rank, by.axis);
-    size_t row_bytes = slice_bytes(by.input, by.axis),
-           bytes = slice_bytes(by.input, by.axis + by.depth);
-    for (size_t row = 0; row < rows; row++) {
-        char *to = (char *)call->outputs->data + row * count * bytes;
-        const char *from = (const char *)by.input->data + row * row_bytes;
-        const uint32_t *own = by.batch_rank ? slices + row / rows_per_batch * count : slices;
-        switch (bytes) {
+    *slices = (nn_gathered_slices){.input = by.input->data,
+                                   .output = call->outputs->data,
+                                   .positions = positions,
+                                   .rows = nn_element_count(by.input) ? nn_shape_span(input, 0, by.axis) : 0,
+                                   .rows_per_batch = nn_shape_span(input, by.batch_rank, by.axis),
+                                   .row_bytes = slice_bytes(by.input, by.axis),
+                                   .count = nn_shape_span(&indices->shape, by.batch_rank, by.rank),
+                                   .bytes = slice_bytes(by.input, by.axis + by.depth)};
+    return clear_if_skipping(&by.indexes);
+}
+
+void nn_copy_slices(const nn_gathered_slices *slices, size_t first, size_t end) {
+    while (first < end) {
+        size_t row = first / slices->count, column = first % slices->count;
+        size_t count = slices->count - column < end - first ? slices->count - column : end - first;
+        char *to = slices->output + first * slices->bytes;
+        const char *from = slices->input + row * slices->row_bytes;
+        const uint32_t *own = slices->positions + row / slices->rows_per_batch * slices->count + column;
+        switch (slices->bytes) {
         case 1: copy_slices(to, from, own, count, 1); break;
         case 2: copy_slices(to, from, own, count, 2); break;
         case 4: copy_slices(to, from, own, count, 4); break;
         case 8: copy_slices(to, from, own, count, 8); break;
-        default: copy_slices(to, from, own, count, bytes);
+        default: copy_slices(to, from, own, count, slices->bytes);
         }
+        first += count;
     }
+}
+
+static int compute_gather(const nn_call *call) {
+    nn_gathered_slices slices;
+    NN_TRY(nn_locate_slices(call, &slices));
+    nn_copy_slices(&slices, 0, slices.rows * slices.count);
     return 0;
 }
 

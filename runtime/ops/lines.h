@@ -24,7 +24,7 @@ static inline size_t nn_line_element(const nn_lines *lines, size_t line, size_t 
     return (line / lines->stride * lines->length + position) * lines->stride + line % lines->stride;
 }
 
-/* Whether an ARGMAX or ARGMIN gives INT32, and the first of equals. */
+/* Whether an ARGMAX or ARGMIN gives INT32 or INT64, and the first of equals. */
 static inline bool nn_is_plain_search(const nn_call *call) {
-    return call->outputs->type == NN_I32 && !nn_flag(call, "last");
+    return (call->outputs->type == NN_I32 || call->outputs->type == NN_I64) && !nn_flag(call, "last");
 }

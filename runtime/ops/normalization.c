@@ -3,11 +3,12 @@
 #include "runtime/ops/pace.h"
 #include "runtime/ops/window.h"
 
+/* Of quantized numbers it is in steps, and so the same in any order. */
 static double sum_of_squares(const nn_tensor *input, const nn_lines *lines, size_t line,
                              size_t first, size_t end, double center) {
     double sum = 0;
     for (size_t i = first; i < end; i++) {
-        double value = nn_load(input, nn_line_element(lines, line, i)) - center;
+        double value = nn_load_raw(input, nn_line_element(lines, line, i)) - input->zero_point - center;
         sum += value * value;
     }
     return sum;
@@ -23,12 +24,12 @@ static int compute_l2(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input"), *output = nn_output(call, "output");
     nn_lines lines;
     NN_TRY(nn_read_lines(call, &lines));
-    double epsilon = nn_float(call, "epsilon");
+    double epsilon = nn_float(call, "epsilon"), step = nn_is_quantized(input) ? input->scale : 1;
     size_t unpolled = 0;
     for (size_t line = 0; line < lines.count; line++) {
         NN_TRY(nn_pace(call, &unpolled, lines.length));
         double norm =
-            nn_larger(sqrt(sum_of_squares(input, &lines, line, 0, lines.length, 0)), epsilon);
+            nn_larger(sqrt(sum_of_squares(input, &lines, line, 0, lines.length, 0)) * step, epsilon);
         for (size_t i = 0; i < lines.length; i++) {
             size_t index = nn_line_element(&lines, line, i);
             nn_store(output, index, norm == 0 ? 0 : nn_load(input, index) / norm);

@@ -1,8 +1,8 @@
 /* QUANTIZED_16BIT_LSTM: a plain LSTM cell whose every quantization but the weights' is fixed. */
+#include "runtime/ops/fixed_cell.h"
 #include "runtime/ops/fixed_point.h"
 #include "runtime/ops/lstm_operands.h"
 #include "runtime/ops/outlines.h"
-#include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
 enum { GATE_INTEGER_BITS = 3, STATE_INTEGER_BITS = 4, SIGNAL_ZERO_POINT = 128 };
@@ -50,58 +50,73 @@ static int infer(const nn_call *call) {
     return 0;
 }
 
-/* Element i of one row of `first` followed by the same row of `second`, less its zero point. */
-static int32_t joined(const nn_tensor *first, const nn_tensor *second, size_t row, size_t i) {
-    const nn_tensor *part = i < first->shape.dims[1] ? first : second;
-    if (i >= first->shape.dims[1]) i -= first->shape.dims[1];
-    return ((const uint8_t *)part->data)[row * part->shape.dims[1] + i] - part->zero_point;
-}
+/* One batch's working values. */
+typedef struct workspace {
+    const nn_call *call;
+    const nn_fixed_math *math;
+    nn_cell cell;
+    int16_t *joined, *gates[NN_GATES];
+    int64_t *sums;
+} workspace;
 
 /* The weights are joined as [recurrent, input] and the values as [input, previous output]. That is
  * not what the operands' names say, but it is what NNAPI's conformance cases and clients expect. */
-static int32_t gate_sum(const nn_cell *cell, const nn_tensor *input, uint32_t gate, size_t batch,
-                        size_t unit) {
+static int open_gate(const workspace *work, uint32_t gate) {
+    const nn_cell *cell = &work->cell;
+    const nn_fixed_math *math = work->math;
     const nn_tensor *bias = cell->biases.of[gate];
-    int64_t sum = ((const int32_t *)bias->data)[unit];
-    for (size_t i = 0; i < (size_t)input->shape.dims[1] + cell->units; i++)
-        sum += joined(input, cell->hidden_state, batch, i) *
-               joined(cell->recurrent_weights.of[gate], cell->input_weights.of[gate], unit, i);
-    return nn_saturate_16(
-        nn_fixed_scale(sum, nn_fixed_factor_of((double)bias->scale / gate_scale)));
+    int16_t *values = work->gates[gate];
+    for (size_t i = 0; i < cell->units; i++) work->sums[i] = ((const int32_t *)bias->data)[i];
+    NN_TRY(math->multiply(math, work->call, work->joined, cell->recurrent_weights.of[gate], work->sums));
+    NN_TRY(math->multiply(math, work->call, work->joined + cell->units, cell->input_weights.of[gate], work->sums));
+    nn_fixed_factor factor = nn_fixed_factor_of((double)bias->scale / gate_scale);
+    for (size_t i = 0; i < cell->units; i++) values[i] = (int16_t)nn_saturate_16(nn_fixed_scale(work->sums[i], factor));
+    math->activate(math, gate == NN_CELL_GATE ? NN_GATE_TANH : NN_GATE_SIGMOID, values, cell->units);
+    return 0;
 }
 
-static void update_unit(const nn_cell *cell, const nn_tensor *input, size_t batch, size_t unit) {
-    int32_t gates[NN_GATES];
-    for (uint32_t gate = 0; gate < NN_GATES; gate++) {
-        int32_t sum = gate_sum(cell, input, gate, batch, unit);
-        gates[gate] =
-            gate == NN_CELL_GATE ? nn_fixed_tanh(sum, GATE_INTEGER_BITS) : nn_fixed_sigmoid(sum);
+static void update_units(const workspace *work, size_t batch) {
+    const nn_cell *cell = &work->cell;
+    int16_t *const *gates = work->gates, *activated = gates[NN_CELL_GATE];
+    const int16_t *previous = (const int16_t *)cell->cell_state->data + batch * cell->units;
+    int16_t *state = (int16_t *)cell->final_cell_state->data + batch * cell->units;
+    uint8_t *outputs = (uint8_t *)cell->final_hidden_state->data + batch * cell->units;
+    for (size_t i = 0; i < cell->units; i++) {
+        int32_t kept = nn_fixed_multiply(gates[NN_FORGET_GATE][i], previous[i]);
+        int32_t admitted = nn_fixed_multiply(gates[NN_INPUT_GATE][i], gates[NN_CELL_GATE][i]);
+        int32_t next = nn_saturate_16(kept + nn_shift_rounding(admitted, STATE_INTEGER_BITS));
+        state[i] = (int16_t)next;
+        activated[i] = (int16_t)nn_saturate_16((int64_t)next * (1 << (STATE_INTEGER_BITS - GATE_INTEGER_BITS)));
     }
-    size_t index = batch * cell->units + unit;
-    int32_t kept =
-        nn_fixed_multiply(gates[NN_FORGET_GATE], ((const int16_t *)cell->cell_state->data)[index]);
-    int32_t admitted = nn_fixed_multiply(gates[NN_INPUT_GATE], gates[NN_CELL_GATE]);
-    int32_t state = nn_saturate_16(kept + nn_shift_rounding(admitted, STATE_INTEGER_BITS));
-    int32_t activated = nn_fixed_tanh(
-        nn_saturate_16(state * (1 << (STATE_INTEGER_BITS - GATE_INTEGER_BITS))), GATE_INTEGER_BITS);
-    int64_t output = nn_shift_rounding(nn_fixed_multiply(gates[NN_OUTPUT_GATE], activated), 8);
-    nn_store_raw(cell->final_cell_state, index, state);
-    nn_store_raw(cell->final_hidden_state, index, (double)(output + SIGNAL_ZERO_POINT));
+    work->math->activate(work->math, NN_GATE_TANH, activated, cell->units);
+    for (size_t i = 0; i < cell->units; i++) {
+        int64_t output = nn_shift_rounding(nn_fixed_multiply(gates[NN_OUTPUT_GATE][i], activated[i]), 8);
+        outputs[i] = output > INT8_MAX ? UINT8_MAX : (uint8_t)(output + SIGNAL_ZERO_POINT);
+    }
 }
 
-static int compute(const nn_call *call) {
-    nn_cell cell;
-    NN_TRY(read_cell(call, &cell));
+static int run_lstm(const nn_call *call, const nn_fixed_math *math) {
+    workspace work = {call, math};
+    NN_TRY(read_cell(call, &work.cell));
     const nn_tensor *input = nn_input(call, "input");
-    size_t unpolled = 0;
+    size_t features = input->shape.dims[1], units = work.cell.units;
+    work.joined = nn_scratch(call, features + (1 + NN_GATES) * units, sizeof(int16_t));
+    work.sums = nn_scratch(call, units, sizeof(int64_t));
+    if (!work.joined || !work.sums) return call->error->code;
+    for (uint32_t gate = 0; gate < NN_GATES; gate++) work.gates[gate] = work.joined + features + (gate + 1) * units;
     for (size_t batch = 0; batch < input->shape.dims[0]; batch++) {
-        for (size_t unit = 0; unit < cell.units; unit++) {
-            NN_TRY(
-                nn_pace(call, &unpolled, NN_GATES * ((size_t)input->shape.dims[1] + cell.units)));
-            update_unit(&cell, input, batch, unit);
-        }
+        nn_center_row(input, batch, work.joined);
+        nn_center_row(work.cell.hidden_state, batch, work.joined + features);
+        for (uint32_t gate = 0; gate < NN_GATES; gate++) NN_TRY(open_gate(&work, gate));
+        update_units(&work, batch);
+        NN_TRY(nn_poll(call));
     }
     return 0;
+}
+
+static int state_integer_bits(const nn_call *call) {
+    (void)call;
+    return GATE_INTEGER_BITS;
 }
 
 static const nn_operand_rule inputs[] = {
@@ -117,9 +132,10 @@ static const nn_operand_rule outputs[] = {
     {"hidden_state", NN_T, NN_RANK(2)},
 };
 static const nn_type_row types[] = {{{NN_QU8}}};
+static const nn_fixed_cell variant = {run_lstm, state_integer_bits};
 
 NN_OPERATION(
     QUANTIZED_16BIT_LSTM,
     .summary = "Runs one time step of a plain LSTM cell with 8-bit signals and a 16-bit state.",
     .forms = NN_ONE_FORM(inputs, outputs, types), .validate = validate, .infer = infer,
-    .outline = nn_outline_by_trial, .compute = compute);
+    .outline = nn_outline_by_trial, .compute = nn_compute_fixed_cell, .variant = &variant);

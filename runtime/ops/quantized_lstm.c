@@ -1,16 +1,13 @@
 /* QUANTIZED_LSTM: 8-bit inputs and weights, with gates and cell state in 16-bit fixed point. */
 #include <string.h>
 
+#include "runtime/ops/fixed_cell.h"
 #include "runtime/ops/fixed_point.h"
 #include "runtime/ops/lstm_operands.h"
 #include "runtime/ops/outlines.h"
-#include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
-enum {
-    GATE_INTEGER_BITS = 3, /* A gate's activation takes Q3.12. */
-    NORM_FRACTION_BITS = 10,
-};
+enum { NORM_FRACTION_BITS = 10 };
 static const double gate_scale = 0x1p-12;
 
 typedef struct gate_factors {
@@ -20,10 +17,10 @@ typedef struct gate_factors {
 typedef struct quantized_lstm {
     const nn_call *call;
     const nn_tensor *input;
+    const nn_fixed_math *math;
     nn_cell cell;
     gate_factors gates[NN_GATES];
     double state_scale;
-    int state_integer_bits; /* Of the format in which tanh takes the cell state. */
     int32_t state_bound, hidden_zero_point, lowest_output, highest_output;
     nn_fixed_factor to_state, to_state_format, to_hidden, to_output;
 } quantized_lstm;
@@ -51,15 +48,20 @@ static int read_gate(const nn_call *call, quantized_lstm *lstm, uint32_t gate) {
     return 0;
 }
 
+/* Models state the power of two that they mean to a few digits. */
+static double state_exponent(const nn_call *call) {
+    double exponent = log2((double)nn_input(call, "cell_state")->scale);
+    return fabs(exponent - round(exponent)) < 1e-3 ? round(exponent) : exponent;
+}
+
+static int state_integer_bits(const nn_call *call) {
+    return (int)fmin(fmax(ceil(state_exponent(call)) + 15, 0), 6);
+}
+
 static int read_state_format(const nn_call *call, quantized_lstm *lstm) {
-    /* Models state the power of two that they mean to a few digits. */
-    double exponent = log2((double)lstm->cell.cell_state->scale);
-    if (fabs(exponent - round(exponent)) < 1e-3) exponent = round(exponent);
-    lstm->state_scale = exp2(exponent);
-    lstm->state_integer_bits = (int)fmin(fmax(ceil(exponent) + 15, 0), 6);
+    lstm->state_scale = exp2(state_exponent(call));
     lstm->to_state = nn_fixed_factor_of(0x1p-30 / lstm->state_scale);
-    lstm->to_state_format =
-        nn_fixed_factor_of(ldexp(lstm->state_scale, 15 - lstm->state_integer_bits));
+    lstm->to_state_format = nn_fixed_factor_of(ldexp(lstm->state_scale, 15 - state_integer_bits(call)));
     float clip;
     NN_TRY(nn_read_clip(call, "cell_clip", &clip));
     lstm->state_bound = (int32_t)fmin(clip / lstm->state_scale, -INT16_MIN);
@@ -119,21 +121,14 @@ static int infer(const nn_call *call) {
 /* One batch's working values. Rows are held less their zero points. */
 typedef struct workspace {
     int16_t *input, *previous, *hidden, *state, *gates[NN_GATES];
-    size_t unpolled;
+    int64_t *sums;
 } workspace;
 
-static int64_t dot(const int16_t *row, const nn_tensor *weights, size_t unit) {
-    enum { BLOCK = 16 /* A fixed count, which compilers turn into vector code. */ };
-    size_t depth = weights->shape.dims[1], done = 0;
-    const int8_t *factors = (const int8_t *)weights->data + unit * depth;
-    int64_t sum = 0;
-    for (; done + BLOCK <= depth; done += BLOCK) {
-        int32_t block = 0;
-        for (size_t i = 0; i < BLOCK; i++) block += row[done + i] * factors[done + i];
-        sum += block;
-    }
-    for (; done < depth; done++) sum += row[done] * factors[done];
-    return sum;
+/* Leaves bias + weights x row in the workspace's sums. `bias` may be NULL. */
+static int multiply(const quantized_lstm *lstm, const int16_t *row, const nn_tensor *weights,
+                    const nn_tensor *bias, workspace *work) {
+    for (size_t i = 0; i < weights->shape.dims[0]; i++) work->sums[i] = bias ? ((const int32_t *)bias->data)[i] : 0;
+    return lstm->math->multiply(lstm->math, lstm->call, row, weights, work->sums);
 }
 
 /* 1 / sqrt(variance), with a guard bit for each two bits by which the variance exceeds six. */
@@ -167,25 +162,19 @@ static int open_gate(const quantized_lstm *lstm, uint32_t gate, workspace *work)
     const nn_cell *cell = &lstm->cell;
     const gate_factors *factors = &lstm->gates[gate];
     const nn_tensor *peephole = cell->peepholes.of[gate], *norm = cell->norms.of[gate];
-    const int32_t *bias = cell->biases.of[gate]->data;
     int16_t *values = work->gates[gate];
-    for (size_t i = 0; i < cell->units; i++) {
-        NN_TRY(nn_pace(lstm->call, &work->unpolled,
-                       (size_t)lstm->input->shape.dims[1] + cell->output_size));
-        int64_t product = dot(work->input, cell->input_weights.of[gate], i) + (norm ? 0 : bias[i]);
-        int32_t sum = nn_saturate_16(nn_fixed_scale(product, factors->input));
-        product = dot(work->previous, cell->recurrent_weights.of[gate], i);
-        sum = nn_saturate_16(sum + nn_fixed_scale(product, factors->recurrent));
-        if (peephole) {
-            product = work->state[i] * ((const int16_t *)peephole->data)[i];
-            sum = nn_saturate_16(sum + nn_fixed_scale(product, factors->peephole));
-        }
-        values[i] = (int16_t)sum;
+    NN_TRY(multiply(lstm, work->input, cell->input_weights.of[gate], norm ? NULL : cell->biases.of[gate], work));
+    for (size_t i = 0; i < cell->units; i++)
+        values[i] = (int16_t)nn_saturate_16(nn_fixed_scale(work->sums[i], factors->input));
+    NN_TRY(multiply(lstm, work->previous, cell->recurrent_weights.of[gate], NULL, work));
+    for (size_t i = 0; i < cell->units; i++)
+        values[i] = (int16_t)nn_saturate_16(values[i] + nn_fixed_scale(work->sums[i], factors->recurrent));
+    for (size_t i = 0; peephole && i < cell->units; i++) {
+        int32_t product = work->state[i] * ((const int16_t *)peephole->data)[i];
+        values[i] = (int16_t)nn_saturate_16(values[i] + nn_fixed_scale(product, factors->peephole));
     }
     if (norm) normalize(lstm, gate, values);
-    for (size_t i = 0; i < cell->units; i++)
-        values[i] = (int16_t)(gate == NN_CELL_GATE ? nn_fixed_tanh(values[i], GATE_INTEGER_BITS)
-                                                   : nn_fixed_sigmoid(values[i]));
+    lstm->math->activate(lstm->math, gate == NN_CELL_GATE ? NN_GATE_TANH : NN_GATE_SIGMOID, values, cell->units);
     return 0;
 }
 
@@ -210,10 +199,11 @@ static int update_state(const quantized_lstm *lstm, workspace *work) {
 
 static int update_hidden(const quantized_lstm *lstm, workspace *work) {
     NN_TRY(open_gate(lstm, NN_OUTPUT_GATE, work));
+    for (size_t i = 0; i < lstm->cell.units; i++)
+        work->hidden[i] = (int16_t)nn_saturate_16(nn_fixed_scale(work->state[i], lstm->to_state_format));
+    lstm->math->activate(lstm->math, NN_STATE_TANH, work->hidden, lstm->cell.units);
     for (size_t i = 0; i < lstm->cell.units; i++) {
-        int32_t state = nn_saturate_16(nn_fixed_scale(work->state[i], lstm->to_state_format));
-        int32_t product =
-            work->gates[NN_OUTPUT_GATE][i] * nn_fixed_tanh(state, lstm->state_integer_bits);
+        int32_t product = work->gates[NN_OUTPUT_GATE][i] * work->hidden[i];
         work->hidden[i] =
             (int16_t)clamp(nn_fixed_scale(product, lstm->to_hidden),
                            INT8_MIN - lstm->hidden_zero_point, INT8_MAX - lstm->hidden_zero_point);
@@ -222,26 +212,18 @@ static int update_hidden(const quantized_lstm *lstm, workspace *work) {
 }
 
 /* With no projection, the stored hidden values are the output, whatever scale that declares. */
-static int8_t output_value(const quantized_lstm *lstm, const int16_t *hidden, size_t i) {
+static int8_t output_value(const quantized_lstm *lstm, const workspace *work, size_t i) {
     const nn_cell *cell = &lstm->cell;
-    if (!cell->projection) return (int8_t)(hidden[i] + lstm->hidden_zero_point);
-    int64_t sum = dot(hidden, cell->projection, i);
-    if (cell->projection_bias) sum += ((const int32_t *)cell->projection_bias->data)[i];
-    return (int8_t)clamp(nn_fixed_scale(sum, lstm->to_output) + cell->hidden_state->zero_point,
+    if (!cell->projection) return (int8_t)(work->hidden[i] + lstm->hidden_zero_point);
+    return (int8_t)clamp(nn_fixed_scale(work->sums[i], lstm->to_output) + cell->hidden_state->zero_point,
                          lstm->lowest_output, lstm->highest_output);
-}
-
-static void center_row(const nn_tensor *tensor, size_t batch, int16_t *row) {
-    size_t length = tensor->shape.dims[1];
-    const int8_t *stored = (const int8_t *)tensor->data + batch * length;
-    for (size_t i = 0; i < length; i++) row[i] = (int16_t)(stored[i] - tensor->zero_point);
 }
 
 static int run_batch(const quantized_lstm *lstm, size_t batch, workspace *work) {
     const nn_cell *cell = &lstm->cell;
     size_t units = cell->units, size = cell->output_size;
-    center_row(lstm->input, batch, work->input);
-    center_row(cell->hidden_state, batch, work->previous);
+    nn_center_row(lstm->input, batch, work->input);
+    nn_center_row(cell->hidden_state, batch, work->previous);
     memcpy(work->state, (const int16_t *)cell->cell_state->data + batch * units,
            units * sizeof(int16_t));
     NN_TRY(update_state(lstm, work));
@@ -249,23 +231,24 @@ static int run_batch(const quantized_lstm *lstm, size_t batch, workspace *work) 
     memcpy((int16_t *)cell->final_cell_state->data + batch * units, work->state,
            units * sizeof(int16_t));
     int8_t *output = nn_output(lstm->call, "output")->data, *next = cell->final_hidden_state->data;
-    for (size_t i = 0; i < size; i++) {
-        NN_TRY(nn_pace(lstm->call, &work->unpolled, cell->projection ? units : 0));
-        output[batch * size + i] = next[batch * size + i] = output_value(lstm, work->hidden, i);
-    }
-    return 0;
+    if (cell->projection) NN_TRY(multiply(lstm, work->hidden, cell->projection, cell->projection_bias, work));
+    for (size_t i = 0; i < size; i++)
+        output[batch * size + i] = next[batch * size + i] = output_value(lstm, work, i);
+    return nn_poll(lstm->call);
 }
 
-static int compute(const nn_call *call) {
+static int run_lstm(const nn_call *call, const nn_fixed_math *math) {
     quantized_lstm lstm;
     NN_TRY(read_lstm(call, &lstm));
+    lstm.math = math;
     size_t units = lstm.cell.units;
     workspace work = {
         .input = nn_scratch(call, lstm.input->shape.dims[1], sizeof(int16_t)),
         .previous = nn_scratch(call, lstm.cell.output_size, sizeof(int16_t)),
         .hidden = nn_scratch(call, (2 + NN_GATES) * units, sizeof(int16_t)),
+        .sums = nn_scratch(call, units + lstm.cell.output_size, sizeof(int64_t)),
     };
-    if (!work.input || !work.previous || !work.hidden) return call->error->code;
+    if (!work.input || !work.previous || !work.hidden || !work.sums) return call->error->code;
     work.state = work.hidden + units;
     for (uint32_t gate = 0; gate < NN_GATES; gate++)
         work.gates[gate] = work.state + (gate + 1) * units;
@@ -292,8 +275,9 @@ static const nn_operand_rule outputs[] = {
     {"output", NN_T, NN_RANK(2)},
 };
 static const nn_type_row types[] = {{{NN_QS8}}};
+static const nn_fixed_cell variant = {run_lstm, state_integer_bits};
 
 NN_OPERATION(QUANTIZED_LSTM,
              .summary = "Runs one time step of an LSTM cell in 8- and 16-bit fixed point.",
              .forms = NN_ONE_FORM(inputs, outputs, types), .validate = validate, .infer = infer,
-             .outline = nn_outline_by_trial, .compute = compute);
+             .outline = nn_outline_by_trial, .compute = nn_compute_fixed_cell, .variant = &variant);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "runtime/ops/elements.h"
+#include "runtime/ops/integers.h"
 #include "runtime/ops/pace.h"
 
 static bool is_worse(const nn_ranking *ranking, nn_ranked a, nn_ranked b) {
@@ -60,4 +62,15 @@ int nn_ranking_sort(const nn_call *call, nn_ranking *ranking) {
         ranking->items[left] = worst;
     }
     return 0;
+}
+
+nn_ranked nn_rank_element(const nn_tensor *input, size_t element, uint32_t index, bool smallest) {
+    if (nn_type(input->type)->is_float) {
+        double value = nn_load_raw(input, element);
+        if (!smallest) return (nn_ranked){value, index};
+        return (nn_ranked){isnan(value) ? -INFINITY : -value, index, !isnan(value)};
+    }
+    nn_integer value = nn_load_integer(input, element);
+    if (smallest) value = -value;
+    return (nn_ranked){(double)(int64_t)(value >> 32), index, (uint32_t)value};
 }

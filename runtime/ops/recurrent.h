@@ -1,6 +1,6 @@
 /* The floating-point recurrent operations: LSTM, RNN, their sequence forms, and SVDF.
  *
- * Their logic is written once, in FP32, over the two functions of nn_cell_math. The reference code
+ * Their logic is written once, in FP32, over the functions of nn_cell_math. The reference code
  * passes plain loops; a tuned step passes vector kernels. */
 #pragma once
 
@@ -30,6 +30,9 @@ typedef struct nn_cell_math {
                     size_t count, const nn_gate_operands *weights, float *sums);
     void (*activate)(const struct nn_cell_math *math, nn_cell_activation activation, float *values,
                      size_t count);
+    /* sums[i] += row i of `values` times row i of `weights`. It may overwrite `values`. */
+    void (*weigh)(const struct nn_cell_math *math, float *values, const float *weights, size_t rows,
+                  size_t length, float *sums);
     void *context;
 } nn_cell_math;
 

@@ -1,4 +1,5 @@
 #include "runtime/ops/outlines.h"
+#include "runtime/ops/pace.h"
 #include "runtime/ops/recurrent.h"
 
 typedef struct svdf {
@@ -44,34 +45,55 @@ static int infer_svdf(const nn_call *call) {
     return 0;
 }
 
+/* Puts one batch's newest features at the end of each filter's `history`, and stores the state that
+ * follows from it. There is room for one more element after the last filter's. */
+static void remember(const svdf *layer, const nn_tensor *next_state, size_t batch, const float *features, float *history) {
+    size_t filters = layer->filters, memory = layer->memory, slots = layer->slots;
+    size_t first = batch * filters * slots;
+    if (slots < memory) {
+        for (size_t i = 0; i < filters; i++, history += memory, first += slots) {
+            nn_load_floats(layer->state, first, slots, history);
+            history[slots] = features[i];
+            nn_store_floats(next_state, first, slots, history + 1);
+        }
+        return;
+    }
+    nn_load_floats(layer->state, first, filters * memory, history);
+    for (size_t i = 0; i < filters; i++) history[(i + 1) * memory - 1] = features[i];
+    nn_store_floats(next_state, first, filters * memory, history + 1);
+    /* Each filter's unused entry has just taken the next one's oldest. */
+    for (size_t last = first + memory - 1; last < first + filters * memory; last += memory) {
+        if (next_state->type == NN_F32)
+            ((float *)next_state->data)[last] = 0;
+        else
+            ((uint16_t *)next_state->data)[last] = 0;
+    }
+}
+
 static int run_svdf(const nn_call *call, const nn_cell_math *math) {
     svdf layer;
     NN_TRY(read_svdf(call, &layer));
-    float *input, *time_weights, *bias;
-    NN_TRY(nn_copy_floats(call, layer.input, &input));
-    NN_TRY(nn_copy_floats(call, layer.time_weights, &time_weights));
-    NN_TRY(nn_copy_floats(call, layer.bias, &bias));
-    size_t results = (size_t)layer.batches * layer.units, memory = layer.memory;
-    float *features = nn_scratch(call, results, layer.rank * sizeof *features);
-    float *sums = nn_scratch(call, results, sizeof *sums);
-    float *history = nn_scratch(call, memory + 1, sizeof *history);
+    float *input = layer.input->data, *time_weights = layer.time_weights->data;
+    if (layer.input->type != NN_F32) {
+        NN_TRY(nn_copy_floats(call, layer.input, &input));
+        NN_TRY(nn_copy_floats(call, layer.time_weights, &time_weights));
+    }
+    size_t filters = layer.filters, units = layer.units, memory = layer.memory, unpolled = 0;
+    float *features = nn_scratch(call, layer.batches, filters * sizeof *features);
+    float *sums = nn_scratch(call, layer.batches, units * sizeof *sums);
+    float *history = nn_scratch(call, filters * memory + 1, sizeof *history);
     if (!features || !sums || !history) return call->error->code;
     NN_TRY(math->multiply(math, call, input, layer.batches,
                           &(nn_gate_operands){{layer.feature_weights}}, features));
     const nn_tensor *next_state = nn_output(call, "state");
-    for (size_t result = 0; result < results; result++) {
-        double sum = bias ? bias[result % layer.units] : 0;
-        for (size_t filter = result * layer.rank; filter < (result + 1) * layer.rank; filter++) {
-            nn_load_floats(layer.state, filter * layer.slots, memory - 1, history);
-            history[memory - 1] = features[filter];
-            const float *weights = time_weights + filter % layer.filters * memory;
-            for (size_t i = 0; i < memory; i++) sum += (double)history[i] * weights[i];
-            nn_store_floats(next_state, filter * layer.slots, layer.slots, history + 1);
-        }
-        sums[result] = (float)sum;
+    for (size_t batch = 0; batch < layer.batches; batch++) {
+        NN_TRY(nn_pace(call, &unpolled, filters * memory));
+        remember(&layer, next_state, batch, features + batch * filters, history);
+        if (layer.bias) nn_load_floats(layer.bias, 0, units, sums + batch * units);
+        math->weigh(math, history, time_weights, units, layer.rank * memory, sums + batch * units);
     }
-    math->activate(math, layer.activation, sums, results);
-    nn_store_floats(nn_output(call, "output"), 0, results, sums);
+    math->activate(math, layer.activation, sums, layer.batches * units);
+    nn_store_floats(nn_output(call, "output"), 0, layer.batches * units, sums);
     return 0;
 }
 

@@ -33,29 +33,6 @@ static int outline(const nn_call *call) {
     return 0;
 }
 
-/* NaN counts as the largest number, whichever end is wanted. */
-static nn_ranked rank_element(const nn_tensor *input, size_t element, bool smallest) {
-    if (nn_type(input->type)->is_float) {
-        double value = nn_load_raw(input, element);
-        if (!smallest) return (nn_ranked){.score = value};
-        return (nn_ranked){.score = isnan(value) ? -INFINITY : -value, .detail = !isnan(value)};
-    }
-    nn_integer value = nn_load_integer(input, element);
-    if (smallest) value = -value;
-    return (nn_ranked){.score = (double)(int64_t)(value >> 32), .detail = (uint32_t)value};
-}
-
-/* The first position from `i` on that could join a full ranking. Of a long line of logits, this
- * passes over nearly all. */
-static size_t next_contender(const nn_tensor *input, const nn_lines *lines, size_t first, size_t i,
-                             const nn_ranking *best, bool smallest) {
-    if (input->type != NN_F32 || best->count < best->capacity) return i;
-    const float *values = (const float *)input->data + first;
-    float sign = smallest ? -1 : 1, worst = (float)best->items[0].score;
-    while (i < lines->length && sign * values[i * lines->stride] < worst) i++;
-    return i;
-}
-
 static int compute(const nn_call *call) {
     const nn_tensor *input = nn_input(call, "input"), *values = nn_output(call, "values");
     const nn_tensor *indices = nn_output(call, "indices");
@@ -70,14 +47,10 @@ static int compute(const nn_call *call) {
     for (size_t line = 0, unpolled = 0; line < lines.count; line++) {
         size_t first = nn_line_element(&lines, line, 0);
         best.count = 0;
-        for (size_t i = 0; i < lines.length;
-             i = next_contender(input, &lines, first, i + 1, &best, smallest)) {
+        for (uint32_t i = 0; i < lines.length; i++) {
             NN_TRY(nn_pace(call, &unpolled, 1));
-            nn_ranked item = rank_element(input, first + i * lines.stride, smallest);
-            item.index = (uint32_t)i;
-            nn_ranking_offer_item(&best, item);
+            nn_ranking_offer_item(&best, nn_rank_element(input, first + i * lines.stride, i, smallest));
         }
-        NN_TRY(nn_pace(call, &unpolled, lines.length / 8));
         NN_TRY(nn_ranking_sort(call, &best));
         for (size_t i = 0; i < kept.length; i++) {
             size_t place = nn_line_element(&kept, line, i), index = best.items[i].index;

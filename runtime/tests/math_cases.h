@@ -7,8 +7,8 @@
 #include "runtime/ops/elements.h"
 #include "runtime/tests/graph_builder.h"
 
-static const int32_t number_types[] = {NN_F32, NN_F16, NN_QU8, NN_QS8};
-enum { FLOAT_TYPES = 2, ALL_TYPES = 4 };
+static const int32_t number_types[] = {NN_F32, NN_F16, NN_QU8, NN_QS8, NN_QS16};
+enum { FLOAT_TYPES = 2, TYPES_TO_8_BITS = 4, ALL_TYPES = 5 };
 
 /* Every size up to two blocks and a bit, and those around the wider steps of byte kernels. */
 static const uint32_t sweep_sizes[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,  12,  13, 14,
@@ -25,6 +25,7 @@ static const uint32_t sweep_sizes[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 1
 static inline nn_tensor numbers(test_graph *graph, int32_t type, nn_shape shape, float reach) {
     if (!nn_type(type)->is_quantized) return (nn_tensor){type, shape, reach};
     float scale = reach * (float)(64 + graph_random(graph, 64)) / (96 * 128);
+    if (type == NN_QS16) return (nn_tensor){type, shape, scale / 256};
     return (nn_tensor){type, shape, scale,
                        (int32_t)graph_random(graph, 64) + (type == NN_QU8 ? 96 : -32)};
 }

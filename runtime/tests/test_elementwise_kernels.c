@@ -133,7 +133,7 @@ static void add_unary_operations(test_graph *graph, int32_t type, uint32_t input
 
 static void unary_operations_at_every_size(void **state) {
     (void)state;
-    EACH_TYPE_AND_SIZE(ALL_TYPES) {
+    EACH_TYPE_AND_SIZE(TYPES_TO_8_BITS) {
         for (size_t group = 0; group < UNARY_GROUPS; group++) {
             test_graph graph = graph_begin(turn);
             uint32_t input = graph_input(&graph, numbers(&graph, type, SHAPE(size), 8), NULL);
@@ -141,6 +141,34 @@ static void unary_operations_at_every_size(void **state) {
             expect_kernel(&graph, type, nn_type(type)->is_float ? "_unary_" : "_table_");
         }
     }
+}
+
+static void unary_functions_are_exact_on_16_bits(void **state) {
+    (void)state;
+    for (size_t group = 0; group < UNARY_GROUPS; group++) {
+        test_graph graph = graph_begin(group);
+        nn_tensor like = numbers(&graph, NN_QS16, SHAPE(1001), 8);
+        /* Constants are folded by the same steps. */
+        uint32_t folded = graph_operation(&graph, ANEURALNETWORKS_TANH, OPERANDS(graph_constant(&graph, like, NULL)), like);
+        uint32_t sum = graph_operation(&graph, ANEURALNETWORKS_ADD, OPERANDS(graph_input(&graph, like, NULL), folded, graph_int(&graph, 0)), like);
+        add_unary_operations(&graph, NN_QS16, sum, group);
+        expect_kernel(&graph, NN_QS16, "q16_table_");
+    }
+}
+
+static void slopes_round_every_16_bit_number_as_the_reference_does(void **state) {
+    (void)state;
+    static int16_t every[UINT16_MAX + 4];
+    for (size_t i = 0; i < NN_COUNT(every); i++) every[i] = (int16_t)i;
+    test_graph graph = graph_begin(0);
+    nn_tensor like = {NN_QS16, SHAPE(NN_COUNT(every)), 0.0003F}, halved = {NN_QS16, .scale = 0.0006F};
+    uint32_t input = graph_input(&graph, like, every);
+    graph_result(&graph, NNAPID_LEAKY_RELU, OPERANDS(input, graph_float(&graph, 0.3F)), like);
+    graph_result(&graph, NNAPID_LEAKY_RELU, OPERANDS(input, graph_float(&graph, -INFINITY)), halved);
+    graph_result(&graph, ANEURALNETWORKS_RELU6, OPERANDS(input), halved);
+    graph_result(&graph, ANEURALNETWORKS_NEG, OPERANDS(input), (nn_tensor){NN_QS16, .scale = 1e-30F});
+    graph_result(&graph, NNAPID_CLAMP, OPERANDS(input, graph_constant(&graph, (nn_tensor){NN_QS16, SHAPE(1), 0.0003F}, &(int16_t){-77})), halved);
+    expect_kernel(&graph, NN_QS16, "q16_slopes_");
 }
 
 static void unary_functions_hold_over_all_of_fp32(void **state) {
@@ -231,6 +259,8 @@ int main(void) {
         cmocka_unit_test(constant_powers_at_every_size),
         cmocka_unit_test(masks_broadcast_every_way),
         cmocka_unit_test(unary_operations_at_every_size),
+        cmocka_unit_test(unary_functions_are_exact_on_16_bits),
+        cmocka_unit_test(slopes_round_every_16_bit_number_as_the_reference_does),
         cmocka_unit_test(unary_functions_hold_over_all_of_fp32),
         cmocka_unit_test(not_a_number_passes_through_binary_operations),
         cmocka_unit_test(conversions_are_exact_at_every_size),

@@ -18,7 +18,7 @@ typedef struct nn_math_step {
     nn_tiling tiling;
 } nn_math_step;
 
-/* False unless the tensor is FP32, FP16, or has 8 bits and one scale. */
+/* False unless the tensor is FP32, FP16, QUANT16_SYMM, or has 8 bits and one scale. */
 bool nn_format_of(const nn_tensor *tensor, nn_range activation, nn_format *format);
 
 static inline nn_format nn_plain_format(nn_encoding storage) {

@@ -65,7 +65,7 @@ static bool lower_pooling(nn_graph *graph, nn_node *node) {
         nn_min(step.height.filter, step.height.input) * nn_min(step.width.filter, step.width.input);
     if (!nn_format_of(pooling.input, NN_UNBOUNDED, &parameters->input) ||
         !nn_format_of(pooling.output, pooling.activation, &parameters->output) ||
-        terms > NN_MOST_8_BIT_TERMS)
+        terms > nn_most_terms(parameters->input.storage))
         return false;
     double pixel_ns = (double)(terms * nn_max(image.channels, NN_BLOCK)) * NN_SIMPLE_ELEMENT_NS;
     step.base.tiling =

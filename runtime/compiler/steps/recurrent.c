@@ -171,13 +171,23 @@ static void activate(const nn_cell_math *math, nn_cell_activation activation, fl
     step->kernels->unary(&unary, count, values, values);
 }
 
+static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows, size_t length, float *sums) {
+    const nn_math_kernels *kernels = ((const recurrent_step *)((const nn_step_run *)math->context)->parameters)->kernels;
+    const nn_format floats = nn_plain_format(NN_STORED_F32);
+    kernels->binary(&(nn_binary_parameters){NN_BINARY_MULTIPLY, floats, floats, floats}, 1, rows * length,
+                    (nn_binary_source){values}, (nn_binary_source){weights}, values);
+    kernels->fold_rows(&(nn_fold_parameters){NN_FOLD_SUM, floats, floats, .divisor = 1}, rows, length, values, values);
+    kernels->binary(&(nn_binary_parameters){NN_BINARY_ADD, floats, floats, floats}, 1, rows,
+                    (nn_binary_source){sums}, (nn_binary_source){values}, sums);
+}
+
 static int run_recurrence(const nn_step_run *run) {
     const recurrent_step *step = run->parameters;
     nn_call call = nn_bind_call(&step->call, run);
     pack_stacks(step, false, call.inputs, (float *)((char *)run->scratch + step->staging_offset),
                 run->scratch);
     const nn_recurrence *recurrence = call.definition->variant;
-    return recurrence->run(&call, &(nn_cell_math){multiply, activate, (void *)run});
+    return recurrence->run(&call, &(nn_cell_math){multiply, activate, weigh, (void *)run});
 }
 
 static void add_stack(nn_graph *graph, nn_node *node, recurrent_step *step, const nn_call *call,

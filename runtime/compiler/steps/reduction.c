@@ -69,8 +69,8 @@ static bool lower_reduction(nn_graph *graph, nn_node *node) {
         reduction.reduced.rank > 2)
         return false;
     nn_encoding storage = step.parameters.input.storage;
-    if (storage == NN_STORED_Q8 &&
-        (step.parameters.fold == NN_FOLD_PRODUCT || terms > NN_MOST_8_BIT_TERMS))
+    if (nn_is_scaled(storage) &&
+        (step.parameters.fold == NN_FOLD_PRODUCT || terms > nn_most_terms(storage)))
         return false;
 
     double output_ns = (double)terms * NN_SIMPLE_ELEMENT_NS;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/compiler/steps/copy.h"
-#include "runtime/compiler/steps/math_step.h"
+#include "runtime/compiler/steps/lines.h"
 #include "runtime/ops/general_resize.h"
 #include "runtime/ops/view.h"
 
@@ -13,6 +13,7 @@ typedef struct resize_step {
     nn_image input, output; /* As NHWC. */
     const nn_blend *rows, *columns;
     bool keeps_largest;
+    size_t index_size;
     /* The layout of a thread's scratch, in floats: an input row, then rows of the output's width.
      * Where only the largest is kept those are planar, and padded so that they transpose quickly.
      */
@@ -75,9 +76,11 @@ static void run_bilinear(const nn_step_run *run, size_t index, void *scratch) {
         const float *bottom = stretched_row(run, &cache, image_start + blend->second);
         if (step->keeps_largest) {
             rows = count_alike(blend, nn_min(tile.end_row - row, step->output.height - y));
+            void *indexes = (char *)run->outputs[0] + row * width * step->index_size;
             step->base.kernels->blend_rows_to_largest(
                 &step->format, width, (nn_span){channels, step->plane_stride}, top, bottom, rows,
-                blend, (int32_t *)run->outputs[0] + row * width);
+                blend, indexes);
+            nn_widen_indexes(indexes, rows * width, step->index_size);
         } else {
             step->base.kernels->blend_rows(
                 &step->format, width * channels, top, bottom, blend->fraction,
@@ -202,6 +205,7 @@ static void set_resize_step(nn_graph *graph, nn_node *node, const nn_resize_plan
         .rows = resize->rows,
         .columns = resize->columns,
         .keeps_largest = keeps_largest,
+        .index_size = nn_type(node->outputs[0]->tensor.type)->size,
         .widened_size = whole_blocks((size_t)input.width * input.channels) + NN_BLOCK,
         .pixel_stride = keeps_largest ? nn_divide_up(input.channels, 4) * 4 : input.channels,
         .plane_stride = keeps_largest ? whole_blocks(output.width) : output.width,

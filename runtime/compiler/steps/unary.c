@@ -4,6 +4,7 @@
 
 #include "runtime/compiler/steps/copy.h"
 #include "runtime/compiler/steps/math_step.h"
+#include "runtime/compiler/steps/unary_16.h"
 #include "runtime/ops/unary.h"
 
 static nn_tiling tile_elements(const nn_graph *graph, const nn_node *node, double element_ns) {
@@ -75,6 +76,7 @@ enum { NN_UNARY_NONE = -1 };
 static bool lower_unary(nn_graph *graph, nn_node *node, int function) {
     nn_call call = nn_node_call(graph, node);
     nn_unary unary = nn_read_unary(&call);
+    if (unary.output->type == NN_QS16) return nn_lower_unary_16(graph, node, &call);
     if (function == NN_UNARY_NONE || (function == NN_UNARY_ELU && !(unary.alpha >= 0)))
         return false;
     if (function == NN_UNARY_GELU && unary.approximate) function = NN_UNARY_GELU_BY_TANH;
@@ -141,18 +143,20 @@ static bool lower_conversion(nn_graph *graph, nn_node *node) {
         return true;
     }
     bool quantizes = nn_node_is(node, ANEURALNETWORKS_QUANTIZE);
+    bool rescales = quantizes && nn_is_quantized(input);
     conversion_step step = {
         .base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS),
         .parameters = {.factor = is_cast     ? 1
+                                 : rescales ? input->scale / output->scale
                                  : quantizes ? output->scale
                                              : input->scale,
-                       .divides = quantizes},
+                       .divides = quantizes && !rescales},
     };
     nn_format *from = &step.parameters.input, *to = &step.parameters.output;
     if (!conversion_format(*input, is_cast, from) || !conversion_format(*output, is_cast, to))
         return false;
-    /* Storing bytes rounds, where CAST truncates. */
-    if (is_cast && to->storage == NN_STORED_Q8 && from->storage != NN_STORED_I32) return false;
+    /* Storing quantized numbers rounds, where CAST truncates. */
+    if (is_cast && nn_is_scaled(to->storage) && from->storage != NN_STORED_I32) return false;
     nn_set_math_step(graph, node, "convert", to->storage, &step, sizeof step, run_conversion);
     return true;
 }

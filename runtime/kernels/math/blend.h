@@ -40,10 +40,10 @@ static void blend_rows(const nn_format *format, size_t count, const float *top, 
     WITH_STORAGE(format->storage, blend_and_store, format, count, top, bottom, fraction, output);
 }
 
-/* Rounds as storing would, since ties that rounding makes go to the first channel. Blended bytes
+/* Rounds as storing would, since ties that rounding makes go to the first channel. Blended integers
  * stay between their sources, so they need no clamp. */
 INLINE floats as_if_stored(nn_encoding storage, floats values) {
-    if (storage != NN_STORED_F16) return storage == NN_STORED_Q8 ? values + ROUNDER : values;
+    if (storage != NN_STORED_F16) return nn_is_scaled(storage) ? values + ROUNDER : values;
     uint16_t halves[LANES];
     store_halves(halves, values);
     return load_halves(halves);

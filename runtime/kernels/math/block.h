@@ -36,9 +36,12 @@ typedef struct block {
 #define WITH_FLOAT_STORAGE(storage, function, ...)                                                 \
     ((storage) == NN_STORED_F32 ? function(NN_STORED_F32, __VA_ARGS__)                             \
                                 : function(NN_STORED_F16, __VA_ARGS__))
-#define WITH_STORAGE(storage, function, ...)                                                       \
-    ((storage) == NN_STORED_Q8 ? function(NN_STORED_Q8, __VA_ARGS__)                               \
-                               : WITH_FLOAT_STORAGE(storage, function, __VA_ARGS__))
+#define WITH_SCALED_STORAGE(storage, function, ...) \
+    ((storage) == NN_STORED_Q8 ? function(NN_STORED_Q8, __VA_ARGS__) : function(NN_STORED_Q16, __VA_ARGS__))
+#define WITH_STORAGE(storage, function, ...) \
+    (nn_is_scaled(storage) ? WITH_SCALED_STORAGE(storage, function, __VA_ARGS__) : WITH_FLOAT_STORAGE(storage, function, __VA_ARGS__))
+
+typedef int16_t shorts __attribute__((vector_size(sizeof(floats) / 2)));
 
 /* A format in registers. */
 typedef struct codec {
@@ -74,6 +77,13 @@ INLINE floats to_floats(ints values) {
 /* Adding this to a number below 2^22 rounds it, ties to even, into the low bits of the sum. */
 #define ROUNDER 0x1.8p23F
 enum { ROUNDER_BITS = 0x4B400000 };
+
+/* Twice as wide as a register, and so never passed to a function by value. */
+typedef double doubles __attribute__((vector_size(2 * sizeof(floats))));
+#define TO_DOUBLES(values) __builtin_convertvector(values, doubles)
+#define TO_FLOATS(values) __builtin_convertvector(values, floats)
+/* Rounds before narrowing, which could make a tie. Numbers past 2^51 only stay huge. */
+#define TO_WHOLE_FLOATS(values) TO_FLOATS((values) + 0x1.8p52 - 0x1.8p52)
 
 /* 0, 1, 2 and so on. */
 INLINE floats block_positions(int part) {
@@ -114,6 +124,12 @@ INLINE block load_block(codec from, const void *data, size_t index, size_t count
         ints widened[PARTS];
         load_bytes(source, from.flip, widened);
         EACH_PART(i) result.part[i] = to_floats(widened[i] - from.zero_point);
+    } else if (from.storage == NN_STORED_Q16) {
+        EACH_PART(i) {
+            shorts stored;
+            memcpy(&stored, source + i * sizeof stored, sizeof stored);
+            result.part[i] = to_floats(__builtin_convertvector(stored, ints) - from.zero_point);
+        }
     } else if (from.storage == NN_STORED_F16) {
         EACH_PART(i) result.part[i] = load_halves(source + i * LANES * sizeof(uint16_t));
     } else {
@@ -148,11 +164,17 @@ INLINE void store_block(codec to, void *data, size_t index, size_t count, block 
     char *destination = element_at(to.storage, data, index);
     _Alignas(64) char staged[NN_BLOCK * sizeof(float)];
     char *target = count < NN_BLOCK ? staged : destination;
-    if (to.storage == NN_STORED_Q8) {
+    if (nn_is_scaled(to.storage)) {
         ints rounded[PARTS];
         EACH_PART(i)
         rounded[i] = (ints)round_quantized(to, values.part[i]) + (to.zero_point - ROUNDER_BITS);
-        store_bytes(target, to.flip, rounded);
+        if (to.storage == NN_STORED_Q8)
+            store_bytes(target, to.flip, rounded);
+        else
+            EACH_PART(i) {
+                shorts stored = __builtin_convertvector(rounded[i], shorts);
+                memcpy(target + i * sizeof stored, &stored, sizeof stored);
+            }
     } else if (to.storage == NN_STORED_I32) {
         EACH_PART(i) values.part[i] = (floats)truncate_to_ints(values.part[i]);
         store_floats(target, values);

@@ -6,7 +6,7 @@
 INLINE floats combine_pair(nn_encoding storage, nn_binary_function function,
                            const nn_binary_parameters *factors, floats x, floats y) {
     floats a = x, b = y, product = x * y;
-    if (storage == NN_STORED_Q8) {
+    if (nn_is_scaled(storage)) {
         a *= factors->a_ratio;
         b *= factors->b_ratio;
         product *= factors->product_multiplier;
@@ -22,7 +22,7 @@ INLINE floats combine_pair(nn_encoding storage, nn_binary_function function,
     case NN_BINARY_SQUARED_DIFFERENCE: break;
     }
     floats result = function == NN_BINARY_DIVIDE ? a / b : (a - b) * (a - b);
-    return storage == NN_STORED_Q8 ? result * factors->product_multiplier : result;
+    return nn_is_scaled(storage) ? result * factors->product_multiplier : result;
 }
 
 /* One row of an operand. */
@@ -116,6 +116,24 @@ static void unary(const nn_unary_parameters *parameters, size_t count, const voi
         break;
     switch (parameters->function) { NN_UNARY_KERNELS(CASE) }
 #undef CASE
+}
+
+static void apply_slopes(const nn_slope_parameters *shared, size_t length, const void *input,
+                         void *output) {
+    const nn_slope_parameters parameters = *shared;
+    codec from = codec_of(NN_STORED_Q16, &parameters.input);
+    codec to = codec_of(NN_STORED_Q16, &parameters.output);
+    floats negative = splat(parameters.negative_slope);
+    floats positive = splat(parameters.positive_slope);
+    EACH_BLOCK(length, {
+        block values = load_block(from, input, at, count);
+        EACH_PART(i) {
+            doubles slopes = TO_DOUBLES(choose(values.part[i] < 0, negative, positive));
+            doubles results = TO_DOUBLES(values.part[i]) * parameters.input_scale * slopes;
+            values.part[i] = TO_WHOLE_FLOATS(results / parameters.output_scale);
+        }
+        store_block(to, output, at, count, values);
+    });
 }
 
 static void look_up(const uint8_t table[256], size_t count, const uint8_t *input, uint8_t *output) {

@@ -4,7 +4,7 @@
 #include "runtime/kernels/math/block.h"
 
 /* Sums are made in runs of this many terms. That keeps long FP32 sums accurate and the runs of
- * 8-bit sums exact, and lets the CPU overlap one run with the next. */
+ * quantized sums exact, and lets the CPU overlap one run with the next. */
 enum { RUN_TERMS = 64 };
 
 INLINE float fold_identity(nn_fold fold) {
@@ -26,9 +26,9 @@ INLINE block fold_in(nn_fold fold, block total, block terms) {
     return total;
 }
 
-/* The total of an 8-bit sum outgrows FP32, so its lanes hold integers. */
+/* The total of a quantized sum outgrows FP32, so its lanes hold integers. */
 INLINE bool totals_integers(nn_encoding storage, nn_fold fold) {
-    return storage == NN_STORED_Q8 && fold == NN_FOLD_SUM;
+    return nn_is_scaled(storage) && fold == NN_FOLD_SUM;
 }
 
 INLINE block end_run(nn_encoding storage, nn_fold fold, block total, block run) {
@@ -52,13 +52,13 @@ INLINE block add_run(block total, block run, block *excess) {
 }
 
 INLINE float fold_factor(nn_encoding storage, const nn_fold_parameters *parameters) {
-    return storage == NN_STORED_Q8 ? parameters->multiplier : parameters->divisor;
+    return nn_is_scaled(storage) ? parameters->multiplier : parameters->divisor;
 }
 
 INLINE block finish_fold(nn_encoding storage, nn_fold fold, block total, float factor) {
     EACH_PART(i) {
         if (totals_integers(storage, fold)) total.part[i] = to_floats((ints)total.part[i]);
-        if (storage == NN_STORED_Q8)
+        if (nn_is_scaled(storage))
             total.part[i] *= factor;
         else if (fold == NN_FOLD_SUM || fold == NN_FOLD_ROOT_OF_SQUARES)
             total.part[i] /= factor;
@@ -79,7 +79,7 @@ INLINE block fold_window(codec from, nn_fold fold, nn_span rows, nn_span columns
         return totals_integers(from.storage, fold) ? end_run(from.storage, fold, total, run) : run;
     }
     bool sums_floats =
-        from.storage != NN_STORED_Q8 && (fold == NN_FOLD_SUM || fold == NN_FOLD_ROOT_OF_SQUARES);
+        !nn_is_scaled(from.storage) && (fold == NN_FOLD_SUM || fold == NN_FOLD_ROOT_OF_SQUARES);
     block excess = splat_block(0);
     for (size_t row = 0; row < rows.count; row++, first += rows.stride) {
         for (size_t column = 0; column < columns.count;) {
@@ -274,4 +274,27 @@ INLINE void search_lines(nn_encoding storage, const nn_format *format, float sig
 static void find_extreme(const nn_format *format, bool largest, nn_line_set lines,
                          const void *input, int32_t *indexes) {
     WITH_STORAGE(format->storage, search_lines, format, largest ? 1 : -1, lines, input, indexes);
+}
+
+INLINE size_t list_contenders(nn_encoding storage, const nn_format *format, float sign, float least,
+                              size_t length, const void *input, uint32_t *positions) {
+    codec from = codec_of(storage, format);
+    size_t found = 0;
+    EACH_BLOCK(length, {
+        block values = pad_block(load_signed(from, sign, input, at, count), count, -INFINITY);
+        if (!(block_largest(values)[0] < least)) {
+            float listed[NN_BLOCK];
+            store_floats(listed, values);
+            for (size_t i = 0; i < count; i++) {
+                positions[found] = (uint32_t)(at + i);
+                found += !(listed[i] < least);
+            }
+        }
+    });
+    return found;
+}
+
+static size_t find_contenders(const nn_format *format, float sign, float least, size_t count,
+                              const void *input, uint32_t *positions) {
+    return WITH_STORAGE(format->storage, list_contenders, format, sign, least, count, input, positions);
 }

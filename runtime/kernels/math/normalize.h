@@ -93,16 +93,23 @@ INLINE void softmax_floats(nn_encoding storage, const nn_softmax_parameters *par
                                element_at(storage, output, at)));
 }
 
+/* The stored number, which differs from the centred one by a constant. */
+INLINE int32_t stored_number(codec from, const void *data, size_t index) {
+    return from.storage == NN_STORED_Q8 ? ((const uint8_t *)data)[index] ^ from.flip
+                                        : ((const int16_t *)data)[index];
+}
+
 /* Follows runtime/ops/softmax.h. */
-static void softmax_bytes(const nn_softmax_parameters *parameters, nn_span line,
-                          const uint8_t *input, uint8_t *output, float *scratch) {
-    uint8_t flip = parameters->input.flip, largest = 0;
+INLINE void softmax_scaled(nn_encoding storage, const nn_softmax_parameters *parameters,
+                           nn_span line, const void *input, char *output, float *scratch) {
+    codec stored = {storage, parameters->input.flip};
+    size_t size = nn_encoded_size(storage);
+    int32_t largest = INT16_MIN;
     if (line.stride == 1) {
-        codec unsigned_bytes = {NN_STORED_Q8, flip};
-        largest = (uint8_t)fold_row(unsigned_bytes, NN_FOLD_MAXIMUM, input, 0, line.count)[0];
+        largest = (int32_t)fold_row(stored, NN_FOLD_MAXIMUM, input, 0, line.count)[0];
     } else {
         for (size_t i = 0; i < line.count; i++) {
-            uint8_t value = input[i * line.stride] ^ flip;
+            int32_t value = stored_number(stored, input, i * line.stride);
             largest = value > largest ? value : largest;
         }
     }
@@ -110,33 +117,35 @@ static void softmax_bytes(const nn_softmax_parameters *parameters, nn_span line,
     uint64_t total = 0;
     for (size_t i = 0; i < line.count; i++) {
         /* The index wraps, and so stays in the table even if a client changes the input now. */
-        uint32_t weight = weights[(uint8_t)(largest - (input[i * line.stride] ^ flip))];
+        int32_t below = largest - stored_number(stored, input, i * line.stride);
+        uint32_t weight = weights[size == 1 ? (uint8_t)below : (uint16_t)below];
         total += weight;
         scratch[i] = (float)(int32_t)weight;
     }
     float multiplier = (float)(1 / ((double)total * parameters->output_scale));
-    codec to = codec_of(NN_STORED_Q8, &parameters->output);
-    /* Bytes are a quarter of the size, so they never overtake the weights that they replace. */
-    uint8_t *dense = line.stride == 1 ? output : (uint8_t *)scratch;
+    codec to = codec_of(storage, &parameters->output);
+    /* Results are smaller than the weights that they replace, and so never overtake them. */
+    char *dense = line.stride == 1 ? output : (char *)scratch;
     EACH_BLOCK(line.count, {
         block values = load_floats(scratch + at);
         EACH_PART(i) values.part[i] *= multiplier;
         store_block(to, dense, at, count, values);
     });
-    for (size_t i = 0; dense != output && i < line.count; i++) output[i * line.stride] = dense[i];
+    for (size_t i = 0; dense != output && i < line.count; i++)
+        memcpy(output + i * line.stride * size, dense + i * size, size);
 }
 
 static void softmax(const nn_softmax_parameters *parameters, nn_line_set lines, const void *input,
                     void *output, float *scratch) {
     nn_encoding storage = parameters->input.storage;
-    if (storage != NN_STORED_Q8) {
+    if (!nn_is_scaled(storage)) {
         WITH_FLOAT_STORAGE(storage, softmax_floats, parameters, lines, input, output, scratch);
         return;
     }
     for (size_t line = 0; line < lines.count; line++) {
         size_t first = lines.stride == 1 ? line * lines.length : line;
-        softmax_bytes(parameters, (nn_span){lines.length, lines.stride},
-                      (const uint8_t *)input + first, (uint8_t *)output + first, scratch);
+        WITH_SCALED_STORAGE(storage, softmax_scaled, parameters, (nn_span){lines.length, lines.stride},
+                      element_at(storage, input, first), element_at(storage, output, first), scratch);
     }
 }
 
