@@ -20,6 +20,13 @@ $(BUILD)/bench/peak $(BUILD)/bench/compile_time: $(BUILD)/%: $(BUILD)/obj/%.o $(
 bench: all $(BUILD)/bench/peak $(BENCH_VENV)/installed
 	$(BENCH_PYTHON) bench/compare.py $(MODELS) $(BENCH_FLAGS)
 
+# Models of microseconds, which the project's own writer makes.
+SMALL_MODELS := $(BUILD)/bench/small
+.PHONY: bench-small
+bench-small: all $(BUILD)/bench/peak $(BENCH_VENV)/installed
+	$(BENCH_PYTHON) bench/small_models.py $(SMALL_MODELS)
+	$(BENCH_PYTHON) bench/compare.py $(SMALL_MODELS) --peers LiteRT $(BENCH_FLAGS)
+
 bench-start: all $(BENCH_VENV)/installed
 	$(BENCH_PYTHON) bench/first_result.py $(MODELS) $(BENCH_FLAGS)
 

@@ -1,7 +1,6 @@
 #include "runtime/compiler/compute_node.h"
 
 #include "runtime/compiler/lowering.h"
-#include "runtime/compiler/recipe.h"
 #include "runtime/compiler/steps/math_step.h"
 
 /* Turns stored weights into FP32, exactly as the reference code would, per channel too. */
@@ -70,6 +69,8 @@ static void run_step(nn_graph *graph, nn_node *node, void *const *operands,
     nn_scratch_pool *plan_memory = graph->plan_memory;
     graph->plan_memory = &graph->memory;
     nn_lower_node(graph, node);
+    /* A table is not worth making for one use. */
+    if (node->step.recipes[0]) nn_lower_to_reference(graph, node);
     graph->plan_memory = plan_memory;
     const nn_step *step = &node->step;
     nn_scratch_pool pool = {scratch->allowance};
@@ -82,12 +83,6 @@ static void run_step(nn_graph *graph, nn_node *node, void *const *operands,
                        .pool = &pool,
                        .run_tasks = run_tasks,
                        .runner = take(graph, scratch, step->thread_scratch_bytes)};
-    for (size_t i = 0; i < NN_MOST_RECIPES; i++) {
-        if (!step->recipes[i]) continue;
-        void *table = take(graph, scratch, step->recipes[i]->bytes);
-        nn_recipe_pack(graph, step->recipes[i], table);
-        run.weights[i] = table;
-    }
     int result = step->run ? step->run(&run) : 0;
     if (!step->run) run_tasks(&run, step->task_count, step->task);
     nn_scratch_free(&pool);

@@ -25,7 +25,8 @@ typedef struct nn_recipe {
 nn_recipe *nn_recipe_create(nn_graph *graph, nn_pack_function *pack, const void *context,
                             size_t bytes, nn_value *const *sources, size_t source_count);
 /* For a table that depends on its notes alone. */
-static inline nn_recipe *nn_table_recipe(nn_graph *graph, nn_pack_function *pack, const void *context, size_t bytes) {
+static inline nn_recipe *nn_table_recipe(nn_graph *graph, nn_pack_function *pack,
+                                         const void *context, size_t bytes) {
     return nn_recipe_create(graph, pack, context, bytes, &(nn_value *){NULL}, 0);
 }
 void nn_recipe_note(nn_graph *graph, nn_recipe *recipe, const uintptr_t *words, size_t count);

@@ -14,10 +14,16 @@
 /* Kernels work on this many elements at a time, on every instruction set. */
 enum { NN_BLOCK = 16 };
 
-typedef enum nn_encoding { NN_STORED_F32, NN_STORED_F16, NN_STORED_Q8, NN_STORED_Q16, NN_STORED_I32 } nn_encoding;
+typedef enum nn_encoding {
+    NN_STORED_F32,
+    NN_STORED_F16,
+    NN_STORED_Q8,
+    NN_STORED_Q16,
+    NN_STORED_I32
+} nn_encoding;
 
-/* How numbers lie in memory. Quantized ones load less their zero point, and store by the rounding rule;
- * INT32 ones store truncated, and only conversions take them. */
+/* How numbers lie in memory. Quantized ones load less their zero point, and store by the rounding
+ * rule; INT32 ones store truncated, and only conversions take them. */
 typedef struct nn_format {
     nn_encoding storage;
     uint8_t flip;          /* 0x80 for signed bytes: it makes them unsigned, in the same order. */
@@ -26,7 +32,9 @@ typedef struct nn_format {
 } nn_format;
 
 static inline size_t nn_encoded_size(nn_encoding storage) {
-    return storage == NN_STORED_Q8 ? 1 : storage == NN_STORED_F16 || storage == NN_STORED_Q16 ? 2 : 4;
+    return storage == NN_STORED_Q8                                ? 1
+           : storage == NN_STORED_F16 || storage == NN_STORED_Q16 ? 2
+                                                                  : 4;
 }
 
 static inline bool nn_is_scaled(nn_encoding storage) {
@@ -203,7 +211,8 @@ typedef struct nn_math_kernels {
                          void *output);
     void (*scale_to_norm)(const nn_norm_parameters *parameters, nn_line_set lines,
                           const void *input, void *output);
-    /* `scratch` holds a line of FP32, twice the radius and a block more. It does not work in place. */
+    /* `scratch` holds a line of FP32, twice the radius and a block more. It does not work in place.
+     */
     void (*normalize_responses)(const nn_response_parameters *parameters, nn_line_set lines,
                                 const void *input, void *output, float *scratch);
     /* Lists the positions where sign * element is not below `least`, and gives their number. */

@@ -43,11 +43,13 @@ static void activate(const nn_cell_math *math, nn_cell_activation activation, fl
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the step's function does write to it.
-static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows, size_t length, float *sums) {
+static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows,
+                  size_t length, float *sums) {
     (void)math;
     for (size_t row = 0; row < rows; row++) {
         double sum = sums[row];
-        for (size_t i = row * length; i < (row + 1) * length; i++) sum += (double)values[i] * weights[i];
+        for (size_t i = row * length; i < (row + 1) * length; i++)
+            sum += (double)values[i] * weights[i];
         sums[row] = (float)sum;
     }
 }

@@ -36,7 +36,8 @@ static int read_limits(const nn_call *call, nn_detector *d) {
 }
 
 int nn_read_detector(const nn_call *call, nn_detector *d) {
-    *d = (nn_detector){nn_input(call, "scores"), nn_input(call, "deltas"), nn_input(call, "anchors")};
+    *d = (nn_detector){nn_input(call, "scores"), nn_input(call, "deltas"),
+                       nn_input(call, "anchors")};
     d->batches = d->scores->shape.dims[0];
     d->anchor_count = d->scores->shape.dims[1];
     d->classes = d->scores->shape.dims[2];
@@ -72,7 +73,8 @@ static int infer(const nn_call *call) {
 }
 
 nn_box nn_decode_box(const nn_detector *d, size_t batch, size_t anchor) {
-    float y = (float)nn_load(d->anchors, 4 * anchor), x = (float)nn_load(d->anchors, 4 * anchor + 1);
+    float y = (float)nn_load(d->anchors, 4 * anchor),
+          x = (float)nn_load(d->anchors, 4 * anchor + 1);
     float half_height = (float)nn_load(d->anchors, 4 * anchor + 2) / 2;
     float half_width = (float)nn_load(d->anchors, 4 * anchor + 3) / 2;
     size_t at = (batch * d->anchor_count + anchor) * d->deltas->shape.dims[2];
@@ -80,7 +82,8 @@ nn_box nn_decode_box(const nn_detector *d, size_t batch, size_t anchor) {
                           .x = nn_load(d->deltas, at + 1) / d->scale_x,
                           .height = nn_load(d->deltas, at + 2) / d->scale_height,
                           .width = nn_load(d->deltas, at + 3) / d->scale_width};
-    return nn_move_box((nn_box){x - half_width, y - half_height, x + half_width, y + half_height}, delta);
+    return nn_move_box((nn_box){x - half_width, y - half_height, x + half_width, y + half_height},
+                       delta);
 }
 
 static float score_of(const nn_detector *d, size_t batch, size_t anchor, size_t label) {
@@ -94,11 +97,13 @@ float nn_group_score(const nn_detector *d, size_t batch, size_t anchor, size_t g
     return score;
 }
 
-static int pick_best_classes(const nn_call *call, const nn_box_choice *choice, nn_detection pick, results *r) {
+static int pick_best_classes(const nn_call *call, const nn_box_choice *choice, nn_detection pick,
+                             results *r) {
     nn_ranking *best = &r->best_classes;
     best->count = 0;
     for (uint32_t label = 1; label < choice->detector->classes; label++)
-        nn_ranking_offer(best, score_of(choice->detector, choice->batch, pick.source, label), label);
+        nn_ranking_offer(best, score_of(choice->detector, choice->batch, pick.source, label),
+                         label);
     NN_TRY(nn_ranking_sort(call, best));
     for (size_t i = 0; i < best->count; i++) {
         pick.score = (float)best->items[i].score;
@@ -158,7 +163,8 @@ int nn_run_detector(const nn_call *call, nn_box_chooser *choose, void *context) 
     NN_TRY(nn_read_detector(call, &d));
     size_t labels = smaller(d.per_class ? SIZE_MAX : d.classes_per_box, d.classes - 1);
     size_t most_picks = labels * d.group_room;
-    nn_box_choice choice = {&d, 0, nn_scratch(call, d.group_count * d.group_room, sizeof(nn_detection)),
+    nn_box_choice choice = {&d, 0,
+                            nn_scratch(call, d.group_count * d.group_room, sizeof(nn_detection)),
                             nn_scratch(call, d.group_count, sizeof(size_t))};
     results r = {nn_scratch(call, most_picks, sizeof(nn_detection))};
     if (!choice.kept || !choice.counts || !r.picks) return call->error->code;
@@ -181,7 +187,9 @@ static int choose_plainly(const nn_call *call, const nn_box_choice *choice, void
         for (uint32_t anchor = 0; anchor < d->anchor_count; anchor++) {
             float score = nn_group_score(d, choice->batch, anchor, group);
             if (score >= d->score_threshold)
-                ((nn_detection *)candidates)[count++] = (nn_detection){nn_decode_box(d, choice->batch, anchor), score, (uint32_t)group + 1, .source = anchor};
+                ((nn_detection *)candidates)[count++] =
+                    (nn_detection){nn_decode_box(d, choice->batch, anchor), score,
+                                   (uint32_t)group + 1, .source = anchor};
         }
         NN_TRY(nn_pace(call, &unpolled, d->anchor_count + count * count));
         NN_TRY(nn_suppress(call, &d->rule, candidates, &count));
@@ -192,7 +200,8 @@ static int choose_plainly(const nn_call *call, const nn_box_choice *choice, void
 }
 
 static int compute(const nn_call *call) {
-    void *candidates = nn_scratch(call, nn_input(call, "scores")->shape.dims[1], sizeof(nn_detection));
+    void *candidates =
+        nn_scratch(call, nn_input(call, "scores")->shape.dims[1], sizeof(nn_detection));
     return candidates ? nn_run_detector(call, choose_plainly, candidates) : call->error->code;
 }
 

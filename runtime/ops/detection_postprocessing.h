@@ -11,7 +11,8 @@ typedef struct nn_detector {
     bool by_box;    /* Each box has a run of slots for its classes, and the count is of boxes. */
     uint32_t max_detections, classes_per_box;
     nn_suppression rule;
-    /* A group is one class, from 1 on, or else all of them. Each keeps at most `group_room` boxes. */
+    /* A group is one class, from 1 on, or else all of them. Each keeps at most `group_room` boxes.
+     */
     size_t group_count, group_room;
 } nn_detector;
 

@@ -5,13 +5,19 @@
 #include "runtime/model/call.h"
 
 /* The functions that a cell applies. Each gives Q0.15, and the first two take Q3.12. */
-typedef enum nn_fixed_function { NN_GATE_SIGMOID, NN_GATE_TANH, NN_STATE_TANH, NN_FIXED_FUNCTIONS } nn_fixed_function;
+typedef enum nn_fixed_function {
+    NN_GATE_SIGMOID,
+    NN_GATE_TANH,
+    NN_STATE_TANH,
+    NN_FIXED_FUNCTIONS
+} nn_fixed_function;
 
 typedef struct nn_fixed_math {
     /* sums += weights x row. The weights are bytes, less their zero point; the row has 9 bits. */
     int (*multiply)(const struct nn_fixed_math *math, const nn_call *call, const int16_t *row,
                     const nn_tensor *weights, int64_t *sums);
-    void (*activate)(const struct nn_fixed_math *math, nn_fixed_function function, int16_t *values, size_t count);
+    void (*activate)(const struct nn_fixed_math *math, nn_fixed_function function, int16_t *values,
+                     size_t count);
     int state_integer_bits;
     const void *context;
 } nn_fixed_math;

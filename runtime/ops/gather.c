@@ -106,10 +106,12 @@ static int clear_if_skipping(const nn_indexes *indexes) {
 
 /* Takes the indexes along one axis, from `*next` on, for as long as they need no second look. */
 static inline __attribute__((always_inline)) void
-take_plain_indexes(const volatile void *indices, bool are_wide, uint32_t size, size_t total, uint32_t *positions, size_t *next) {
+take_plain_indexes(const volatile void *indices, bool are_wide, uint32_t size, size_t total,
+                   uint32_t *positions, size_t *next) {
     size_t i = *next;
     for (; i < total; i++) {
-        int64_t index = are_wide ? ((const volatile int64_t *)indices)[i] : ((const volatile int32_t *)indices)[i];
+        int64_t index = are_wide ? ((const volatile int64_t *)indices)[i]
+                                 : ((const volatile int32_t *)indices)[i];
         if (index < 0 || index >= size) break;
         positions[i] = (uint32_t)index;
     }
@@ -127,18 +129,22 @@ int nn_locate_slices(const nn_call *call, nn_gathered_slices *slices) {
     if (!positions) return call->error->code;
     bool may_be_plain = by.depth == 1 && (indices->type == NN_I32 || indices->type == NN_I64);
     for (size_t i = 0; i < total; i++) {
-        if (may_be_plain) take_plain_indexes(indices->data, indices->type == NN_I64, input->dims[by.axis], total, positions, &i);
+        if (may_be_plain)
+            take_plain_indexes(indices->data, indices->type == NN_I64, input->dims[by.axis], total,
+                               positions, &i);
         NN_TRY(nn_pace(call, &unpolled, by.depth));
-        if (i < total) NN_TRY(nn_locate(&by.indexes, i * by.depth, input, by.axis, by.depth, &positions[i]));
+        if (i < total)
+            NN_TRY(nn_locate(&by.indexes, i * by.depth, input, by.axis, by.depth, &positions[i]));
     }
-    *slices = (nn_gathered_slices){.input = by.input->data,
-                                   .output = call->outputs->data,
-                                   .positions = positions,
-                                   .rows = nn_element_count(by.input) ? nn_shape_span(input, 0, by.axis) : 0,
-                                   .rows_per_batch = nn_shape_span(input, by.batch_rank, by.axis),
-                                   .row_bytes = slice_bytes(by.input, by.axis),
-                                   .count = nn_shape_span(&indices->shape, by.batch_rank, by.rank),
-                                   .bytes = slice_bytes(by.input, by.axis + by.depth)};
+    *slices = (nn_gathered_slices){
+        .input = by.input->data,
+        .output = call->outputs->data,
+        .positions = positions,
+        .rows = nn_element_count(by.input) ? nn_shape_span(input, 0, by.axis) : 0,
+        .rows_per_batch = nn_shape_span(input, by.batch_rank, by.axis),
+        .row_bytes = slice_bytes(by.input, by.axis),
+        .count = nn_shape_span(&indices->shape, by.batch_rank, by.rank),
+        .bytes = slice_bytes(by.input, by.axis + by.depth)};
     return clear_if_skipping(&by.indexes);
 }
 
@@ -148,7 +154,8 @@ void nn_copy_slices(const nn_gathered_slices *slices, size_t first, size_t end) 
         size_t count = slices->count - column < end - first ? slices->count - column : end - first;
         char *to = slices->output + first * slices->bytes;
         const char *from = slices->input + row * slices->row_bytes;
-        const uint32_t *own = slices->positions + row / slices->rows_per_batch * slices->count + column;
+        const uint32_t *own =
+            slices->positions + row / slices->rows_per_batch * slices->count + column;
         switch (slices->bytes) {
         case 1: copy_slices(to, from, own, count, 1); break;
         case 2: copy_slices(to, from, own, count, 2); break;

@@ -26,5 +26,6 @@ static inline size_t nn_line_element(const nn_lines *lines, size_t line, size_t 
 
 /* Whether an ARGMAX or ARGMIN gives INT32 or INT64, and the first of equals. */
 static inline bool nn_is_plain_search(const nn_call *call) {
-    return (call->outputs->type == NN_I32 || call->outputs->type == NN_I64) && !nn_flag(call, "last");
+    return (call->outputs->type == NN_I32 || call->outputs->type == NN_I64) &&
+           !nn_flag(call, "last");
 }

@@ -8,7 +8,8 @@ static double sum_of_squares(const nn_tensor *input, const nn_lines *lines, size
                              size_t first, size_t end, double center) {
     double sum = 0;
     for (size_t i = first; i < end; i++) {
-        double value = nn_load_raw(input, nn_line_element(lines, line, i)) - input->zero_point - center;
+        double value =
+            nn_load_raw(input, nn_line_element(lines, line, i)) - input->zero_point - center;
         sum += value * value;
     }
     return sum;
@@ -28,8 +29,8 @@ static int compute_l2(const nn_call *call) {
     size_t unpolled = 0;
     for (size_t line = 0; line < lines.count; line++) {
         NN_TRY(nn_pace(call, &unpolled, lines.length));
-        double norm =
-            nn_larger(sqrt(sum_of_squares(input, &lines, line, 0, lines.length, 0)) * step, epsilon);
+        double norm = nn_larger(
+            sqrt(sum_of_squares(input, &lines, line, 0, lines.length, 0)) * step, epsilon);
         for (size_t i = 0; i < lines.length; i++) {
             size_t index = nn_line_element(&lines, line, i);
             nn_store(output, index, norm == 0 ? 0 : nn_load(input, index) / norm);

@@ -67,11 +67,15 @@ static int open_gate(const workspace *work, uint32_t gate) {
     const nn_tensor *bias = cell->biases.of[gate];
     int16_t *values = work->gates[gate];
     for (size_t i = 0; i < cell->units; i++) work->sums[i] = ((const int32_t *)bias->data)[i];
-    NN_TRY(math->multiply(math, work->call, work->joined, cell->recurrent_weights.of[gate], work->sums));
-    NN_TRY(math->multiply(math, work->call, work->joined + cell->units, cell->input_weights.of[gate], work->sums));
+    NN_TRY(math->multiply(math, work->call, work->joined, cell->recurrent_weights.of[gate],
+                          work->sums));
+    NN_TRY(math->multiply(math, work->call, work->joined + cell->units,
+                          cell->input_weights.of[gate], work->sums));
     nn_fixed_factor factor = nn_fixed_factor_of((double)bias->scale / gate_scale);
-    for (size_t i = 0; i < cell->units; i++) values[i] = (int16_t)nn_saturate_16(nn_fixed_scale(work->sums[i], factor));
-    math->activate(math, gate == NN_CELL_GATE ? NN_GATE_TANH : NN_GATE_SIGMOID, values, cell->units);
+    for (size_t i = 0; i < cell->units; i++)
+        values[i] = (int16_t)nn_saturate_16(nn_fixed_scale(work->sums[i], factor));
+    math->activate(math, gate == NN_CELL_GATE ? NN_GATE_TANH : NN_GATE_SIGMOID, values,
+                   cell->units);
     return 0;
 }
 
@@ -86,11 +90,13 @@ static void update_units(const workspace *work, size_t batch) {
         int32_t admitted = nn_fixed_multiply(gates[NN_INPUT_GATE][i], gates[NN_CELL_GATE][i]);
         int32_t next = nn_saturate_16(kept + nn_shift_rounding(admitted, STATE_INTEGER_BITS));
         state[i] = (int16_t)next;
-        activated[i] = (int16_t)nn_saturate_16((int64_t)next * (1 << (STATE_INTEGER_BITS - GATE_INTEGER_BITS)));
+        activated[i] = (int16_t)nn_saturate_16((int64_t)next *
+                                               (1 << (STATE_INTEGER_BITS - GATE_INTEGER_BITS)));
     }
     work->math->activate(work->math, NN_GATE_TANH, activated, cell->units);
     for (size_t i = 0; i < cell->units; i++) {
-        int64_t output = nn_shift_rounding(nn_fixed_multiply(gates[NN_OUTPUT_GATE][i], activated[i]), 8);
+        int64_t output =
+            nn_shift_rounding(nn_fixed_multiply(gates[NN_OUTPUT_GATE][i], activated[i]), 8);
         outputs[i] = output > INT8_MAX ? UINT8_MAX : (uint8_t)(output + SIGNAL_ZERO_POINT);
     }
 }
@@ -103,7 +109,8 @@ static int run_lstm(const nn_call *call, const nn_fixed_math *math) {
     work.joined = nn_scratch(call, features + (1 + NN_GATES) * units, sizeof(int16_t));
     work.sums = nn_scratch(call, units, sizeof(int64_t));
     if (!work.joined || !work.sums) return call->error->code;
-    for (uint32_t gate = 0; gate < NN_GATES; gate++) work.gates[gate] = work.joined + features + (gate + 1) * units;
+    for (uint32_t gate = 0; gate < NN_GATES; gate++)
+        work.gates[gate] = work.joined + features + (gate + 1) * units;
     for (size_t batch = 0; batch < input->shape.dims[0]; batch++) {
         nn_center_row(input, batch, work.joined);
         nn_center_row(work.cell.hidden_state, batch, work.joined + features);

@@ -61,7 +61,8 @@ static int state_integer_bits(const nn_call *call) {
 static int read_state_format(const nn_call *call, quantized_lstm *lstm) {
     lstm->state_scale = exp2(state_exponent(call));
     lstm->to_state = nn_fixed_factor_of(0x1p-30 / lstm->state_scale);
-    lstm->to_state_format = nn_fixed_factor_of(ldexp(lstm->state_scale, 15 - state_integer_bits(call)));
+    lstm->to_state_format =
+        nn_fixed_factor_of(ldexp(lstm->state_scale, 15 - state_integer_bits(call)));
     float clip;
     NN_TRY(nn_read_clip(call, "cell_clip", &clip));
     lstm->state_bound = (int32_t)fmin(clip / lstm->state_scale, -INT16_MIN);
@@ -127,7 +128,8 @@ typedef struct workspace {
 /* Leaves bias + weights x row in the workspace's sums. `bias` may be NULL. */
 static int multiply(const quantized_lstm *lstm, const int16_t *row, const nn_tensor *weights,
                     const nn_tensor *bias, workspace *work) {
-    for (size_t i = 0; i < weights->shape.dims[0]; i++) work->sums[i] = bias ? ((const int32_t *)bias->data)[i] : 0;
+    for (size_t i = 0; i < weights->shape.dims[0]; i++)
+        work->sums[i] = bias ? ((const int32_t *)bias->data)[i] : 0;
     return lstm->math->multiply(lstm->math, lstm->call, row, weights, work->sums);
 }
 
@@ -163,18 +165,21 @@ static int open_gate(const quantized_lstm *lstm, uint32_t gate, workspace *work)
     const gate_factors *factors = &lstm->gates[gate];
     const nn_tensor *peephole = cell->peepholes.of[gate], *norm = cell->norms.of[gate];
     int16_t *values = work->gates[gate];
-    NN_TRY(multiply(lstm, work->input, cell->input_weights.of[gate], norm ? NULL : cell->biases.of[gate], work));
+    NN_TRY(multiply(lstm, work->input, cell->input_weights.of[gate],
+                    norm ? NULL : cell->biases.of[gate], work));
     for (size_t i = 0; i < cell->units; i++)
         values[i] = (int16_t)nn_saturate_16(nn_fixed_scale(work->sums[i], factors->input));
     NN_TRY(multiply(lstm, work->previous, cell->recurrent_weights.of[gate], NULL, work));
     for (size_t i = 0; i < cell->units; i++)
-        values[i] = (int16_t)nn_saturate_16(values[i] + nn_fixed_scale(work->sums[i], factors->recurrent));
+        values[i] =
+            (int16_t)nn_saturate_16(values[i] + nn_fixed_scale(work->sums[i], factors->recurrent));
     for (size_t i = 0; peephole && i < cell->units; i++) {
         int32_t product = work->state[i] * ((const int16_t *)peephole->data)[i];
         values[i] = (int16_t)nn_saturate_16(values[i] + nn_fixed_scale(product, factors->peephole));
     }
     if (norm) normalize(lstm, gate, values);
-    lstm->math->activate(lstm->math, gate == NN_CELL_GATE ? NN_GATE_TANH : NN_GATE_SIGMOID, values, cell->units);
+    lstm->math->activate(lstm->math, gate == NN_CELL_GATE ? NN_GATE_TANH : NN_GATE_SIGMOID, values,
+                         cell->units);
     return 0;
 }
 
@@ -200,7 +205,8 @@ static int update_state(const quantized_lstm *lstm, workspace *work) {
 static int update_hidden(const quantized_lstm *lstm, workspace *work) {
     NN_TRY(open_gate(lstm, NN_OUTPUT_GATE, work));
     for (size_t i = 0; i < lstm->cell.units; i++)
-        work->hidden[i] = (int16_t)nn_saturate_16(nn_fixed_scale(work->state[i], lstm->to_state_format));
+        work->hidden[i] =
+            (int16_t)nn_saturate_16(nn_fixed_scale(work->state[i], lstm->to_state_format));
     lstm->math->activate(lstm->math, NN_STATE_TANH, work->hidden, lstm->cell.units);
     for (size_t i = 0; i < lstm->cell.units; i++) {
         int32_t product = work->gates[NN_OUTPUT_GATE][i] * work->hidden[i];
@@ -215,7 +221,8 @@ static int update_hidden(const quantized_lstm *lstm, workspace *work) {
 static int8_t output_value(const quantized_lstm *lstm, const workspace *work, size_t i) {
     const nn_cell *cell = &lstm->cell;
     if (!cell->projection) return (int8_t)(work->hidden[i] + lstm->hidden_zero_point);
-    return (int8_t)clamp(nn_fixed_scale(work->sums[i], lstm->to_output) + cell->hidden_state->zero_point,
+    return (int8_t)clamp(nn_fixed_scale(work->sums[i], lstm->to_output) +
+                             cell->hidden_state->zero_point,
                          lstm->lowest_output, lstm->highest_output);
 }
 
@@ -231,7 +238,8 @@ static int run_batch(const quantized_lstm *lstm, size_t batch, workspace *work) 
     memcpy((int16_t *)cell->final_cell_state->data + batch * units, work->state,
            units * sizeof(int16_t));
     int8_t *output = nn_output(lstm->call, "output")->data, *next = cell->final_hidden_state->data;
-    if (cell->projection) NN_TRY(multiply(lstm, work->hidden, cell->projection, cell->projection_bias, work));
+    if (cell->projection)
+        NN_TRY(multiply(lstm, work->hidden, cell->projection, cell->projection_bias, work));
     for (size_t i = 0; i < size; i++)
         output[batch * size + i] = next[batch * size + i] = output_value(lstm, work, i);
     return nn_poll(lstm->call);

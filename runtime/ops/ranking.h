@@ -25,5 +25,6 @@ bool nn_ranking_kept(const nn_ranking *ranking, double score, uint32_t index);
 /* Orders `items` from best to worst. No offer may follow until the ranking is emptied. */
 int nn_ranking_sort(const nn_call *call, nn_ranking *ranking);
 
-/* The item for an element of any type. NaN counts as the largest number, whichever end is wanted. */
+/* The item for an element of any type. NaN counts as the largest number, whichever end is wanted.
+ */
 nn_ranked nn_rank_element(const nn_tensor *input, size_t element, uint32_t index, bool smallest);

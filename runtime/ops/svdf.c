@@ -47,7 +47,8 @@ static int infer_svdf(const nn_call *call) {
 
 /* Puts one batch's newest features at the end of each filter's `history`, and stores the state that
  * follows from it. There is room for one more element after the last filter's. */
-static void remember(const svdf *layer, const nn_tensor *next_state, size_t batch, const float *features, float *history) {
+static void remember(const svdf *layer, const nn_tensor *next_state, size_t batch,
+                     const float *features, float *history) {
     size_t filters = layer->filters, memory = layer->memory, slots = layer->slots;
     size_t first = batch * filters * slots;
     if (slots < memory) {

@@ -49,7 +49,8 @@ static int compute(const nn_call *call) {
         best.count = 0;
         for (uint32_t i = 0; i < lines.length; i++) {
             NN_TRY(nn_pace(call, &unpolled, 1));
-            nn_ranking_offer_item(&best, nn_rank_element(input, first + i * lines.stride, i, smallest));
+            nn_ranking_offer_item(&best,
+                                  nn_rank_element(input, first + i * lines.stride, i, smallest));
         }
         NN_TRY(nn_ranking_sort(call, &best));
         for (size_t i = 0; i < kept.length; i++) {

@@ -148,9 +148,12 @@ static void unary_functions_are_exact_on_16_bits(void **state) {
     for (size_t group = 0; group < UNARY_GROUPS; group++) {
         test_graph graph = graph_begin(group);
         nn_tensor like = numbers(&graph, NN_QS16, SHAPE(1001), 8);
-        /* Constants are folded by the same steps. */
-        uint32_t folded = graph_operation(&graph, ANEURALNETWORKS_TANH, OPERANDS(graph_constant(&graph, like, NULL)), like);
-        uint32_t sum = graph_operation(&graph, ANEURALNETWORKS_ADD, OPERANDS(graph_input(&graph, like, NULL), folded, graph_int(&graph, 0)), like);
+        /* Folding a constant must do without the table. */
+        uint32_t folded = graph_operation(&graph, ANEURALNETWORKS_TANH,
+                                          OPERANDS(graph_constant(&graph, like, NULL)), like);
+        uint32_t sum = graph_operation(
+            &graph, ANEURALNETWORKS_ADD,
+            OPERANDS(graph_input(&graph, like, NULL), folded, graph_int(&graph, 0)), like);
         add_unary_operations(&graph, NN_QS16, sum, group);
         expect_kernel(&graph, NN_QS16, "q16_table_");
     }
@@ -161,13 +164,19 @@ static void slopes_round_every_16_bit_number_as_the_reference_does(void **state)
     static int16_t every[UINT16_MAX + 4];
     for (size_t i = 0; i < NN_COUNT(every); i++) every[i] = (int16_t)i;
     test_graph graph = graph_begin(0);
-    nn_tensor like = {NN_QS16, SHAPE(NN_COUNT(every)), 0.0003F}, halved = {NN_QS16, .scale = 0.0006F};
+    nn_tensor like = {NN_QS16, SHAPE(NN_COUNT(every)), 0.0003F},
+              halved = {NN_QS16, .scale = 0.0006F};
     uint32_t input = graph_input(&graph, like, every);
     graph_result(&graph, NNAPID_LEAKY_RELU, OPERANDS(input, graph_float(&graph, 0.3F)), like);
-    graph_result(&graph, NNAPID_LEAKY_RELU, OPERANDS(input, graph_float(&graph, -INFINITY)), halved);
+    graph_result(&graph, NNAPID_LEAKY_RELU, OPERANDS(input, graph_float(&graph, -INFINITY)),
+                 halved);
     graph_result(&graph, ANEURALNETWORKS_RELU6, OPERANDS(input), halved);
-    graph_result(&graph, ANEURALNETWORKS_NEG, OPERANDS(input), (nn_tensor){NN_QS16, .scale = 1e-30F});
-    graph_result(&graph, NNAPID_CLAMP, OPERANDS(input, graph_constant(&graph, (nn_tensor){NN_QS16, SHAPE(1), 0.0003F}, &(int16_t){-77})), halved);
+    graph_result(&graph, ANEURALNETWORKS_NEG, OPERANDS(input),
+                 (nn_tensor){NN_QS16, .scale = 1e-30F});
+    graph_result(&graph, NNAPID_CLAMP,
+                 OPERANDS(input, graph_constant(&graph, (nn_tensor){NN_QS16, SHAPE(1), 0.0003F},
+                                                &(int16_t){-77})),
+                 halved);
     expect_kernel(&graph, NN_QS16, "q16_slopes_");
 }
 

@@ -1,5 +1,6 @@
 /* The step of DETECTION_POSTPROCESSING. Candidates leave a heap best first and meet only the boxes
- * kept so far, so that most are never decoded. Threads share out the classes, or the anchors' scores. */
+ * kept so far, so that most are never decoded. Threads share out the classes, or the anchors'
+ * scores. */
 #include "runtime/compiler/steps/math_step.h"
 #include "runtime/model/half.h"
 #include "runtime/ops/detection_postprocessing.h"
@@ -19,18 +20,21 @@ typedef struct image_job {
 
 static const float *scores_of(const nn_box_choice *choice, size_t anchor) {
     const nn_detector *detector = choice->detector;
-    return (const float *)detector->scores->data + (choice->batch * detector->anchor_count + anchor) * detector->classes;
+    return (const float *)detector->scores->data +
+           (choice->batch * detector->anchor_count + anchor) * detector->classes;
 }
 
 static void score_anchors(const nn_step_run *run, size_t index, void *scratch) {
     (void)scratch;
     const image_job *job = run->parameters;
     const nn_detector *detector = job->choice->detector;
-    const nn_fold_parameters largest = {NN_FOLD_MAXIMUM, nn_plain_format(NN_STORED_F32), nn_plain_format(NN_STORED_F32)};
+    const nn_fold_parameters largest = {NN_FOLD_MAXIMUM, nn_plain_format(NN_STORED_F32),
+                                        nn_plain_format(NN_STORED_F32)};
     nn_tile tile = nn_tile_of(&job->step->anchors, index);
     for (size_t anchor = tile.first_column; anchor < tile.first_column + tile.columns; anchor++) {
         float *best = &job->best_scores[anchor];
-        job->step->kernels->fold_rows(&largest, 1, detector->classes - 1, scores_of(job->choice, anchor) + 1, best);
+        job->step->kernels->fold_rows(&largest, 1, detector->classes - 1,
+                                      scores_of(job->choice, anchor) + 1, best);
         /* The kernel keeps a NaN, where the operation looks past it. */
         if (isnan(*best)) *best = nn_group_score(detector, job->choice->batch, anchor, 0);
     }
@@ -57,7 +61,8 @@ static bool stands_apart(nn_box box, const nn_detection *kept, size_t count, flo
     return true;
 }
 
-static size_t suppress_group(const image_job *job, size_t group, uint64_t *heap, const nn_control *control) {
+static size_t suppress_group(const image_job *job, size_t group, uint64_t *heap,
+                             const nn_control *control) {
     const nn_box_choice *choice = job->choice;
     const nn_detector *detector = choice->detector;
     const float *scores = detector->per_class ? scores_of(choice, 0) + group + 1 : job->best_scores;
@@ -74,7 +79,8 @@ static size_t suppress_group(const image_job *job, size_t group, uint64_t *heap,
         sink(heap, left, 0, heap[left]);
         nn_box box = nn_decode_box(detector, choice->batch, anchor);
         if (stands_apart(box, kept, count, detector->rule.overlap_threshold))
-            kept[count++] = (nn_detection){box, scores[anchor * stride], (uint32_t)group + 1, .source = anchor};
+            kept[count++] =
+                (nn_detection){box, scores[anchor * stride], (uint32_t)group + 1, .source = anchor};
     }
     return count;
 }
@@ -110,10 +116,13 @@ static bool lower_detection(nn_graph *graph, nn_node *node) {
     size_t anchors = detector.anchor_count;
     detection_step *step = nn_graph_keep(graph, NULL, sizeof *step);
     step->kernels = graph->target.kernels->math;
-    step->anchors = nn_plan_tiles(graph, 1, anchors, NN_BLOCK, anchor_ns + detector.classes * NN_SIMPLE_ELEMENT_NS);
+    step->anchors = nn_plan_tiles(graph, 1, anchors, NN_BLOCK,
+                                  anchor_ns + detector.classes * NN_SIMPLE_ELEMENT_NS);
     step->groups = nn_plan_tiles(graph, 1, detector.group_count, 1, (double)anchors * candidate_ns);
     node->step = (nn_step){.kernel = nn_graph_text(graph, "f32_detection_%s", step->kernels->isa),
-                           .parameters = step, .run = run_detection, .thread_scratch_bytes = anchors * sizeof(uint64_t)};
+                           .parameters = step,
+                           .run = run_detection,
+                           .thread_scratch_bytes = anchors * sizeof(uint64_t)};
     step->call = nn_keep_call(graph, node);
     step->best_scores_offset = nn_round_up(node->step.scratch_bytes, NN_ALIGNMENT);
     node->step.scratch_bytes = step->best_scores_offset + anchors * sizeof(float);

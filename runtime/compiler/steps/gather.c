@@ -37,7 +37,8 @@ static bool lower_gather(nn_graph *graph, nn_node *node) {
     size_t bytes = nn_tensor_bytes(&node->outputs[0]->tensor);
     gather_step *step = nn_graph_keep(graph, NULL, sizeof *step);
     node->step = (nn_step){.kernel = "gather", .parameters = step, .run = run_gather};
-    *step = (gather_step){nn_keep_call(graph, node), nn_divide_up(bytes, nn_units_per_task(graph, bytes, byte_ns))};
+    *step = (gather_step){nn_keep_call(graph, node),
+                          nn_divide_up(bytes, nn_units_per_task(graph, bytes, byte_ns))};
     return true;
 }
 

@@ -8,16 +8,20 @@ typedef struct loops {
     bool are_signed;
 } loops;
 
-static bool lower_arithmetic(nn_graph *graph, nn_node *node, uint32_t input_count, const loops *all) {
+static bool lower_arithmetic(nn_graph *graph, nn_node *node, uint32_t input_count,
+                             const loops *all) {
     const nn_tensor *output = &node->outputs[0]->tensor;
     const nn_type_traits *type = nn_type(output->type);
-    if (!nn_is_whole(output) || nn_node_clamps(node) || !all->of_size[type->size] || (all->are_signed && !type->lowest))
+    if (!nn_is_whole(output) || nn_node_clamps(node) || !all->of_size[type->size] ||
+        (all->are_signed && !type->lowest))
         return false;
-    const char *job = nn_graph_text(graph, "i%d_%s", 8 * (int)type->size, input_count == 1 ? "unary" : "binary");
+    const char *job =
+        nn_graph_text(graph, "i%d_%s", 8 * (int)type->size, input_count == 1 ? "unary" : "binary");
     return nn_set_run_step(graph, node, job, input_count, all->of_size[type->size]);
 }
 
-/* These wrap, and give 0 for a divisor of 0. FP64 divides 32-bit integers exactly, and in vectors. */
+/* These wrap, and give 0 for a divisor of 0. FP64 divides 32-bit integers exactly, and in vectors.
+ */
 static inline int32_t quotient_32(int32_t x, int32_t y) {
     int32_t quotient = (int32_t)((double)x / (y == 0 || y == -1 ? 1 : y));
     return y == 0 ? 0 : y == -1 ? (int32_t)-(uint32_t)x : quotient;
@@ -32,42 +36,43 @@ static inline int64_t quotient_64(int64_t x, int64_t y) {
 #define ROUNDED_UP (REMAINDER != 0 && (x < 0) != (y < 0))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and formulas.
-#define LOWERING(prefix, NAME, input_count, ...) \
-    static bool lower_##NAME(nn_graph *graph, nn_node *node) { \
-        return lower_arithmetic(graph, node, input_count, &(const loops){__VA_ARGS__}); \
-    } \
+#define LOWERING(prefix, NAME, input_count, ...)                                                   \
+    static bool lower_##NAME(nn_graph *graph, nn_node *node) {                                     \
+        return lower_arithmetic(graph, node, input_count, &(const loops){__VA_ARGS__});            \
+    }                                                                                              \
     NN_LOWERING(prefix##_##NAME, lower_##NAME)
 /* Unsigned arithmetic wraps, and has the same low bits. */
-#define WRAPPING(prefix, NAME, formula) \
-    NN_PAIR_FUNCTION(NAME##_8, uint8_t, uint8_t, formula) \
-    NN_PAIR_FUNCTION(NAME##_16, uint16_t, uint16_t, formula) \
-    NN_PAIR_FUNCTION(NAME##_32, uint32_t, uint32_t, formula) \
-    NN_PAIR_FUNCTION(NAME##_64, uint64_t, uint64_t, formula) \
+#define WRAPPING(prefix, NAME, formula)                                                            \
+    NN_PAIR_FUNCTION(NAME##_8, uint8_t, uint8_t, formula)                                          \
+    NN_PAIR_FUNCTION(NAME##_16, uint16_t, uint16_t, formula)                                       \
+    NN_PAIR_FUNCTION(NAME##_32, uint32_t, uint32_t, formula)                                       \
+    NN_PAIR_FUNCTION(NAME##_64, uint64_t, uint64_t, formula)                                       \
     LOWERING(prefix, NAME, 2, {[1] = NAME##_8, [2] = NAME##_16, [4] = NAME##_32, [8] = NAME##_64})
-#define SIGNED(prefix, NAME, formula) \
-    NN_PAIR_FUNCTION(NAME##_32, int32_t, int32_t, formula) \
-    NN_PAIR_FUNCTION(NAME##_64, int64_t, int64_t, formula) \
+#define SIGNED(prefix, NAME, formula)                                                              \
+    NN_PAIR_FUNCTION(NAME##_32, int32_t, int32_t, formula)                                         \
+    NN_PAIR_FUNCTION(NAME##_64, int64_t, int64_t, formula)                                         \
     LOWERING(prefix, NAME, 2, {[4] = NAME##_32, [8] = NAME##_64}, true)
-#define SINGLE_FUNCTION(name, from, to, formula) \
-    static void name(const nn_run_source *inputs, size_t count, void *restrict output) { \
-        for (size_t i = 0; i < count; i++) { \
-            from x = ((const from *)inputs->data)[i]; \
-            ((to *)output)[i] = (to)(formula); \
-        } \
+#define SINGLE_FUNCTION(name, from, to, formula)                                                   \
+    static void name(const nn_run_source *inputs, size_t count, void *restrict output) {           \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            from x = ((const from *)inputs->data)[i];                                              \
+            ((to *)output)[i] = (to)(formula);                                                     \
+        }                                                                                          \
     }
-#define SINGLE(NAME, formula) \
-    SINGLE_FUNCTION(NAME##_32, int32_t, uint32_t, formula) \
-    SINGLE_FUNCTION(NAME##_64, int64_t, uint64_t, formula) \
-    static bool lower_##NAME(nn_graph *graph, nn_node *node) { \
-        return lower_arithmetic(graph, node, 1, &(const loops){{[4] = NAME##_32, [8] = NAME##_64}, true}); \
-    } \
+#define SINGLE(NAME, formula)                                                                      \
+    SINGLE_FUNCTION(NAME##_32, int32_t, uint32_t, formula)                                         \
+    SINGLE_FUNCTION(NAME##_64, int64_t, uint64_t, formula)                                         \
+    static bool lower_##NAME(nn_graph *graph, nn_node *node) {                                     \
+        return lower_arithmetic(graph, node, 1,                                                    \
+                                &(const loops){{[4] = NAME##_32, [8] = NAME##_64}, true});         \
+    }                                                                                              \
     NN_LOWERING(ANEURALNETWORKS_##NAME, lower_##NAME)
 
 WRAPPING(ANEURALNETWORKS, ADD, x + y);
 WRAPPING(ANEURALNETWORKS, SUB, x - y);
 WRAPPING(ANEURALNETWORKS, MUL, 1U * x * y);
 WRAPPING(NNAPID, SQUARED_DIFFERENCE, 1U * (x - y) * (x - y));
-WRAPPING(NNAPID, BITWISE_AND, (x) & y);
+WRAPPING(NNAPID, BITWISE_AND, (x)&y);
 WRAPPING(NNAPID, BITWISE_OR, x | y);
 WRAPPING(NNAPID, BITWISE_XOR, x ^ y);
 SIGNED(ANEURALNETWORKS, MAXIMUM, x > y ? x : y);
@@ -101,7 +106,8 @@ static inline int64_t saturate(float x) {
     CAST(F32, float, BOOL8, uint8_t, x != 0)                                                       \
     CAST(F32, float, I64, int64_t, saturate(x))
 
-#define DEFINE_CAST(FROM, from, TO, to, formula) SINGLE_FUNCTION(cast_##FROM##_to_##TO, from, to, formula)
+#define DEFINE_CAST(FROM, from, TO, to, formula)                                                   \
+    SINGLE_FUNCTION(cast_##FROM##_to_##TO, from, to, formula)
 CASTS(DEFINE_CAST)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -30,8 +30,9 @@ static void run_softmax(const nn_step_run *run, size_t index, void *scratch) {
 }
 
 static void list_weights(const nn_softmax *softmax, size_t count, uint32_t *weights) {
-    for (size_t below = 0; below < count; below++)
-        if (!(weights[below] = nn_softmax_weight(softmax, (double)below))) return;
+    /* The rest stay 0, once one is. */
+    for (size_t below = 0; below < count && (below == 0 || weights[below - 1]); below++)
+        weights[below] = nn_softmax_weight(softmax, (double)below);
 }
 
 static void pack_weights(const void *softmax, const void *const *sources, void *weights) {
@@ -43,7 +44,8 @@ static void pack_weights(const void *softmax, const void *const *sources, void *
 static const nn_recipe *weights_recipe(nn_graph *graph, const nn_softmax *softmax) {
     nn_softmax *kept = nn_graph_allocate(graph, 1, sizeof *kept);
     *kept = *softmax;
-    nn_recipe *recipe = nn_table_recipe(graph, pack_weights, kept, (UINT16_MAX + 1) * sizeof(uint32_t));
+    nn_recipe *recipe =
+        nn_table_recipe(graph, pack_weights, kept, (UINT16_MAX + 1) * sizeof(uint32_t));
     NN_NOTE(graph, recipe, nn_float_bits(softmax->input->scale), nn_float_bits(softmax->beta));
     return recipe;
 }
@@ -95,7 +97,8 @@ static void run_search(const nn_step_run *run, size_t index, void *scratch) {
 
 static bool lower_search(nn_graph *graph, nn_node *node) {
     nn_call call = nn_node_call(graph, node);
-    lines_step step = {.finds_largest = nn_node_is(node, ANEURALNETWORKS_ARGMAX), .index_size = nn_type(call.outputs->type)->size};
+    lines_step step = {.finds_largest = nn_node_is(node, ANEURALNETWORKS_ARGMAX),
+                       .index_size = nn_type(call.outputs->type)->size};
     nn_graph_require(graph, nn_read_lines(&call, &step.lines));
     if (!nn_format_of(&call.inputs[0], NN_UNBOUNDED, &step.parameters.input) ||
         step.lines.length > NN_LONGEST_SEARCHED_LINE || !nn_is_plain_search(&call))

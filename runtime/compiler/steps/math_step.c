@@ -6,7 +6,8 @@ bool nn_format_of(const nn_tensor *tensor, nn_range activation, nn_format *forma
                               .lowest = activation.lowest, .highest = activation.highest};
         return true;
     }
-    if (tensor->type != NN_QU8 && tensor->type != NN_QS8 && tensor->type != NN_QS8_SYMM && tensor->type != NN_QS16)
+    if (tensor->type != NN_QU8 && tensor->type != NN_QS8 && tensor->type != NN_QS8_SYMM &&
+        tensor->type != NN_QS16)
         return false;
     nn_quantized_bounds bounds = nn_bounds_of(tensor, activation);
     bool is_wide = tensor->type == NN_QS16;
@@ -21,7 +22,8 @@ void nn_set_math_step(nn_graph *graph, nn_node *node, const char *job, nn_encodi
                       const void *parameters, size_t size, nn_task *task) {
     static const char *const names[] = {[NN_STORED_F32] = "f32",
                                         [NN_STORED_F16] = "f16",
-                                        [NN_STORED_Q8] = "q8", [NN_STORED_Q16] = "q16",
+                                        [NN_STORED_Q8] = "q8",
+                                        [NN_STORED_Q16] = "q16",
                                         [NN_STORED_I32] = "i32"};
     nn_math_step *kept = nn_graph_keep(graph, parameters, size);
     kept->kernels = graph->target.kernels->math;

@@ -171,12 +171,15 @@ static void activate(const nn_cell_math *math, nn_cell_activation activation, fl
     step->kernels->unary(&unary, count, values, values);
 }
 
-static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows, size_t length, float *sums) {
-    const nn_math_kernels *kernels = ((const recurrent_step *)((const nn_step_run *)math->context)->parameters)->kernels;
+static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows,
+                  size_t length, float *sums) {
+    const nn_math_kernels *kernels =
+        ((const recurrent_step *)((const nn_step_run *)math->context)->parameters)->kernels;
     const nn_format floats = nn_plain_format(NN_STORED_F32);
-    kernels->binary(&(nn_binary_parameters){NN_BINARY_MULTIPLY, floats, floats, floats}, 1, rows * length,
-                    (nn_binary_source){values}, (nn_binary_source){weights}, values);
-    kernels->fold_rows(&(nn_fold_parameters){NN_FOLD_SUM, floats, floats, .divisor = 1}, rows, length, values, values);
+    kernels->binary(&(nn_binary_parameters){NN_BINARY_MULTIPLY, floats, floats, floats}, 1,
+                    rows * length, (nn_binary_source){values}, (nn_binary_source){weights}, values);
+    kernels->fold_rows(&(nn_fold_parameters){NN_FOLD_SUM, floats, floats, .divisor = 1}, rows,
+                       length, values, values);
     kernels->binary(&(nn_binary_parameters){NN_BINARY_ADD, floats, floats, floats}, 1, rows,
                     (nn_binary_source){sums}, (nn_binary_source){values}, sums);
 }

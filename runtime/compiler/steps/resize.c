@@ -77,9 +77,9 @@ static void run_bilinear(const nn_step_run *run, size_t index, void *scratch) {
         if (step->keeps_largest) {
             rows = count_alike(blend, nn_min(tile.end_row - row, step->output.height - y));
             void *indexes = (char *)run->outputs[0] + row * width * step->index_size;
-            step->base.kernels->blend_rows_to_largest(
-                &step->format, width, (nn_span){channels, step->plane_stride}, top, bottom, rows,
-                blend, indexes);
+            step->base.kernels->blend_rows_to_largest(&step->format, width,
+                                                      (nn_span){channels, step->plane_stride}, top,
+                                                      bottom, rows, blend, indexes);
             nn_widen_indexes(indexes, rows * width, step->index_size);
         } else {
             step->base.kernels->blend_rows(

@@ -26,11 +26,13 @@ static size_t list_contenders(const top_k_step *step, const nn_tensor *input, si
     }
     float sign = step->smallest ? -1 : 1;
     float worst = sign * nn_load_centered(input, first + best->items[0].index);
-    return step->base.kernels->find_contenders(&step->format, sign, nextafterf(worst, INFINITY), chunk.count,
+    return step->base.kernels->find_contenders(
+        &step->format, sign, nextafterf(worst, INFINITY), chunk.count,
         nn_element_address(&step->format, input->data, first + chunk.start), positions);
 }
 
-static int rank_line(const top_k_step *step, const nn_call *poller, const nn_tensor *input, size_t first, nn_ranking *best) {
+static int rank_line(const top_k_step *step, const nn_call *poller, const nn_tensor *input,
+                     size_t first, nn_ranking *best) {
     size_t length = step->lines.length;
     for (size_t done = 0, count, turn = 1; done < length; done += count, turn++) {
         if (turn % CHUNK == 0) NN_TRY(nn_poll(poller));
@@ -40,7 +42,8 @@ static int rank_line(const top_k_step *step, const nn_call *poller, const nn_ten
         size_t found = list_contenders(step, input, first, best, chunk, positions);
         for (size_t i = 0; i < found; i++) {
             uint32_t at = (uint32_t)chunk.start + positions[i];
-            nn_ranking_offer_item(best, nn_rank_element(input, first + at * step->lines.stride, at, step->smallest));
+            nn_ranking_offer_item(
+                best, nn_rank_element(input, first + at * step->lines.stride, at, step->smallest));
         }
     }
     return nn_ranking_sort(poller, best);
@@ -55,10 +58,12 @@ static void run_lines(const nn_step_run *run, size_t index, void *scratch) {
     nn_tile tile = nn_tile_of(&step->base.tiling, index);
     for (size_t line = tile.first_column; line < tile.first_column + tile.columns; line++) {
         nn_ranking best = {scratch, 0, step->kept.length, step->later_wins_ties};
-        size_t first = nn_line_element(&step->lines, line, 0), place = nn_line_element(&step->kept, line, 0);
+        size_t first = nn_line_element(&step->lines, line, 0),
+               place = nn_line_element(&step->kept, line, 0);
         if (rank_line(step, &poller, &input, first, &best)) return;
         for (size_t i = 0; i < best.count; i++, place += step->kept.stride) {
-            nn_copy_elements(&values, place, &input, first + best.items[i].index * step->lines.stride, 1);
+            nn_copy_elements(&values, place, &input,
+                             first + best.items[i].index * step->lines.stride, 1);
             nn_store_integer(&indices, place, best.items[i].index);
         }
     }
@@ -68,17 +73,27 @@ static bool lower_top_k(nn_graph *graph, nn_node *node) {
     const double kept_ns = 150, offer_ns = 5;
     nn_call call = nn_node_glance(graph, node);
     top_k_step *step = nn_graph_keep(graph, NULL, sizeof *step);
-    *step = (top_k_step){{graph->target.kernels->math}, call.inputs[0], call.outputs[0], call.outputs[1],
+    *step = (top_k_step){{graph->target.kernels->math},
+                         call.inputs[0],
+                         call.outputs[0],
+                         call.outputs[1],
                          .smallest = nn_flag(&call, "smallest"),
                          .later_wins_ties = nn_node_is(node, ANEURALNETWORKS_TOPK_V2)};
     nn_graph_require(graph, nn_read_lines(&call, &step->lines));
     step->kept = step->lines;
     step->kept.length = (size_t)nn_int(&call, "k");
-    step->has_kernel = step->lines.stride == 1 && nn_format_of(call.inputs, NN_UNBOUNDED, &step->format);
-    double line_ns = (double)step->lines.length * (step->has_kernel ? NN_SIMPLE_ELEMENT_NS : offer_ns) + (double)step->kept.length * kept_ns;
+    step->has_kernel =
+        step->lines.stride == 1 && nn_format_of(call.inputs, NN_UNBOUNDED, &step->format);
+    double line_ns =
+        (double)step->lines.length * (step->has_kernel ? NN_SIMPLE_ELEMENT_NS : offer_ns) +
+        (double)step->kept.length * kept_ns;
     step->base.tiling = nn_plan_tiles(graph, 1, step->lines.count, 1, line_ns);
-    node->step = (nn_step){.kernel = step->has_kernel ? nn_graph_text(graph, "top_k_%s", step->base.kernels->isa) : "top_k",
-                           .parameters = step, .task = run_lines, .task_count = step->base.tiling.task_count,
+    node->step = (nn_step){.kernel = step->has_kernel
+                                         ? nn_graph_text(graph, "top_k_%s", step->base.kernels->isa)
+                                         : "top_k",
+                           .parameters = step,
+                           .task = run_lines,
+                           .task_count = step->base.tiling.task_count,
                            .thread_scratch_bytes = step->kept.length * sizeof(nn_ranked)};
     return true;
 }

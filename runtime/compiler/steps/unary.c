@@ -147,7 +147,7 @@ static bool lower_conversion(nn_graph *graph, nn_node *node) {
     conversion_step step = {
         .base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS),
         .parameters = {.factor = is_cast     ? 1
-                                 : rescales ? input->scale / output->scale
+                                 : rescales  ? input->scale / output->scale
                                  : quantizes ? output->scale
                                              : input->scale,
                        .divides = quantizes && !rescales},

@@ -1,4 +1,5 @@
-/* A function of two straight pieces is computed. Any other is a table that its reference code fills. */
+/* A function of two straight pieces is computed. Any other is a table that its reference code
+ * fills. */
 #include "runtime/compiler/steps/unary_16.h"
 
 #include "runtime/compiler/recipe.h"
@@ -37,11 +38,14 @@ static float bound_in_steps(double bound, const nn_tensor *output) {
 }
 
 static bool read_slopes(int32_t code, const nn_unary *unary, nn_slope_parameters *slopes) {
-    *slopes = (nn_slope_parameters){.input_scale = unary->input->scale, .output_scale = unary->output->scale,
-                                    .negative_slope = 1, .positive_slope = 1};
+    *slopes = (nn_slope_parameters){.input_scale = unary->input->scale,
+                                    .output_scale = unary->output->scale,
+                                    .negative_slope = 1,
+                                    .positive_slope = 1};
     nn_format_of(unary->input, NN_UNBOUNDED, &slopes->input);
-    slopes->output = (nn_format){NN_STORED_Q16, .lowest = bound_in_steps(unary->lowest, unary->output),
-                                 .highest = bound_in_steps(unary->highest, unary->output)};
+    slopes->output =
+        (nn_format){NN_STORED_Q16, .lowest = bound_in_steps(unary->lowest, unary->output),
+                    .highest = bound_in_steps(unary->highest, unary->output)};
     switch (code) {
     case NNAPID_LEAKY_RELU: slopes->negative_slope = unary->alpha; return !isnan(unary->alpha);
     case ANEURALNETWORKS_ABS: slopes->negative_slope = -1; return true;
@@ -71,19 +75,21 @@ static const nn_recipe *table_recipe(nn_graph *graph, const nn_call *call, const
     *kept = *call;
     nn_recipe *recipe = nn_table_recipe(graph, fill_table, kept, ENTRIES * sizeof(uint16_t));
     NN_NOTE(graph, recipe, (uintptr_t)call->definition, nn_float_bits(unary->input->scale),
-            nn_float_bits(unary->output->scale), nn_float_bits(unary->alpha), nn_float_bits(unary->beta), unary->approximate);
+            nn_float_bits(unary->output->scale), nn_float_bits(unary->alpha),
+            nn_float_bits(unary->beta), unary->approximate);
     return recipe;
 }
 
 bool nn_lower_unary_16(nn_graph *graph, nn_node *node, const nn_call *call) {
     nn_unary unary = nn_read_unary(call);
     size_t count = nn_element_count(unary.output);
-    unary_step step = {.base.tiling = nn_plan_tiles(graph, 1, count, NN_CUT_ELEMENTS, NN_COSTLY_ELEMENT_NS)};
+    unary_step step = {.base.tiling =
+                           nn_plan_tiles(graph, 1, count, NN_CUT_ELEMENTS, NN_COSTLY_ELEMENT_NS)};
     bool has_slopes = read_slopes(call->definition->code, &unary, &step.slopes);
     /* A few elements would never repay a table. */
     if (!has_slopes && count < NN_BLOCK) return false;
-    nn_set_math_step(graph, node, has_slopes ? "slopes" : "table", NN_STORED_Q16, &step, sizeof step,
-                     has_slopes ? run_slopes : run_table);
+    nn_set_math_step(graph, node, has_slopes ? "slopes" : "table", NN_STORED_Q16, &step,
+                     sizeof step, has_slopes ? run_slopes : run_table);
     if (!has_slopes) node->step.recipes[0] = table_recipe(graph, call, &unary);
     node->step.overwritable_inputs = 1;
     return true;

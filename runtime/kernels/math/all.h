@@ -19,5 +19,22 @@
 #include "runtime/kernels/math/normalize.h"
 #include "runtime/kernels/math/norms.h"
 
-#define MATH_KERNELS(name) \
-    const nn_math_kernels nn_math_kernels_##name = {#name, binary, unary, look_up, convert, fold_windows, fold_rows, find_extreme, softmax, normalize_rows, apply_slopes, scale_to_norm, normalize_responses, find_contenders, multiply_bytes, blend_pixels, blend_rows, blend_rows_to_largest}
+#define MATH_KERNELS(name)                                                                         \
+    const nn_math_kernels nn_math_kernels_##name = {#name,                                         \
+                                                    binary,                                        \
+                                                    unary,                                         \
+                                                    look_up,                                       \
+                                                    convert,                                       \
+                                                    fold_windows,                                  \
+                                                    fold_rows,                                     \
+                                                    find_extreme,                                  \
+                                                    softmax,                                       \
+                                                    normalize_rows,                                \
+                                                    apply_slopes,                                  \
+                                                    scale_to_norm,                                 \
+                                                    normalize_responses,                           \
+                                                    find_contenders,                               \
+                                                    multiply_bytes,                                \
+                                                    blend_pixels,                                  \
+                                                    blend_rows,                                    \
+                                                    blend_rows_to_largest}

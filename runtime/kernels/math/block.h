@@ -36,10 +36,12 @@ typedef struct block {
 #define WITH_FLOAT_STORAGE(storage, function, ...)                                                 \
     ((storage) == NN_STORED_F32 ? function(NN_STORED_F32, __VA_ARGS__)                             \
                                 : function(NN_STORED_F16, __VA_ARGS__))
-#define WITH_SCALED_STORAGE(storage, function, ...) \
-    ((storage) == NN_STORED_Q8 ? function(NN_STORED_Q8, __VA_ARGS__) : function(NN_STORED_Q16, __VA_ARGS__))
-#define WITH_STORAGE(storage, function, ...) \
-    (nn_is_scaled(storage) ? WITH_SCALED_STORAGE(storage, function, __VA_ARGS__) : WITH_FLOAT_STORAGE(storage, function, __VA_ARGS__))
+#define WITH_SCALED_STORAGE(storage, function, ...)                                                \
+    ((storage) == NN_STORED_Q8 ? function(NN_STORED_Q8, __VA_ARGS__)                               \
+                               : function(NN_STORED_Q16, __VA_ARGS__))
+#define WITH_STORAGE(storage, function, ...)                                                       \
+    (nn_is_scaled(storage) ? WITH_SCALED_STORAGE(storage, function, __VA_ARGS__)                   \
+                           : WITH_FLOAT_STORAGE(storage, function, __VA_ARGS__))
 
 typedef int16_t shorts __attribute__((vector_size(sizeof(floats) / 2)));
 

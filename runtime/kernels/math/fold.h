@@ -296,5 +296,6 @@ INLINE size_t list_contenders(nn_encoding storage, const nn_format *format, floa
 
 static size_t find_contenders(const nn_format *format, float sign, float least, size_t count,
                               const void *input, uint32_t *positions) {
-    return WITH_STORAGE(format->storage, list_contenders, format, sign, least, count, input, positions);
+    return WITH_STORAGE(format->storage, list_contenders, format, sign, least, count, input,
+                        positions);
 }

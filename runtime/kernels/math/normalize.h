@@ -144,8 +144,9 @@ static void softmax(const nn_softmax_parameters *parameters, nn_line_set lines, 
     }
     for (size_t line = 0; line < lines.count; line++) {
         size_t first = lines.stride == 1 ? line * lines.length : line;
-        WITH_SCALED_STORAGE(storage, softmax_scaled, parameters, (nn_span){lines.length, lines.stride},
-                      element_at(storage, input, first), element_at(storage, output, first), scratch);
+        WITH_SCALED_STORAGE(
+            storage, softmax_scaled, parameters, (nn_span){lines.length, lines.stride},
+            element_at(storage, input, first), element_at(storage, output, first), scratch);
     }
 }
 

@@ -15,12 +15,14 @@ typedef struct norm_lines {
 } norm_lines;
 
 /* Runs the statement on each block of the lines, with `at` its start and `count` its size. */
-#define EACH_BLOCK_OF(lines, ...) \
-    do { \
-        if ((lines).is_row) \
-            EACH_BLOCK((lines).length, __VA_ARGS__); \
-        else \
-            for (size_t at = 0, count = (lines).width; at < (lines).length * (lines).stride; at += (lines).stride) __VA_ARGS__ \
+#define EACH_BLOCK_OF(lines, ...)                                                                  \
+    do {                                                                                           \
+        if ((lines).is_row)                                                                        \
+            EACH_BLOCK((lines).length, __VA_ARGS__);                                               \
+        else                                                                                       \
+            for (size_t at = 0, count = (lines).width; at < (lines).length * (lines).stride;       \
+                 at += (lines).stride)                                                             \
+                __VA_ARGS__                                                                        \
     } while (0)
 
 INLINE void share_sum(wide_block *sums) {
@@ -47,7 +49,8 @@ INLINE void sum_lines(codec from, norm_lines lines, const void *input, const wid
 }
 
 /* Turns a sum of squares into what a float is multiplied by, or a quantized number divided by. */
-INLINE double factor_of(nn_encoding storage, const nn_norm_parameters *parameters, double squares, size_t length) {
+INLINE double factor_of(nn_encoding storage, const nn_norm_parameters *parameters, double squares,
+                        size_t length) {
     if (parameters->standardizes)
         return parameters->gamma / sqrt(squares / (double)length + parameters->epsilon);
     double norm = sqrt(squares) * (nn_is_scaled(storage) ? parameters->input_scale : 1);
@@ -66,13 +69,17 @@ INLINE void scale_lines(nn_encoding storage, const nn_norm_parameters *parameter
     }
     sum_lines(from, lines, input, &centers, &factors);
     for (size_t i = 0; i < NN_BLOCK; i++)
-        factors.lane[i] = i && lines.is_row ? factors.lane[0] : factor_of(storage, parameters, factors.lane[i], lines.length);
+        factors.lane[i] = i && lines.is_row
+                              ? factors.lane[0]
+                              : factor_of(storage, parameters, factors.lane[i], lines.length);
     EACH_BLOCK_OF(lines, {
         block values = load_block(from, input, at, count);
         EACH_PART(i) {
             doubles x = TO_DOUBLES(values.part[i]);
-            values.part[i] = nn_is_scaled(storage)
-                    ? TO_WHOLE_FLOATS(x * parameters->input_scale / factors.part[i] / parameters->output_scale)
+            values.part[i] =
+                nn_is_scaled(storage)
+                    ? TO_WHOLE_FLOATS(x * parameters->input_scale / factors.part[i] /
+                                      parameters->output_scale)
                     : TO_FLOATS((x - centers.part[i]) * factors.part[i] + parameters->beta);
         }
         store_block(to, output, at, count, values);
@@ -120,29 +127,32 @@ INLINE block damp(const nn_response_parameters *parameters, block values, block 
 INLINE void respond_along_row(codec format, const nn_response_parameters *parameters, size_t length,
                               const void *input, void *output, float *padded) {
     size_t radius = parameters->radius;
-    EACH_BLOCK(length, store_floats(padded + radius + at, pad_block(load_block(format, input, at, count), count, 0)));
+    EACH_BLOCK(length, store_floats(padded + radius + at,
+                                    pad_block(load_block(format, input, at, count), count, 0)));
     EACH_BLOCK(length, {
         block energy = splat_block(0);
         for (size_t tap = 0; tap <= 2 * radius; tap++)
             energy = add_squares(energy, load_floats(padded + at + tap));
-        store_block(format, output, at, count, damp(parameters, load_floats(padded + radius + at), energy));
+        store_block(format, output, at, count,
+                    damp(parameters, load_floats(padded + radius + at), energy));
     });
 }
 
-INLINE void respond_across_lines(codec format, const nn_response_parameters *parameters, nn_span line,
-                                 size_t count, const void *input, void *output) {
+INLINE void respond_across_lines(codec format, const nn_response_parameters *parameters,
+                                 nn_span line, size_t count, const void *input, void *output) {
     size_t radius = parameters->radius;
     for (size_t along = 0; along < line.count; along++) {
         block energy = splat_block(0);
-        for (size_t tap = along > radius ? along - radius : 0; tap <= along + radius && tap < line.count; tap++)
+        for (size_t tap = along > radius ? along - radius : 0;
+             tap <= along + radius && tap < line.count; tap++)
             energy = add_squares(energy, load_block(format, input, tap * line.stride, count));
         block values = load_block(format, input, along * line.stride, count);
         store_block(format, output, along * line.stride, count, damp(parameters, values, energy));
     }
 }
 
-INLINE void respond(nn_encoding storage, const nn_response_parameters *parameters, nn_line_set lines,
-                    const void *input, void *output, float *scratch) {
+INLINE void respond(nn_encoding storage, const nn_response_parameters *parameters,
+                    nn_line_set lines, const void *input, void *output, float *scratch) {
     codec format = codec_of(storage, &parameters->format);
     if (lines.stride == 1) {
         memset(scratch, 0, (lines.length + 2 * parameters->radius + NN_BLOCK) * sizeof *scratch);
@@ -151,12 +161,14 @@ INLINE void respond(nn_encoding storage, const nn_response_parameters *parameter
                               element_at(storage, output, first), scratch);
         return;
     }
-    EACH_BLOCK(lines.count, respond_across_lines(format, parameters, (nn_span){lines.length, lines.stride}, count,
-                                    element_at(storage, input, at), element_at(storage, output, at)));
+    EACH_BLOCK(lines.count, respond_across_lines(
+                                format, parameters, (nn_span){lines.length, lines.stride}, count,
+                                element_at(storage, input, at), element_at(storage, output, at)));
 }
 
 static void normalize_responses(const nn_response_parameters *shared, nn_line_set lines,
                                 const void *input, void *output, float *scratch) {
     const nn_response_parameters parameters = *shared;
-    WITH_FLOAT_STORAGE(parameters.format.storage, respond, &parameters, lines, input, output, scratch);
+    WITH_FLOAT_STORAGE(parameters.format.storage, respond, &parameters, lines, input, output,
+                       scratch);
 }
