@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict');
 
+const { graphs } = require('../bindings/node/lib/webnn/graph');
 const { MLGraphBuilder, compute, float32, ml } = require('./support/webnn');
 
 const int32 = (...shape) => ({ dataType: 'int32', shape });
@@ -175,6 +176,25 @@ describe("WebNN's builder @once", () => {
       return builder.mul(sum, builder.constant('float32', 2));
     });
     assert.deepEqual([...new Float32Array(bytes)], [22, 44]);
+  });
+
+  it('runs dequantize, conv2d, clamp and quantize as one 8-bit layer', async () => {
+    const builder = new MLGraphBuilder(context);
+    const factors = (dataType, Integers, scale, shape = ones(4)) => [
+      builder.constant(float32(...shape), Float32Array.of(scale)),
+      builder.constant({ dataType, shape }, new Integers(1)),
+    ];
+    const bytes = factors('int8', Int8Array, 0.5);
+    const real = (stored, given = bytes) => builder.dequantizeLinear(stored, ...given);
+    const weights = builder.constant(int8(8, 8, 1, 1), new Int8Array(64).fill(3));
+    const sums = builder.constant(int32(8), new Int32Array(8).fill(5));
+    const layer = builder.conv2d(real(builder.input('x', int8(1, 8, 4, 4))), real(weights), {
+      bias: real(sums, factors('int32', Int32Array, 0.25, [1])),
+    });
+    const y = builder.quantizeLinear(builder.clamp(layer, { minValue: 0, maxValue: 6 }), ...bytes);
+    const { steps } = await graphs.of(await builder.build({ y })).describe();
+    assert.match(steps.find((step) => step.multiply_adds).kernel, /^q8_gemm/);
+    assert.ok(!steps.some(({ type }) => type.includes('FLOAT')), JSON.stringify(steps));
   });
 
   it('takes a negative alpha for elu', async () => {

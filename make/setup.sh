@@ -22,6 +22,7 @@ for group; do
     build) more="$compiling help2man pkg-config" ;;
     test) more='libcmocka-dev haproxy python-matplotlib-data' ;;
     cross) more="$cross qemu-user cmake" ;;
+    browser) more=chromium ;;
     check) more='clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19 ccache git
         prometheus systemd' ;;
     *) echo "setup.sh: there is no group '$group'" >&2 && exit 2 ;;

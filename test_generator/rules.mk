@@ -50,6 +50,18 @@ endif
 test-generator: $(CTS_NEEDS)
 	NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_SHARED=$(abspath $(SHARED)) $(PYTHON) -m pytest --quiet
 
+# make cts-webnn [SPECS='DIR_OR_FILE...']
+.PHONY: cts-webnn
+cts-webnn: $(CTS_NEEDS)
+	$(Q)$(TESTGEN) $(SPECS) --js $(BUILD)/cts-webnn --target webnn
+	$(Q)NNAPID_ADDRESS=embedded node_modules/.bin/mocha --reporter dot $(BUILD)/cts-webnn
+
+# The webnn target's page, in Debian's Chromium.
+.PHONY: test-browser
+test-browser: $(TESTGEN)
+	$(Q)make/setup.sh browser
+	$(PYTHON) -m pytest --quiet test_generator/tests/open_in_browser.py
+
 # make compare-android-specs ANDROID_SPECS=DIR, a copy of Android's runtime/test/specs.
 .PHONY: compare-android-specs
 compare-android-specs: $(TESTGEN)

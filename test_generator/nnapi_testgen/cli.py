@@ -64,7 +64,7 @@ def _generate(arguments: list[str]) -> int:
     add("--c", type=Path, metavar="DIR", help="write C cases, their harness and a Makefile")
     add("--js", type=Path, metavar="DIR", help="write Mocha tests")
     add("--json", type=Path, metavar="DIR", help="write every case as a JSON vector")
-    add("--target", default="nnapid", metavar="NAME_OR_FILE", help="nnapid, webml or a profile")
+    add("--target", default="nnapid", metavar="NAME_OR_FILE", help="nnapid, webml, webnn or a file")
     add("--report", type=Path, metavar="FILE", help="write an HTML page of what is covered")
     version = importlib.metadata.version("nnapi-testgen")
     add("--version", action="version", version=f"%(prog)s {version}")

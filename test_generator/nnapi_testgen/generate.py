@@ -15,6 +15,7 @@ from .emitters.c import c_folder, write_c, write_harness
 from .emitters.mocha import mocha_folder, write_helpers, write_mocha
 from .emitters.report import write_report
 from .emitters.vectors import write_vectors
+from .emitters.webnn import WebnnTests
 from .errors import GeneratorError
 from .files import OutputFolder
 from .loader import load_spec
@@ -74,8 +75,13 @@ def _open_emitters(
         yield partial(write_c, c)
     if destinations.js:
         js = folders.enter_context(mocha_folder(destinations.js))
-        write_helpers(js)
-        yield partial(write_mocha, js, api=target.api)
+        if target.api == "webnn":
+            tests = WebnnTests(js)
+            folders.callback(tests.write_page)
+            yield tests.write
+        else:
+            write_helpers(js)
+            yield partial(write_mocha, js, api=target.api)
     if destinations.json:
         vectors = folders.enter_context(OutputFolder(destinations.json, "json"))
         yield lambda spec, _: write_vectors(vectors, spec)  # The format knows no target.

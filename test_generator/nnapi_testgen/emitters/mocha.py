@@ -67,7 +67,7 @@ def write_helpers(folder: OutputFolder) -> None:
 
 def write_mocha(folder: OutputFolder, spec: Spec, cases: Sequence[Case | Skip], api: str) -> None:
     source = _Source(is_webml=api == "webml")
-    tests = [source.test(title, case) for title, case in zip(_titles(spec), cases, strict=True)]
+    tests = [source.test(title, case) for title, case in zip(titles_of(spec), cases, strict=True)]
     tables = [
         f"const {name} = new {ARRAY_CLASSES[operand.type.traits.element]}([\n{body}]);\n"
         for name, operand, body in source.tables.entries
@@ -83,7 +83,7 @@ def write_mocha(folder: OutputFolder, spec: Spec, cases: Sequence[Case | Skip], 
     folder.write(f"{file_stem(spec)}.test.js", text.encode())
 
 
-def _titles(spec: Spec) -> list[str]:
+def titles_of(spec: Spec) -> list[str]:
     """conv_float_2's third example is "check result for Conv float example/2-3"."""
     numbered = re.fullmatch(r"(.*)(?<!_v\d)_(\d+)", spec.name)
     words = (numbered[1] if numbered else spec.name).replace("_", " ")
@@ -98,12 +98,12 @@ def _titles(spec: Spec) -> list[str]:
     ]
 
 
-def _string(text: str) -> str:
+def js_string(text: str) -> str:
     """All ASCII and on one line, so it is as safe in a // comment or a <script> as in code."""
     return json.dumps(text).replace("<", "\\u003c")
 
 
-def _texts(operand: Operand) -> list[str]:
+def js_numbers(operand: Operand) -> list[str]:
     if operand.type.is_float:
         is_double = operand.values.dtype == np.float64
         texts = map(repr, operand.values.tolist()) if is_double else float_texts(operand.values)
@@ -130,11 +130,11 @@ def _comparison(case: Case, output: Operand) -> str:
 class _Source:
     def __init__(self, is_webml: bool) -> None:
         self.is_webml = is_webml
-        self.tables = Tables(_texts, "  ", uses_files=not is_webml)  # A browser reads no files.
+        self.tables = Tables(js_numbers, "  ", uses_files=not is_webml)  # A browser reads no files.
 
     def test(self, title: str, case: Case | Skip) -> str:
         if isinstance(case, Skip):
-            return f"it.skip({_string(f'{title} [skipped: {case.reason}]')}, function () {{}});\n"
+            return f"it.skip({js_string(f'{title} [skipped: {case.reason}]')}, function () {{}});\n"
         body = "\n".join(self._steps(to_webml(case) if self.is_webml else case)).rstrip() + "\n"
         if case.expects_failure:
             code = "/^MISSED_DEADLINE/" if case.loops_forever else "/^(BAD_DATA|OP_FAILED)$/"
@@ -144,8 +144,8 @@ class _Source:
                 f"await assertRefused({code}, async () => {{\n{textwrap.indent(body, '  ')}}});\n"
             )
         return (
-            f"// {_string(case.name)}\n"
-            f"it({_string(title)}, async function () {{\n{textwrap.indent(body, '  ')}}});\n"
+            f"// {js_string(case.name)}\n"
+            f"it({js_string(title)}, async function () {{\n{textwrap.indent(body, '  ')}}});\n"
         )
 
     def _steps(self, case: Case) -> Iterator[str]:
@@ -205,7 +205,7 @@ class _Source:
             fields.append(f"dimensions: {[0 if is_dynamic else n for n in declared.dimensions]}")
         if declared.scale or declared.zero_point:
             fields.append(f"scale: {float_text(declared.scale)}, zeroPoint: {declared.zero_point}")
-        yield f"{model}.addOperand({{{', '.join(fields)}}}); // {index}: {_string(operand.name)}"
+        yield f"{model}.addOperand({{{', '.join(fields)}}}); // {index}: {js_string(operand.name)}"
         if channels := declared.channels:
             scales = ", ".join(float_texts(np.array(channels.scales)))
             fields = [f"channelDim: {channels.axis}", f"scales: new Float32Array([{scales}])"]
@@ -258,7 +258,7 @@ class _Source:
             else:
                 yield f"assert.deepEqual({actual}, {list(shape)});"
         actual = f"fromFloat16(output{index})" if _is_float16(output) else f"output{index}"
-        name = _string(output.name)
+        name = js_string(output.name)
         yield f"assertClose({name}, {actual}, expected{index}, {_comparison(case, output)});"
         if drift := case.drift(output):
             limits = f"{drift.bias!r}, {drift.mean_square!r}"
@@ -266,7 +266,7 @@ class _Source:
 
 
 def _names(graph: Graph) -> str:
-    return f"[{', '.join(_string(each.name) for each in graph.operations)}]"
+    return f"[{', '.join(js_string(each.name) for each in graph.operations)}]"
 
 
 def _model_name(reference: Operand) -> str:

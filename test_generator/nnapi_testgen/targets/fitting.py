@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..cases import Case, Graph, Operation, Skip, Tolerance
+from ..webnn.translation import to_webnn
 from .profile import Limits, Target
 from .rewrites import REWRITES
 from .rules import RULES, Unsupported
@@ -70,6 +71,8 @@ def _check(case: Case, target: Target) -> None:
             _check_first_input(graph, operation, limits)
         for name in limits.rules:
             RULES[name](case, graph, operation)
+    if target.api == "webnn":
+        to_webnn(case)
     spoken = to_webml(case) if target.api == "webml" else case
     for graph, operation in spoken.operations():
         for name in target.rules:

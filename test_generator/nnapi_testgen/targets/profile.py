@@ -16,8 +16,8 @@ from .rewrites import REWRITES
 from .rules import RULES
 
 FORMAT = 1
-BUILT_IN = ("nnapid", "webml")
-APIS = ("nnapi", "webml")
+BUILT_IN = ("nnapid", "webml", "webnn")
+APIS = ("nnapi", "webml", "webnn")
 MOST_TOLERANCE = 1e9
 LAYOUTS = ("NHWC", "NCHW")
 PROFILE_KEYS = (

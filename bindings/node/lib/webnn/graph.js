@@ -88,6 +88,14 @@ class GraphState {
     }
   }
 
+  /**
+   * The plan, which WebNN has no call for. Tests and benchmarks read it.
+   * @type {import('nnapid').Compilation['describe']}
+   */
+  async describe() {
+    return JSON.parse(await native.describe(this.#compilation));
+  }
+
   destroy() {
     this.#isDestroyed = true;
     native.release(this.#compilation);

@@ -1,0 +1,1 @@
+"""Restates a case's graph as calls of WebNN's MLGraphBuilder."""
