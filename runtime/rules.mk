@@ -7,7 +7,7 @@ include $(wildcard runtime/kernels/*/rules.mk)
 # These rely on the compiler to unroll and vectorize, which gcc does only at -O3.
 ifndef SANITIZE
 $(BUILD)/obj/runtime/kernels/%.o: FILE_CFLAGS += -O3
-$(addprefix $(BUILD)/obj/runtime/compiler/steps/,pack_panels.o masks.o integers.o integer_reduction.o): FILE_CFLAGS += -O3
+$(addprefix $(BUILD)/obj/runtime/compiler/steps/,attention.o pack_panels.o masks.o integers.o integer_reduction.o): FILE_CFLAGS += -O3
 else
 # Inlined and unrolled, a sanitized file takes minutes to compile. Tracing kernels only slows a fuzzer.
 $(BUILD)/obj/runtime/kernels/%.o: FILE_CFLAGS += -DNNAPID_PLAIN_KERNELS \

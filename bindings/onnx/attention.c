@@ -43,9 +43,9 @@ static nb_value *for_each_head(nb_graph *graph, nb_value *shared, nb_value *quer
     return onnx_gather(graph, shared, 1, onnx_divide(graph, nb_count_up(graph, heads), run));
 }
 
-/* For what ATTENTION does not do, with every score held. */
+/* For a node that gives out its scores. */
 static nb_value *attend_in_steps(nb_graph *graph, const onnx_attending *job, nb_value *bias) {
-    nb_value *unused[ONNX_STAGES], **stages = job->stages ? job->stages : unused;
+    nb_value **stages = job->stages;
     nb_value *keys = ONNX_TRANSPOSE(graph, for_each_head(graph, job->key, job->query), 0, 1, 3, 2);
     nb_value *scores = nb_matmul(graph, job->query, keys);
     nb_value *depth = nb_cast(graph, nb_size_of(graph, job->query, 3), scores->tensor.type);
@@ -57,36 +57,47 @@ static nb_value *attend_in_steps(nb_graph *graph, const onnx_attending *job, nb_
                             job->cap);
     stages[ONNX_CAPPED] = scores;
     scores = stages[ONNX_MASKED] = onnx_add(graph, scores, bias);
-    if (job->sink) {
-        nb_value *column = NB_JOIN(graph, nb_sizes_of(graph, scores, 0, 3), NB_INTS(graph, 1));
-        scores =
-            nb_concatenate(graph, NB_VALUES(scores, nb_broadcast(graph, job->sink, column)), 3);
-    }
     nb_value *weights = onnx_softmax(graph, ANEURALNETWORKS_SOFTMAX, scores, 3);
     /* A query that sees no key gives zeros. */
     nb_value *best =
         nb_reduce(graph, ANEURALNETWORKS_REDUCE_MAX, scores, scores, NB_INTS(graph, 3), true);
     weights = nb_select(graph, ONNX_IS(graph, best, EQUAL, -INFINITY), nb_number(graph, weights, 0),
                         weights);
-    if (job->sink)
-        weights = nb_slice_at(graph, weights, 3, NB_INTS(graph, 0), nb_size_of(graph, keys, 3));
     stages[ONNX_WEIGHTS] = weights;
     return nb_matmul(graph, weights, for_each_head(graph, job->value, job->query));
 }
 
+/* As a list with an entry for each of that axis' positions, or NULL. */
+static nb_value *listed(nb_graph *graph, nb_value *x, nb_value *query, int32_t axis) {
+    return x ? nb_broadcast(graph, onnx_flatten(graph, x), nb_size_of(graph, query, axis)) : NULL;
+}
+
+static nb_value *as_bias(nb_graph *graph, const onnx_attending *job, nb_value *allowed) {
+    if (!allowed) return job->bias;
+    return nb_select(graph, allowed, job->bias ? job->bias : nb_number(graph, job->query, 0),
+                     nb_number(graph, job->query, -INFINITY));
+}
+
 nb_value *onnx_attend(nb_graph *graph, onnx_attending job) {
-    bool takes_steps = job.cap != 0 || job.sink || job.stages;
-    nb_attention_options options = {.scale = job.scale};
-    if (!takes_steps && job.ahead == 0 && (!job.offset || job.ends_with_keys)) {
-        options.causality = job.offset ? NNAPID_CAUSAL_FROM_END : NNAPID_CAUSAL_FROM_START;
-        job.ahead = -1;
+    if (job.stages) {
+        if (job.lengths)
+            job.allowed =
+                onnx_both(graph, job.allowed,
+                          NB_COMPARE(graph, LESS, onnx_key_positions(graph, job.key), job.lengths));
+        return attend_in_steps(graph, &job, as_bias(graph, &job, within_reach(graph, &job)));
     }
-    nb_value *allowed = within_reach(graph, &job), *mask = allowed ? allowed : job.bias;
-    if (allowed && (job.bias || takes_steps))
-        mask = nb_select(graph, allowed, job.bias ? job.bias : nb_number(graph, job.query, 0),
-                         nb_number(graph, job.query, -INFINITY));
-    if (takes_steps) return attend_in_steps(graph, &job, mask);
-    options.mask = mask;
+    nb_attention_options options = {
+        .scale = job.scale,
+        .causality = job.ahead == 0 ? NNAPID_CAUSAL_FROM_START : NNAPID_NOT_CAUSAL,
+        .lengths = listed(graph, job.lengths, job.query, 0),
+        .offsets = listed(graph, job.offset, job.query, 0),
+        .sinks = listed(graph, job.sink, job.query, 1),
+        .window = job.behind < 0 ? 0 : nb_narrow(graph, (int64_t)job.behind + 1),
+        .cap = job.cap};
+    job.behind = -1;
+    if (job.ahead == 0) job.ahead = -1;
+    nb_value *allowed = within_reach(graph, &job);
+    options.mask = allowed && !job.bias ? allowed : as_bias(graph, &job, allowed);
     return nb_attention(graph, job.query, job.key, job.value, options);
 }
 
@@ -94,22 +105,6 @@ nb_value *onnx_rotate(nb_graph *graph, nb_value *x, nb_value *cosines, nb_value 
                       bool are_neighbours) {
     cosines = nb_expand(graph, onnx_with_rank(graph, cosines, 3), 1);
     sines = nb_expand(graph, onnx_with_rank(graph, sines, 3), 1);
-    nb_value *pairs = nb_size_of(graph, cosines, 3), *width = onnx_times(graph, pairs, 2);
-    nb_value *rest =
-        nb_slice_at(graph, x, 3, width, onnx_subtract(graph, nb_size_of(graph, x, 3), width));
-    nb_value *part = nb_is_empty(rest) ? x : nb_slice_at(graph, x, 3, NB_INTS(graph, 0), width);
-    nb_value *outer = nb_sizes_of(graph, x, 0, 3);
-    if (are_neighbours) {
-        part = ONNX_RESHAPE(graph, part, outer, pairs, NB_INTS(graph, 2));
-        cosines = nb_expand(graph, cosines, 4);
-        sines = nb_expand(graph, sines, 4);
-    }
-    nb_value **halves = nb_split(graph, part, are_neighbours ? 4 : 3, 2).items;
-    nb_value *first = onnx_subtract(graph, onnx_multiply(graph, halves[0], cosines),
-                                    onnx_multiply(graph, halves[1], sines));
-    nb_value *second = onnx_add(graph, onnx_multiply(graph, halves[0], sines),
-                                onnx_multiply(graph, halves[1], cosines));
-    part = nb_concatenate(graph, NB_VALUES(first, second), -1);
-    if (are_neighbours) part = ONNX_RESHAPE(graph, part, outer, width);
-    return nb_is_empty(rest) ? part : nb_concatenate(graph, NB_VALUES(part, rest), 3);
+    return NB_EXTENSION(graph, ROTARY_EMBEDDING, x, x, cosines, sines,
+                        nb_bool(graph, are_neighbours));
 }

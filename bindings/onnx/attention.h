@@ -19,13 +19,13 @@ typedef struct onnx_attending {
     nb_value *bias;    /* Added to the scores. */
     nb_value *allowed; /* BOOL8. */
     nb_value *offset;  /* INT32: the first query's position among the keys. NULL for 0. */
-    nb_value *sink;    /* A further score, with no value. */
+    nb_value *lengths; /* INT32: how many keys each batch has. */
+    nb_value *sink;    /* A further score for each head, with no value. Not with `stages`. */
     /* How far from its position a query sees; -1 for no bound. So `ahead` is 0 if it is causal. */
     int32_t behind, ahead;
-    bool ends_with_keys; /* `offset` puts the last query at the last key. */
-    float scale;         /* 0 for 1 / sqrt(depth). */
-    float cap;           /* 0 for none. */
-    nb_value **stages;   /* NULL, or room for ONNX_STAGES. */
+    float scale;       /* 0 for 1 / sqrt(depth). */
+    float cap;         /* 0 for none. */
+    nb_value **stages; /* NULL, or room for ONNX_STAGES. */
 } onnx_attending;
 
 nb_value *onnx_attend(nb_graph *graph, onnx_attending job);

@@ -52,11 +52,8 @@ static nb_value *lower_attention(onnx_operator *op) {
     job.value = nb_cast(graph, job.value, job.query->tensor.type);
     read_mask(op, &job);
     if (lengths) {
-        lengths = onnx_for_each_batch(graph, lengths);
-        job.allowed =
-            onnx_both(graph, job.allowed,
-                      NB_COMPARE(graph, LESS, onnx_key_positions(graph, job.key), lengths));
-        if (!past) job.offset = onnx_subtract(graph, lengths, nb_size_of(graph, job.query, 2));
+        job.lengths = onnx_for_each_batch(graph, lengths);
+        if (!past) job.offset = onnx_subtract(graph, job.lengths, nb_size_of(graph, job.query, 2));
     }
     nb_value *stages[ONNX_STAGES] = {0};
     int32_t stage = onnx_int(op, "qk_matmul_output_mode", ONNX_PRODUCT);
@@ -157,7 +154,6 @@ static nb_value *lower_grouped_attention(onnx_operator *op) {
                           .scale = onnx_float(op, "scale", 0),
                           .cap = onnx_float(op, "softcap", 0)};
     read_grouped_inputs(op, &job);
-    if (job.sink) job.sink = nb_reshape(graph, job.sink, (nn_shape){3, {NN_UNKNOWN_SIZE, 1, 1}});
     if (onnx_int(op, "smooth_softmax", 0) == 1 && !job.sink)
         job.sink = nb_number(graph, job.query, 0);
 
@@ -179,7 +175,7 @@ static nb_value *lower_grouped_attention(onnx_operator *op) {
     job.value = onnx_updated_cache(op, 4, job.value, job.offset);
     onnx_set_output(op, 1, job.key);
     onnx_set_output(op, 2, job.value);
-    job.allowed = NB_COMPARE(graph, LESS, onnx_key_positions(graph, job.key), lengths);
+    job.lengths = lengths;
     if (job.bias)
         job.bias = onnx_extend(
             graph, job.bias, -1,

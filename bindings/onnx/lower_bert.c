@@ -82,7 +82,6 @@ static nb_value *attend_to_self(onnx_operator *op, nb_value *all, nb_value *mask
     job.value = onnx_split_heads(
         graph, nb_slice(graph, all, 2, nb_narrow(graph, (int64_t)widths[0] + widths[1]), widths[2]),
         heads);
-    job.ends_with_keys = true;
     if (past) add_past(graph, &job, onnx_pick(graph, past, 0, 0), onnx_pick(graph, past, 0, 1));
     if (onnx_wants_output(op, 1))
         onnx_set_output(

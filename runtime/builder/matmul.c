@@ -61,7 +61,10 @@ nb_value *nb_gemm(nb_graph *graph, nb_value *a, nb_value *b, nb_gemm_options opt
 
 nb_value *nb_attention(nb_graph *graph, nb_value *query, nb_value *key, nb_value *value,
                        nb_attention_options options) {
-    return NB_EXTENSION(graph, ATTENTION, query, query, key, value,
-                        nb_optional(graph, options.mask, NN_BOOL8), nb_float(graph, options.scale),
-                        nb_int(graph, options.causality));
+    return NB_EXTENSION(
+        graph, ATTENTION, query, query, key, value, nb_optional(graph, options.mask, NN_BOOL8),
+        nb_float(graph, options.scale), nb_int(graph, options.causality),
+        nb_optional(graph, options.lengths, NN_I32), nb_optional(graph, options.offsets, NN_I32),
+        nb_optional(graph, options.sinks, query->tensor.type), nb_int(graph, options.window),
+        nb_float(graph, options.cap));
 }

@@ -27,6 +27,10 @@ typedef struct nb_attention_options {
     nb_value *mask;
     float scale; /* 0 for 1 / sqrt(depth). */
     nnapid_causality_code causality;
+    /* These may be NULL or 0. runtime/ops/attention.h explains them. */
+    nb_value *lengths, *offsets, *sinks;
+    int32_t window;
+    float cap;
 } nb_attention_options;
 
 /* softmax(scale * query * key' + mask) * value, all [batches, heads, positions, depth]. Runs of

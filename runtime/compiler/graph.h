@@ -38,6 +38,7 @@ typedef enum nn_fusion_kind {
     NN_FUSED_RESIZE_SEARCH, /* A bilinear resize and ARGMAX. */
     NN_FUSED_TABLE,         /* Element-wise rows, from bytes to bytes. */
     NN_FUSED_SWISH,         /* LOGISTIC and MUL. */
+    NN_FUSED_GATE,          /* An activation, and MUL by another tensor. */
     NN_FUSED_ATTENTION,     /* ATTENTION and the TRANSPOSEs around it. */
 } nn_fusion_kind;
 
@@ -50,6 +51,7 @@ typedef struct nn_fusion {
         struct nn_resize_plan *resize;
         struct nn_attention_step *attention;
         uint8_t *table; /* The result for each stored byte. */
+        int gate;       /* An nn_unary_function. */
     };
 } nn_fusion;
 

@@ -184,6 +184,19 @@ typedef struct nn_blend {
     float fraction;
 } nn_blend;
 
+/* FP32 rows, `stride` elements apart. */
+typedef struct nn_matrix {
+    float *data;
+    size_t rows, columns, stride;
+} nn_matrix;
+
+/* For floats. The first `pairs` pairs of a row turn: neighbours, or an element from each half. */
+typedef struct nn_rotation_parameters {
+    nn_format format;
+    size_t length, pairs;
+    bool interleaved;
+} nn_rotation_parameters;
+
 typedef struct nn_math_kernels {
     const char *isa;
     /* The output's rows are dense. */
@@ -206,6 +219,18 @@ typedef struct nn_math_kernels {
                     void *output, float *scratch);
     void (*normalize_rows)(const nn_normalization_parameters *parameters, size_t rows,
                            size_t length, const void *input, void *output);
+    /* One row, which may be its own output. */
+    void (*rotate)(const nn_rotation_parameters *parameters, const void *input, const void *cosines,
+                   const void *sines, void *output);
+
+    /* a * b and a * b', for an `a` of so few rows that packing `b` would not pay. */
+    void (*multiply_thin)(const nn_matrix *a, const nn_matrix *b, float *output,
+                          size_t output_stride);
+    void (*multiply_thin_transposed)(const nn_matrix *a, const nn_matrix *b, float *output,
+                                     size_t output_stride);
+    /* A softmax short of its division: each x becomes exp(x - its row's largest), or 0 if that is
+     * -infinity. The rows must be padded to whole blocks. */
+    void (*exponentiate)(const nn_matrix *scores, float *largest, float *sums);
 
     void (*apply_slopes)(const nn_slope_parameters *parameters, size_t count, const void *input,
                          void *output);

@@ -107,6 +107,7 @@ typedef enum {
     NNAPID_ALIGN_REGIONS = NNAPID_FIRST_CODE + 161,
     NNAPID_SELECT_BOXES = NNAPID_FIRST_CODE + 162,
     NNAPID_UPDATE_CACHE = NNAPID_FIRST_CODE + 220,
+    NNAPID_ROTARY_EMBEDDING = NNAPID_FIRST_CODE + 230,
 } nnapid_operation_code;
 
 /* How a scatter combines an update with the element in its place. */

@@ -2,6 +2,7 @@
 
 static void (*const passes[])(nn_graph *graph) = {
     nn_simplify,
+    nn_share_repeats,
     /* Whole operations, from the pieces that exporters leave. */
     nn_fuse_layer_normalization,
     nn_fuse_gated_activations,
@@ -20,6 +21,7 @@ static void (*const passes[])(nn_graph *graph) = {
     nn_grow_layers,
     nn_keep_weights_compressed,
     nn_make_tables,
+    nn_fuse_gates,
     nn_use_halves,
     nn_fuse_resize_search,
     nn_join_layers,

@@ -8,6 +8,7 @@
 void nn_optimize(nn_graph *graph);
 
 void nn_simplify(nn_graph *graph);
+void nn_share_repeats(nn_graph *graph);
 void nn_fuse_layer_normalization(nn_graph *graph);
 void nn_fuse_gated_activations(nn_graph *graph);
 void nn_fuse_attention(nn_graph *graph);
@@ -21,6 +22,7 @@ void nn_fuse_softmax_scale(nn_graph *graph);
 void nn_fuse_swish(nn_graph *graph);
 /* After the layers have grown, as they take in activations for nothing. */
 void nn_make_tables(nn_graph *graph);
+void nn_fuse_gates(nn_graph *graph);
 /* Turn BATCH_MATMUL and ATTENTION, with the transpositions around them, into one node each. */
 void nn_lift_attention(nn_graph *graph);
 void nn_lift_matmuls(nn_graph *graph);

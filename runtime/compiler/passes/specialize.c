@@ -96,7 +96,7 @@ static nn_value *with_normalized_axes_last(nn_cursor at) {
 static nn_value *in_full_precision(nn_cursor at) {
     if (at.node->outputs[0]->tensor.type != NN_F16) return NULL;
     nn_value **inputs = copy_inputs(at);
-    for (size_t i = 0; i <= NN_ATTENTION_MASK; i++)
+    for (size_t i = 0; i < at.node->input_count; i++)
         if (inputs[i]->tensor.type == NN_F16) inputs[i] = nn_converted(at, inputs[i], NN_F32);
     return nn_converted(at, emit_on(at, inputs, inputs[0]), NN_F16);
 }

@@ -18,6 +18,8 @@
 #include "runtime/kernels/math/elementwise.h"
 #include "runtime/kernels/math/normalize.h"
 #include "runtime/kernels/math/norms.h"
+#include "runtime/kernels/math/rotate.h"
+#include "runtime/kernels/math/thin_products.h"
 
 #define MATH_KERNELS(name)                                                                         \
     const nn_math_kernels nn_math_kernels_##name = {#name,                                         \
@@ -30,6 +32,10 @@
                                                     find_extreme,                                  \
                                                     softmax,                                       \
                                                     normalize_rows,                                \
+                                                    rotate,                                        \
+                                                    multiply_thin,                                 \
+                                                    multiply_thin_transposed,                      \
+                                                    exponentiate,                                  \
                                                     apply_slopes,                                  \
                                                     scale_to_norm,                                 \
                                                     normalize_responses,                           \

@@ -49,6 +49,20 @@ INLINE void softmax_rows(codec from, codec to, float beta, bool logarithmic, siz
     }
 }
 
+static void exponentiate(const nn_matrix *shared, float *largest, float *sums) {
+    const nn_matrix scores = *shared;
+    const codec from = {NN_STORED_F32};
+    for (size_t row = 0; row < scores.rows; row++)
+        largest[row] =
+            fold_row(from, NN_FOLD_MAXIMUM, scores.data, row * scores.stride, scores.columns)[0];
+    for (size_t row = 0; row < scores.rows; row++) {
+        float *line = scores.data + row * scores.stride,
+              shift = largest[row] == -INFINITY ? 0 : largest[row];
+        sums[row] =
+            block_sum(exponentiate_row(from, 1, false, shift, scores.columns, line, line))[0];
+    }
+}
+
 /* `count` lines that lie side by side. */
 INLINE void softmax_columns(codec from, codec to, float beta, bool logarithmic, nn_span line,
                             size_t count, const void *input, void *output) {
