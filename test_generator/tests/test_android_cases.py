@@ -29,7 +29,7 @@ def declaration(name, operand):
     return f"{name} = {kind}('{name}', {type_}{details})"
 
 
-def spec_of(graph):
+def spec_of(graph, variations):
     def names(indexes):
         return ", ".join(f"v{index}" for index in indexes)
 
@@ -41,7 +41,7 @@ def spec_of(graph):
             f"model = Model().Operation('{operation['type']}', {names(operation['inputs'])})",
             f"model.To({names(operation['outputs'])})",
             f"feed = {{{', '.join(f'v{i}: {values_of(operands[i])}' for i in ports)}}}",
-            "Example(feed).AddVariations('relaxed', 'float16')",
+            f"Example(feed).AddVariations(*{variations})",
         ]
     )
 
@@ -65,7 +65,8 @@ def test_variations_of_a_plain_case_are_androids(project):
             continue
         if len(plain["main"]["operations"]) > 1:
             continue
-        ours = project.cases(spec_of(plain["main"]), name)
+        variations = ["relaxed", *["float16"] * (f"{name}_float16" in theirs)]
+        ours = project.cases(spec_of(plain["main"], variations), name)
         for key in ours.keys() & theirs.keys():
             case, expected = vector(ours[key]), theirs[key]
             assert case["isRelaxed"] == expected["isRelaxed"], key
