@@ -50,7 +50,9 @@ static void *keep_drawing(void *unused) {
 /* A job in the background would write over its shell's prompt. */
 static bool has_terminal(void) {
     const char *terminal = getenv("TERM");
-    return tcgetpgrp(STDERR_FILENO) == getpgrp() && !(terminal && strcmp(terminal, "dumb") == 0);
+    if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0)) return false;
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    return foreground <= 0 || foreground == getpgrp();
 }
 
 void cli_begin_stage(cli_stage stage) {

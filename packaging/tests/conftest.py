@@ -95,12 +95,12 @@ def install_by_npm_from_a_tarball(checkout, work):
 def pack_with_no_cross_compiler(checkout, work):
     folder = work / "host-only"
     (folder / "bin").mkdir(parents=True)
-    for searched in map(Path, os.get_exec_path()):
-        for program in searched.glob("*"):
-            if not (
-                program.name.startswith(OTHER) or os.path.lexists(folder / "bin" / program.name)
-            ):
-                (folder / "bin" / program.name).symlink_to(program)
+    # Without ccache's folder, whose links need the compilers on a PATH of their own.
+    searched = [Path(each) for each in os.get_exec_path() if Path(each).name != "ccache"]
+    programs = {path.name: path for each in reversed(searched) for path in each.glob("*")}
+    for name, path in programs.items():
+        if not name.startswith(OTHER):
+            (folder / "bin" / name).symlink_to(path)
     done = attempt("npm", "pack", "--pack-destination", folder, cwd=checkout, PATH=folder / "bin")
     (folder / "log").write_text(f"status {done.returncode}\n{done.stderr}")
 

@@ -1,11 +1,9 @@
 """What a terminal shows while a model loads. A paused daemon stands for a large model."""
 
-import fcntl
 import os
 import pty
 import signal
 import subprocess
-import termios
 
 import pytest
 from nnapi_command import BUILD, noise
@@ -42,8 +40,6 @@ def test_a_terminal_shows_the_step_and_is_cleared(nnapi, paused, fate):
         env=os.environ | {"NNAPID_ADDRESS": address, "TERM": "xterm"},
         stdout=its,
         stderr=its,
-        start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY),
     ) as process:
         os.close(its)
         assert read_until(ours, b" s\x1b").startswith(b"\rLoading the model, step ")
