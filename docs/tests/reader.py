@@ -49,6 +49,7 @@ class Reader(ExitStack):
             "MAKELEVEL": "0",
             "HOME": str(home),
             "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache")),
+            "XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME", os.path.expanduser("~/.config")),
             "XDG_RUNTIME_DIR": str(home),
             "PATH": f"{self.folder}/build/bin:{ROOT}/build/venv/bin:{os.environ['PATH']}",
             "PKG_CONFIG_PATH": f"{home}/prefix/lib/pkgconfig",
