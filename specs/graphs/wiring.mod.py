@@ -85,7 +85,7 @@ for encoding in (Encoding(F32), Encoding(F16), Encoding(U8, 1, 128), Encoding(S8
     left, right = apply_all("SPLIT", y, 1, 2)
     check("split_and_swapped", step("CONCATENATION", right, step("RELU", left), 1))
 
-    turned = step("TRANSPOSE", x, [0, 2, 3, 1])
+    turned = step("TRANSPOSE", whole(encoding, IMAGE, 60), [0, 2, 3, 1])
     check("transposes_that_do_not_cancel", step("TRANSPOSE", turned, [0, 2, 3, 1]))
     check("transposes_that_cancel", step("TRANSPOSE", step("RELU", turned), [0, 3, 1, 2]))
     rows = step("RESHAPE", y, [6, 15])
