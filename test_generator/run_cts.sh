@@ -16,9 +16,10 @@ MAKEFLAGS='' make --silent --no-print-directory -j "$(nproc)" -C "$work/c" \
 with_daemon() { make/with_daemon.sh "$build" "$work/$1.log" "${@:2}" >"$work/$1.tap"; }
 tests=$work/c/nnapi-tests
 NNAPID_ADDRESS=embedded "$tests" --junit "$work/c.xml" >"$work/c.tap" || status=1
-# A daemon makes each way several times dearer, so there only a fifth of the cases run in all.
+# A daemon makes each way several times dearer, so there only some cases run in all.
+# `make mutants` runs the rest.
 with_daemon daemon "$tests" --way plain --way rules || status=1
-with_daemon daemon-ways "$tests" --shard 1/5 || status=1
+with_daemon daemon-ways "$tests" --shard 1/13 || status=1
 with_daemon js node_modules/.bin/mocha --no-config --no-package --reporter tap "$work/js" || status=1
 
 # Our own library must not get by on saying that it lacks something.
