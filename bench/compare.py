@@ -1,4 +1,4 @@
-"""Times nnapid beside LiteRT and OpenVINO, interleaved, and prints a Markdown table of ratios."""
+"""Times nnapid beside its peers, interleaved, and prints Markdown tables of ratios."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from chart import draw_chart
 
 # Long enough for the threads of the runtime that ran last to stop spinning.
 SETTLE_SECONDS = 0.02
+ONNX_RUNTIME_SETTLE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ def measure(
 ) -> Result:
     inputs = model.inputs()
     runs = {"nnapid": ours.load(model.path, inputs, threads)}
+    runs["nnapid"]()  # Open sizes are planned by the first run.
     steps = ours.describe()["steps"]
     is_float = not any(step["kernel"].startswith("q8_gemm") for step in steps)
     for name, load in peers.items():
@@ -70,6 +72,8 @@ def measure(
     for _ in range(arguments.rounds):
         for name, run in runs.items():
             rounds[name].append(median_ms(run, arguments.seconds))
+            if name == "ONNX Runtime" and threads > 1:
+                time.sleep(ONNX_RUNTIME_SETTLE_SECONDS)
     multiply_adds = sum(step["multiply_adds"] for step in steps)
     return Result(model.name, is_float, model.name.endswith("_u8"), multiply_adds, rounds)
 
@@ -101,38 +105,57 @@ def parse_arguments() -> argparse.Namespace:
     models.add_arguments(parser)
     parser.add_argument("--peak", type=Path, default=Path("build/bench/peak"))
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--peers", nargs="+", choices=runtimes.PEERS, default=list(runtimes.PEERS))
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=0.12, help="of each runtime in a round")
-    parser.add_argument("--chart", type=Path, help="write the ratios to LiteRT as an SVG file")
+    parser.add_argument("--chart", type=Path, help="write the first peer's ratios as an SVG file")
     return parser.parse_args()
 
 
-PEERS = {"LiteRT": runtimes.litert, "OpenVINO": runtimes.openvino}
+def print_table(
+    chosen: list[models.Model],
+    peers: dict[str, runtimes.Loader],
+    peak: dict[str, float],
+    threads: int,
+    arguments: argparse.Namespace,
+) -> list[Result]:
+    ours = runtimes.Nnapid(arguments.library)
+    columns = [title_of(threads), "nnapid, ms", "of peak"]
+    columns += [text for peer in peers for text in (f"{peer}, ms", "ratio")]
+    print(f"\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
+    results = []
+    for model in chosen:
+        results.append(measure(model, ours, peers, threads, arguments))
+        print_row(results[-1], list(peers), peak, threads)
+    print()
+    for peer in peers:
+        print_means(results, peer)
+    return results
+
+
+def title_of(threads: int) -> str:
+    return f"{threads} thread{'s' * (threads > 1)}"
 
 
 def main() -> None:
     arguments = parse_arguments()
     peak = json.loads(subprocess.check_output([arguments.peak]))
     print(f"One core's peak: {peak['fp32']:.0f} GMAC/s in FP32, {peak['int8']:.0f} in 8 bits.")
-    ours = runtimes.Nnapid(arguments.library)
-    peers = {name: PEERS[name]() for name in arguments.peers}
-    ratios: dict[str, dict[str, float]] = {}
-    for threads in arguments.threads:
-        title = f"{threads} thread{'s' * (threads > 1)}"
-        columns = [title, "nnapid, ms", "of peak"]
-        columns += [text for peer in peers for text in (f"{peer}, ms", "ratio")]
-        print(f"\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
-        results = []
-        for model in models.chosen(arguments):
-            results.append(measure(model, ours, peers, threads, arguments))
-            print_row(results[-1], list(peers), peak, threads)
-        print()
-        for peer in peers:
-            print_means(results, peer)
-        ratios[title] = {result.model: result.ratio(arguments.peers[0]) for result in results}
-    if arguments.chart:
-        arguments.chart.write_text(draw_chart(f"{arguments.peers[0]}'s time over nnapid's", ratios))
+    chart = arguments.chart
+    for suffix, chosen in models.by_format(arguments).items():
+        names = [name for name in arguments.peers if name in runtimes.PEERS_OF_FORMAT[suffix]]
+        peers = {name: runtimes.PEERS[name]() for name in names}
+        tables = {
+            title_of(threads): print_table(chosen, peers, peak, threads, arguments)
+            for threads in arguments.threads
+        }
+        if chart and names:
+            ratios = {
+                title: {result.model: result.ratio(names[0]) for result in results}
+                for title, results in tables.items()
+            }
+            chart.write_text(draw_chart(f"{names[0]}'s time over nnapid's", ratios))
+            chart = None
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-# Speed beside other runtimes. MODELS is .tflite files, or a folder with a manifest.json.
+# Speed beside other runtimes. MODELS is model files, folders with a manifest.json, or lists of
+# models to download.
 
 DEMO_MODEL := node_modules/@mediapipe/face_detection/face_detection_short_range.tflite
-MODELS ?= $(or $(wildcard $(SHARED)/models),$(DEMO_MODEL))
+MODELS ?= $(or $(wildcard $(SHARED)/models $(SHARED)/onnx/models.json),$(DEMO_MODEL))
 # The peers are large, and no test needs them.
 BENCH_VENV := build/bench-venv
 BENCH_PYTHON := $(BENCH_VENV)/bin/python

@@ -1,4 +1,4 @@
-"""nnapid and its peers behind one interface, each given a .tflite file and its inputs."""
+"""nnapid and its peers behind one interface, each given a model file and its inputs."""
 
 from __future__ import annotations
 
@@ -52,16 +52,24 @@ class Nnapid:
             self._call("ANeuralNetworksCompilation_setPreference", compilation, 0)
         self._call("ANeuralNetworksCompilation_finish", compilation)
         outputs: list[NDArray[Any]] = []
+        open_outputs = set()
         while tensor := self.api.nnapid_tflite_output(tflite, len(outputs)):
-            outputs.append(np.empty(tensor.contents.bytes, np.uint8))
+            if not tensor.contents.bytes:
+                open_outputs.add(len(outputs))
+            outputs.append(np.empty(tensor.contents.bytes or 1, np.uint8))
         self.api.nnapid_tflite_free(tflite)
 
         execution = self._create("ANeuralNetworksExecution_create", compilation)
         self._call("ANeuralNetworksExecution_setReusable", execution, True)
+        for index, array in enumerate(inputs if model.suffix == ".onnx" else ()):
+            sizes = (ctypes.c_uint32 * array.ndim)(*array.shape)
+            self._call("nnapid_execution_set_input_shape", execution, index, array.ndim, sizes)
         for side, arrays in (("Input", inputs), ("Output", outputs)):
             for index, array in enumerate(arrays):
                 buffer = c_void_p(array.ctypes.data), c_size_t(array.nbytes)
                 self._call(f"ANeuralNetworksExecution_set{side}", execution, index, None, *buffer)
+                if side == "Output" and index in open_outputs:
+                    self._call("nnapid_execution_let_output_grow", execution, index)
         compute = self.api.ANeuralNetworksExecution_compute
 
         def run() -> object:
@@ -94,6 +102,21 @@ def litert() -> Loader:
     return load
 
 
+def onnx_runtime() -> Loader:
+    """ONNX Runtime's CPU provider, with all its graph optimizations."""
+    import onnxruntime
+
+    def load(model: Path, inputs: Inputs, threads: int) -> Run:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        names = [port.name for port in session.get_inputs()]
+        return partial(session.run, None, dict(zip(names, inputs, strict=True)))
+
+    return load
+
+
 def openvino() -> Loader:
     """OpenVINO's CPU plugin, tuned for latency and held to FP32."""
     import openvino as ov
@@ -113,3 +136,8 @@ def openvino() -> Loader:
         return partial(request.infer, share_outputs=True)
 
     return load
+
+
+PEERS = {"LiteRT": litert, "OpenVINO": openvino, "ONNX Runtime": onnx_runtime}
+# By a file's suffix. The first is the format's own runtime.
+PEERS_OF_FORMAT = {".tflite": ("LiteRT", "OpenVINO"), ".onnx": ("ONNX Runtime",)}
