@@ -37,6 +37,7 @@ typedef enum nn_fusion_kind {
     NN_FUSED_MATMUL,        /* BATCH_MATMUL and the TRANSPOSEs around it. */
     NN_FUSED_RESIZE_SEARCH, /* A bilinear resize and ARGMAX. */
     NN_FUSED_TABLE,         /* Element-wise rows, from bytes to bytes. */
+    NN_FUSED_PATCHES,       /* The PAD and GATHER that put each window of bytes in a row. */
     NN_FUSED_SWISH,         /* LOGISTIC and MUL. */
     NN_FUSED_GATE,          /* An activation, and MUL by another tensor. */
     NN_FUSED_ATTENTION,     /* ATTENTION and the TRANSPOSEs around it. */
@@ -50,6 +51,7 @@ typedef struct nn_fusion {
         struct nn_matmul *matmul;
         struct nn_resize_plan *resize;
         struct nn_attention_step *attention;
+        struct nn_patches *patches;
         uint8_t *table; /* The result for each stored byte. */
         int gate;       /* An nn_unary_function. */
     };

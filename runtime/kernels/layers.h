@@ -37,6 +37,7 @@ typedef struct nn_finish {
     bool clamps, is_hard_swish; /* For floats. */
     float lowest, highest;      /* Real values; for 16-bit results, stored ones. */
     nn_byte_format bytes;
+    bool keeps_sums; /* NN_GEMM_WIDE stores them as they are, in 32 bits. */
 } nn_finish;
 
 /* The left side of a product, wherever it lies in an image. Rows come in lines, and each row is in

@@ -258,6 +258,18 @@ static void follow(nn_cursor at) {
     nn_graph_remove(at.graph, node);
 }
 
+/* A range is the same in any order, and the scale and zero point have no axes. */
+static void follow_with_rounding(nn_cursor at) {
+    nn_value *const *old = at.node->outputs;
+    const nn_node *leader = transposition_of(at.node->inputs[0]);
+    if (!leader || !leader->restores_layout) return;
+    nn_value *bytes = nn_graph_value(at.graph, &old[0]->tensor);
+    bytes->tensor.shape = leader->inputs[0]->tensor.shape;
+    nn_emit_again(at, leader->inputs, 1, (nn_value *[]){bytes, old[1], old[2]});
+    redirect_transposed(at, 0, bytes, nn_inverse_order(nn_order_of(at.graph, leader)), leader);
+    nn_graph_remove(at.graph, at.node);
+}
+
 void nn_settle_layout(nn_graph *graph) {
     for (nn_node *node = graph->first; node; node = node->next) {
         nn_cursor at = {graph, node};
@@ -267,6 +279,8 @@ void nn_settle_layout(nn_graph *graph) {
             merge_transposition(at);
         else if (is_plain_view(node))
             follow_with_view(at);
+        else if (nn_node_is(node, NNAPID_QUANTIZE_DYNAMICALLY))
+            follow_with_rounding(at);
         else if (node->definition)
             follow(at);
     }

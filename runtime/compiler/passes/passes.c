@@ -3,6 +3,7 @@
 static void (*const passes[])(nn_graph *graph) = {
     nn_simplify,
     nn_share_repeats,
+    nn_unfold_integer_convolutions,
     /* Whole operations, from the pieces that exporters leave. */
     nn_fuse_layer_normalization,
     nn_fuse_gated_activations,

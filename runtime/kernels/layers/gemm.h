@@ -153,6 +153,16 @@ INLINE void gemm_store_bytes(gemm_tile tile, const ints *sums, const nn_gemm_job
     }
 }
 
+INLINE void gemm_store_sums(gemm_tile tile, const ints *sums, const nn_gemm_job *job, size_t row) {
+    size_t last = job->columns - (size_t)(tile.vectors - 1) * LANES;
+    char *output = (char *)job->output + row * job->output_stride;
+    UNROLLED for (int r = 0; r < tile.rows; r++, output += job->output_stride) {
+        UNROLLED for (int v = 0; v < tile.vectors; v++)
+            store_reals(output + v * VECTOR_BYTES, (floats)sums[r * tile.vectors + v], false,
+                        v + 1 < tile.vectors ? LANES : last);
+    }
+}
+
 /* Moves the finished sums to memory. With few registers, the compiler would otherwise find room for
  * the stores' needs by keeping sums in memory all through the loop. */
 INLINE void set_aside(gemm_tile tile, const gemm_sums *sums, gemm_sums *kept) {
@@ -193,7 +203,9 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
         gemm_sums kept;
         if (!HAS_MASKS) set_aside(tile, &sums, &kept);
         gemm_sums *done = HAS_MASKS ? &sums : &kept;
-        if (is_quantized(tile.format))
+        if (tile.format == NN_GEMM_WIDE && job->finish.keeps_sums)
+            gemm_store_sums(tile, done->integers, job, row);
+        else if (is_quantized(tile.format))
             gemm_store_bytes(tile, done->integers, job, row);
         else
             gemm_store_floats(tile, done->reals, job, row);

@@ -106,10 +106,24 @@ INLINE void store_real_rows(gemm_tile tile, ints *sums, const nn_gemm_job *job, 
     }
 }
 
+INLINE bool keeps_sums(const nn_gemm_job *job) {
+    return IS_QUANTIZED && !TAKES_ROW_TERMS && job->finish.keeps_sums;
+}
+
+INLINE void store_sum_rows(gemm_tile tile, const ints *sums, const nn_gemm_job *job, size_t row) {
+    char *output = (char *)job->output + row * job->output_stride;
+    UNROLLED for (int r = 0; r < tile.rows; r++, output += job->output_stride) {
+        UNROLLED for (int v = 0; v < tile.vectors; v++)
+            store_floats(output + v * VECTOR_BYTES, (floats)sums[r * tile.vectors + v]);
+    }
+}
+
 /* It writes whole vectors. */
 INLINE void store_tile(gemm_tile tile, ints *sums, const nn_gemm_job *job, size_t row) {
     if (!IS_QUANTIZED)
         store_real_rows(tile, sums, job, row);
+    else if (keeps_sums(job))
+        store_sum_rows(tile, sums, job, row);
     else if (is_plain_signed(job->finish.bytes))
         store_byte_rows(tile, sums, job, row, true);
     else

@@ -72,7 +72,7 @@ static void multiply_partial(const nn_gemm_job *job, size_t vectors) {
     row_cursor cursor = {job->rows.first};
     for (size_t row = 0; row < job->rows.count; row += ROWS, cursor.row = 0) {
         size_t count = fewer(ROWS, job->rows.count - row), offset = row * job->output_stride,
-               bytes = job->columns * OUTPUT_BYTES;
+               bytes = job->columns * (keeps_sums(job) ? sizeof(int32_t) : OUTPUT_BYTES);
         if (job->row_terms) part.row_terms = job->row_terms + row;
         if (job->residual)
             copy_rows(buffer, STRIDE, (const char *)job->residual + offset, job->output_stride,
