@@ -247,6 +247,43 @@ static void random_movements_around_convolutions_change_nothing(void) {
     }
 }
 
+static void borders_are_mirrored_in_one_step(void) {
+    for (uint32_t seed = 0; seed < 40; seed++) {
+        graph = composed_begin(seed);
+        nb_value *x = composed_input(seed % 3 ? NN_F32 : NN_U8, SHAPE(4, 3, 40), 0);
+        int32_t amounts[6];
+        for (size_t i = 0; i < NN_COUNT(amounts); i++)
+            amounts[i] = (int32_t)composed_random(x->tensor.shape.dims[i / 2]);
+        nb_value *pairs = nb_reshape(graph, nb_int_list(graph, 6, amounts), SHAPE(3, 2));
+        x = NB_EMIT(graph, MIRROR_PAD, x, x, pairs, nb_int(graph, (int32_t)seed % 4));
+        composed_check(NB_VALUES(x), 0, "MIRROR_PAD");
+    }
+}
+
+/* Some indexes lie outside the axis, for each mode that allows it. */
+static void elements_are_gathered_along_any_axis(void) {
+    for (uint32_t seed = 0; seed < 18; seed++) {
+        graph = composed_begin(seed);
+        int32_t mode = NNAPID_INDEX_FROM_END + (int32_t)seed / 6;
+        nb_value *x = composed_input(seed % 2 ? NN_F32 : NN_F16, SHAPE(5, 5, 5), 0);
+        nb_value *indices = nb_new_constant(graph, nb_of_type(graph, NN_I32), SHAPE(2, 4, 3));
+        int32_t reach = mode == NNAPID_INDEX_FROM_END ? 5 : 7;
+        for (size_t i = 0; i < 24; i++)
+            ((int32_t *)indices->tensor.data)[i] = (int32_t)composed_random(2 * (uint32_t)reach) - reach;
+        x = NB_EXTENSION(graph, GATHER_ELEMENTS, x, x, nb_int(graph, (int32_t)seed % 3),
+                         nb_cast(graph, indices, seed % 4 ? NN_I64 : NN_I32), nb_int(graph, mode));
+        composed_check(NB_VALUES(x), 0, "GATHER_ELEMENTS");
+    }
+}
+
+static void plain_bytes_are_pooled_and_resized_on_kernels(void) {
+    graph = composed_begin(1);
+    nb_value *x = composed_input(NN_I8, SHAPE(1, 6, 5, 7), 0);
+    x = nb_max_pool(graph, x, (nb_pooling){{.padding = NNAPID_PADDING_SAME_UPPER}, NB_INTS(graph, 2, 3)});
+    x = nb_resize(graph, x, (nb_resizing){.axes = NB_INTS(graph, 1, 2), .sizes = NB_INTS(graph, 12, 11)});
+    composed_check(NB_VALUES(x), 0, "MAX_POOL_2D RESIZE");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMPOSED_TEST(a_channels_first_network_is_transposed_only_at_its_start),
@@ -257,6 +294,9 @@ int main(void) {
         COMPOSED_TEST(shared_heads_are_not_repeated),
         COMPOSED_TEST(causal_attention_agrees_across_bands),
         COMPOSED_TEST(a_recurrent_layer_is_a_product_and_a_loop_each_way),
+        COMPOSED_TEST(borders_are_mirrored_in_one_step),
+        COMPOSED_TEST(elements_are_gathered_along_any_axis),
+        COMPOSED_TEST(plain_bytes_are_pooled_and_resized_on_kernels),
         COMPOSED_TEST(random_movements_around_convolutions_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

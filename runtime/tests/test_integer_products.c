@@ -69,8 +69,9 @@ static nb_value *dynamic_layer(nb_graph *graph, nb_value *x, nn_shape filter, in
 static void a_dynamic_network_keeps_its_channels_last(void) {
     nb_graph *graph = composed_begin(1);
     nb_value *x = nb_transpose(graph, composed_input(NN_F32, SHAPE(1, 6, 5, 16), 0), (int32_t[]){0, 3, 1, 2});
-    x = dynamic_layer(graph, dynamic_layer(graph, x, SHAPE(16, 1, 3, 3), 16), SHAPE(24, 16, 3, 3), 1);
-    composed_check(NB_VALUES(nb_transpose(graph, x, (int32_t[]){0, 2, 3, 1})), 2e-5, "?");
+    x = nb_convolve(graph, x, composed_constant(NN_F32, SHAPE(16, 16, 1, 1)), (nb_convolution){{true}, 0, 1});
+    x = dynamic_layer(graph, dynamic_layer(graph, x, SHAPE(16, 1, 3, 3), 16), SHAPE(64, 16, 3, 3), 1);
+    composed_check(NB_VALUES(nb_transpose(graph, x, (int32_t[]){0, 2, 3, 1})), 2e-5, "CONV_2D QUANTIZE_DYNAMICALLY DEQUANTIZE_LINEAR CONV_2D MUL MUL QUANTIZE_DYNAMICALLY " "PAD+GATHER MUL DEQUANTIZE_LINEAR+FULLY_CONNECTED");
 }
 
 int main(void) {

@@ -1,4 +1,5 @@
 /* Spells INTEGER_CONVOLUTION as an INTEGER_MATMUL of its windows, with channels last. */
+#include "runtime/compiler/constants.h"
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/compiler/passes/specialize.h"
@@ -34,11 +35,13 @@ static nn_value *centered_reals(nn_cursor at, nn_value *bytes, nn_value *zero_po
     return nn_arithmetic(at, ANEURALNETWORKS_SUB, nn_converted(at, bytes, NN_F32), nn_converted(at, zero_points, NN_F32));
 }
 
-/* A matrix product would leave a depthwise layer one column. */
-static bool suits_reals(const convolution *self) {
+/* A matrix product would leave a depthwise layer one column. And with few weights, writing out the
+ * windows costs more than bytes save; those sums are only near, so they must end up as reals. */
+static bool suits_reals(const convolution *self, bool is_scaled) {
     const nn_target *target = &self->at.graph->target;
-    return self->groups > 1 && self->groups == self->sliding.channels &&
-           nn_count_sliding(&self->sliding).taps <= MOST_EXACT_PRODUCTS &&
+    bool is_exact_depthwise = self->groups > 1 && self->groups == self->sliding.channels &&
+           nn_count_sliding(&self->sliding).taps <= MOST_EXACT_PRODUCTS;
+    return (is_exact_depthwise || (is_scaled && nn_is_small(self->filter))) &&
            target->precision != NNAPID_PRECISION_FP16 && !target->relaxed;
 }
 
@@ -98,12 +101,13 @@ static void unfold(nn_cursor at) {
     nn_call call = nn_node_glance(at.graph, at.node);
     nn_general_convolution read;
     nn_graph_require(at.graph, nn_read_general_convolution(&call, &read));
-    nn_value *const *inputs = at.node->inputs, *output = at.node->outputs[0], *factor;
+    nn_value *const *inputs = at.node->inputs, *output = at.node->outputs[0], *factor = NULL;
     convolution self = {at, inputs[INPUT], inputs[FILTER], inputs[INPUT_ZERO_POINT],
                         inputs[FILTER_ZERO_POINT], read.sliding, read.groups};
     nn_sliding_counts counts = nn_count_sliding(&self.sliding);
     double windows = (double)self.sliding.batches * (double)counts.outputs;
-    bool in_reals = suits_reals(&self);
+    nn_node *scaling = find_scaling(output, &factor);
+    bool in_reals = suits_reals(&self, scaling);
     if (!nn_is_affordable(in_reals ? (double)nn_element_count(&self.input->tensor)
                                    : windows * (double)counts.taps * self.sliding.channels / sizeof(float)))
         return;
@@ -116,7 +120,6 @@ static void unfold(nn_cursor at) {
     nn_value *sums = in_reals ? convolve_reals(&self) : multiply_windows(&self);
 
     /* The scaling goes next to the product, which can then take it in. */
-    nn_node *scaling = find_scaling(output, &factor);
     if (scaling) at.node = scaling;
     sums = nn_converted(at, sums, scaling ? NN_F32 : NN_I32);
     if (scaling) sums = nn_arithmetic(at, ANEURALNETWORKS_MUL, sums, nn_reshaped(at, factor, (nn_shape){0}));

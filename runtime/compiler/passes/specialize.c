@@ -101,11 +101,56 @@ static nn_value *in_full_precision(nn_cursor at) {
     return nn_converted(at, emit_on(at, inputs, inputs[0]), NN_F16);
 }
 
+/* Each part is brought to the result's scale by a table, which may join the one before it. */
+static nn_value *with_one_scale(nn_cursor at) {
+    const nn_value *output = at.node->outputs[0];
+    if (output->tensor.type != NN_QU8 && output->tensor.type != NN_QS8) return NULL;
+    nn_value **inputs = copy_inputs(at);
+    bool differs = false;
+    for (nn_value **part = inputs; part < inputs + at.node->input_count; part++) {
+        const nn_tensor *own = &(*part)->tensor;
+        if (own->type != output->tensor.type ||
+            (own->scale == output->tensor.scale && own->zero_point == output->tensor.zero_point))
+            continue;
+        *part = NN_EMIT(at, ANEURALNETWORKS_QUANTIZE, output, *part);
+        differs = true;
+    }
+    return differs ? emit_on(at, inputs, output) : NULL;
+}
+
+/* What only chooses among plain bytes can use the steps for quantized ones. */
+static nn_value *on_quantized_bytes(nn_cursor at) {
+    const nn_node *node = at.node;
+    int32_t type = node->inputs[0]->tensor.type;
+    if ((type != NN_U8 && type != NN_I8) || node->output_count > 1) return NULL;
+    if (nn_node_is(node, NNAPID_RESIZE)) {
+        nn_call call = nn_node_glance(at.graph, node);
+        if (nn_int(&call, "interpolation") >= NNAPID_INTERPOLATE_LINEAR ||
+            nn_int(&call, "coordinates") == NNAPID_COORDINATES_CROP)
+            return NULL;
+    }
+    const nn_value like = {{type == NN_U8 ? NN_QU8 : NN_QS8, .scale = 1}};
+    nn_value **inputs = copy_inputs(at);
+    inputs[0] = NN_EMIT(at, ANEURALNETWORKS_CAST, &like, inputs[0]);
+    nn_value *chosen = emit_on(at, inputs, &like);
+    if (nn_node_is(chosen->producer, NNAPID_MAX_POOL)) {
+        nn_cursor pool = {at.graph, chosen->producer};
+        nn_value *pooled = nn_specialize_pooling(pool);
+        if (pooled) nn_replace(pool, pooled);
+    }
+    return nn_converted(at, chosen, type);
+}
+
 static nn_value *specialize(nn_cursor at) {
     switch (at.node->definition->code) {
     case NNAPID_CONVOLUTION:
     case NNAPID_TRANSPOSED_CONVOLUTION: return nn_specialize_convolution(at);
-    case NNAPID_MAX_POOL:
+    case ANEURALNETWORKS_CONCATENATION: return with_one_scale(at);
+    case NNAPID_RESIZE: return on_quantized_bytes(at);
+    case NNAPID_MAX_POOL: {
+        nn_value *bytes = on_quantized_bytes(at);
+        return bytes ? bytes : nn_specialize_pooling(at);
+    }
     case NNAPID_AVERAGE_POOL:
     case NNAPID_NORM_POOL: return nn_specialize_pooling(at);
     case NNAPID_LAYER_NORMALIZATION:

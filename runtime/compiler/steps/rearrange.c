@@ -116,6 +116,51 @@ static bool lower_pad(nn_graph *graph, nn_node *node) {
     return true;
 }
 
+/* Narrows both views to the border before an axis (-1), its inside (0) or the border after (1). */
+static void mirror(const rearrangement *step, piece *part, const nn_padding *padding, uint32_t axis,
+                   int side, nnapid_pad_mode mode) {
+    size_t length = padding->input->shape.dims[axis], before = padding->before[axis];
+    size_t count = side < 0 ? before : side > 0 ? padding->after[axis] : length;
+    narrow(step, part, axis, side < 0 ? 0 : side > 0 ? before + length : before, count);
+    if (!side || !count) return;
+    size_t skipped = mode == NNAPID_PAD_REFLECT;
+    if (mode == NNAPID_PAD_EDGE)
+        nn_view_slice(&part->from, axis, side < 0 ? 0 : length - 1, count, 0);
+    else if (mode == NNAPID_PAD_WRAP)
+        nn_view_slice(&part->from, axis, side < 0 ? length - count : 0, count, 1);
+    else
+        nn_view_slice(&part->from, axis, side < 0 ? count - 1 + skipped : length - 1 - skipped, count, -1);
+}
+
+/* A border that is narrower than the input is one copy, and so is each corner. */
+static bool lower_mirror_pad(nn_graph *graph, nn_node *node) {
+    enum { SIDES = 3, MOST_PIECES = SIDES * SIDES * SIDES };
+    nn_call call = nn_node_call(graph, node);
+    nn_padding padding;
+    nn_graph_require(graph, nn_read_padding(&call, &padding));
+    const nn_shape *shape = &padding.input->shape;
+    size_t pieces = 1;
+    for (uint32_t axis = 0; axis < shape->rank; axis++) {
+        size_t widest = nn_max(padding.before[axis], padding.after[axis]);
+        if (widest >= shape->dims[axis]) return false;
+        pieces *= widest ? SIDES : 1;
+    }
+    if (!shape->rank || pieces > MOST_PIECES) return false;
+    rearrangement *step = begin_step(graph, node, call.outputs, pieces);
+    for (size_t number = 0; number < pieces; number++) {
+        piece part = {nn_view_of(padding.output), nn_view_of(padding.input)};
+        bool is_empty = false;
+        for (size_t axis = 0, rest = number; axis < shape->rank; axis++) {
+            if (!padding.before[axis] && !padding.after[axis]) continue;
+            mirror(step, &part, &padding, (uint32_t)axis, (int)(rest % SIDES) - 1, nn_int(&call, "mode"));
+            is_empty |= !part.to.axes[axis].count;
+            rest /= SIDES;
+        }
+        if (!is_empty) step->pieces[step->piece_count++] = part;
+    }
+    return true;
+}
+
 static bool lower_concatenation(nn_graph *graph, nn_node *node) {
     nn_call call = nn_node_call(graph, node);
     nn_concatenation joined;
@@ -181,4 +226,5 @@ NN_LOWERING(NNAPID_BROADCAST_TO, lower_broadcast);
 NN_LOWERING(ANEURALNETWORKS_TRANSPOSE, lower_transpose);
 NN_LOWERING(ANEURALNETWORKS_PAD, lower_pad);
 NN_LOWERING(ANEURALNETWORKS_PAD_V2, lower_pad);
+NN_LOWERING(ANEURALNETWORKS_MIRROR_PAD, lower_mirror_pad);
 NN_LOWERING(ANEURALNETWORKS_CONCATENATION, lower_concatenation);

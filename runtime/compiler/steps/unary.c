@@ -27,6 +27,12 @@ static void run_table(const nn_step_run *run, size_t index, void *scratch) {
 }
 
 static bool lower_table(nn_graph *graph, nn_node *node) {
+    size_t unchanged = 0;
+    for (size_t i = 0; i < NN_TABLE_ENTRIES; i++) unchanged += node->fusion.table[i] == i;
+    if (unchanged == NN_TABLE_ENTRIES) {
+        nn_lower_to_copy(graph, node, 1);
+        return true;
+    }
     table_step step = {.base.tiling = tile_elements(graph, node, NN_SIMPLE_ELEMENT_NS)};
     memcpy(step.table, node->fusion.table, sizeof step.table);
     nn_set_math_step(graph, node, "table", NN_STORED_Q8, &step, sizeof step, run_table);
