@@ -64,6 +64,7 @@ static nb_values lower_inner_graph(const onnx_attribute *attribute, nb_graph *gr
     onnx_scope *outer = attribute->scope;
     onnx_scope scope = {outer->import,    graph,          outer, outer->operator_sets,
                         outer->arguments, outer->defaults};
+    if (!strcmp(attribute->name, ONNX_LOOP_BODY)) scope.outside_loop = outer->graph;
     return lower_graph(&scope, onnx_part(attribute->message, ONNX_TAG(AttributeProto, g)), inputs);
 }
 
@@ -186,7 +187,7 @@ static bool attempt_node(visit *at) {
 
 static void lower_node(onnx_scope *scope, onnx_node *node) {
     onnx_import *import = scope->import;
-    visit at = {scope, node, .op = {scope->graph, &import->storage}};
+    visit at = {scope, node, .op = {scope->graph, &import->storage, scope->outside_loop}};
     at.op.outputs = nb_new_values(scope->graph, node->outputs.count);
     at.op.is_output_named = nb_allocate(import->session, node->outputs.count, sizeof(bool));
     for (uint32_t i = 0; i < node->outputs.count; i++)

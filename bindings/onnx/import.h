@@ -5,6 +5,7 @@
 #include "bindings/onnx/scope.h"
 
 enum { ONNX_DEEPEST_NESTING = 32 };
+#define ONNX_LOOP_BODY "body"
 
 typedef struct onnx_function {
     const char *name; /* As a lowering's, with ":" and its overload if it has one. */

@@ -3,16 +3,31 @@
 #include "bindings/onnx/lowerings.h"
 #include "runtime/builder/matmul.h"
 #include "runtime/builder/normalization.h"
+#include "runtime/builder/quantization.h"
+
+enum { FIRST_TABLE = 2, TABLES = 5 };
+
+/* The embeddings of words, positions and segments, and then the normalization's scale and bias.
+ * op->code tells whether they are quantized. */
+static nb_value *read_table(onnx_operator *op, uint32_t index) {
+    enum { FIRST_SCALE = 8 };
+    nb_value *table = onnx_input(op, FIRST_TABLE + index);
+    if (!op->code) return table;
+    nb_quantization options = {onnx_input(op, FIRST_SCALE + index),
+                               onnx_input(op, FIRST_SCALE + TABLES + index)};
+    return nb_dequantize(op->graph, table, options);
+}
 
 static nb_value *lower_embeddings(onnx_operator *op) {
     nb_graph *graph = op->graph;
     nb_value *words = onnx_with_rank(graph, onnx_input(op, 0), 2),
              *segments = onnx_optional_input(op, 1);
-    nb_value *mask = onnx_optional_input(op, 7), *positions = onnx_optional_input(op, 8);
+    nb_value *mask = onnx_optional_input(op, 7),
+             *positions = op->code ? NULL : onnx_optional_input(op, 8);
     if (!positions) positions = onnx_positions(graph, nb_size_of(graph, words, 1), 1, 2);
-    nb_value *sum = onnx_add(graph, onnx_gather(graph, onnx_input(op, 2), 0, words),
-                             onnx_gather(graph, onnx_input(op, 3), 0, positions));
-    if (segments) sum = onnx_add(graph, sum, onnx_gather(graph, onnx_input(op, 4), 0, segments));
+    nb_value *sum = onnx_add(graph, onnx_gather(graph, read_table(op, 0), 0, words),
+                             onnx_gather(graph, read_table(op, 1), 0, positions));
+    if (segments) sum = onnx_add(graph, sum, onnx_gather(graph, read_table(op, 2), 0, segments));
     onnx_find_attribute(op, "mask_index_type");
     nb_value *counted = mask ? nb_cast(graph, ONNX_IS(graph, mask, EQUAL, 1), NN_I32)
                              : onnx_full(graph, NB_INTS(graph, 0), nb_shape_of(graph, words), 0);
@@ -20,7 +35,7 @@ static nb_value *lower_embeddings(onnx_operator *op) {
         op, 1,
         nb_reduce(graph, ANEURALNETWORKS_REDUCE_SUM, counted, counted, NB_INTS(graph, 1), false));
     onnx_set_output(op, 2, sum);
-    nb_normalization options = {onnx_input(op, 5), onnx_input(op, 6),
+    nb_normalization options = {read_table(op, 3), read_table(op, 4),
                                 onnx_float(op, "epsilon", 1e-12F)};
     return nb_layer_normalization(graph, sum, NB_INTS(graph, -1), options);
 }
@@ -156,5 +171,6 @@ const onnx_lowering onnx_bert_lowerings[] = {
     {ONNX_MICROSOFT("EmbedLayerNormalization"), lower_embeddings},
     {ONNX_MICROSOFT("MultiHeadAttention"), lower_multi_head_attention, .flags = ONNX_WIDE},
     {ONNX_MICROSOFT("QAttention"), lower_quantized_attention},
+    {ONNX_MICROSOFT("QEmbedLayerNormalization"), lower_embeddings, true},
     {0},
 };

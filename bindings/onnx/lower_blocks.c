@@ -81,8 +81,54 @@ static nb_value *lower_gather(onnx_operator *op) {
     return onnx_gather(graph, table, onnx_int(op, "gather_axis", 0), onnx_input(op, 1));
 }
 
+/* What each code of bitsandbytes' two formats stands for, before its block's scale. */
+static const float LEVELS[][16] = {
+    {0, 1.F / 192, 2.F / 3, 1, 1.F / 3, 0.5F, 1.F / 6, 0.25F, -0.F, -1.F / 192, -2.F / 3, -1,
+     -1.F / 3, -0.5F, -1.F / 6, -0.25F},
+    {-1, -0.696192801F, -0.525073051F, -0.394917488F, -0.284441382F, -0.18477343F, -0.0910500363F,
+     0, 0.0795802996F, 0.160930201F, 0.246112302F, 0.337915242F, 0.440709829F, 0.562617004F,
+     0.722956836F, 1},
+};
+
+/* The two levels that each byte holds, the high one first. */
+static nb_value *levels_of_bytes(onnx_operator *op) {
+    int32_t format = onnx_required_int(op, "quant_type");
+    if ((uint32_t)format >= NN_COUNT(LEVELS))
+        ONNX_REFUSE(op, "the quant_type %d is not supported", format);
+    nb_value *table = nb_new_constant(op->graph, nb_of_type(op->graph, NN_F32),
+                                      (nn_shape){2, {UINT8_MAX + 1, 2}});
+    float *level = table->tensor.data;
+    for (int byte = 0; byte <= UINT8_MAX; byte++) {
+        *level++ = LEVELS[format][byte >> 4];
+        *level++ = LEVELS[format][byte & 15];
+    }
+    return table;
+}
+
+/* No kernel reads uneven levels, so each run looks the weights up. */
+static nb_value *lower_matmul_by_levels(onnx_operator *op) {
+    nb_graph *graph = op->graph;
+    int32_t inputs = onnx_count(op, "K"), outputs = onnx_count(op, "N"),
+            block = onnx_count(op, "block_size");
+    int32_t count = nb_narrow(graph, (int64_t)inputs * outputs);
+    onnx_find_attribute(op, "training_mode");
+    if (!onnx_flag(op, "transB", true)) ONNX_REFUSE(op, "its form for training is not supported");
+    nb_value *scales = nb_reshape_to(graph, onnx_input(op, 2), NB_INTS(graph, -1, 1));
+    nb_value *levels =
+        onnx_flatten(graph, onnx_gather(graph, levels_of_bytes(op), 0, onnx_input(op, 1)));
+    nb_value *missing = onnx_subtract(graph, onnx_times(graph, nb_size_of(graph, scales, 0), block),
+                                      nb_size_of(graph, levels, 0));
+    levels =
+        nb_reshape_to(graph, onnx_extend(graph, levels, 0, missing, 0), NB_INTS(graph, -1, block));
+    nb_value *weights =
+        nb_slice(graph, onnx_flatten(graph, onnx_multiply(graph, levels, scales)), 0, 0, count);
+    weights = nb_reshape_to(graph, weights, NB_INTS(graph, outputs, inputs));
+    return nb_matmul(graph, onnx_input(op, 0), ONNX_TRANSPOSE(graph, weights, 1, 0));
+}
+
 const onnx_lowering onnx_blocks_lowerings[] = {
     {ONNX_MICROSOFT("GatherBlockQuantized"), lower_gather, .flags = ONNX_NARROW},
+    {ONNX_MICROSOFT("MatMulBnb4"), lower_matmul_by_levels, .flags = ONNX_WIDE},
     {ONNX_MICROSOFT("MatMulNBits"), lower_matmul},
     {0},
 };

@@ -193,5 +193,7 @@ const onnx_lowering onnx_indexing_lowerings[] = {
     {"TensorScatter", lower_tensor_scatter},
     {"Trilu", lower_triangle},
     {"Unique", lower_unique},
+    {ONNX_MICROSOFT("GatherND"), lower_gather_nd},
+    {ONNX_MICROSOFT("Trilu"), lower_triangle},
     {0},
 };

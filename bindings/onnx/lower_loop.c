@@ -3,6 +3,7 @@
  * Rows go into room that is made beforehand, so that every turn has the same shapes and one plan.
  * Where the number of turns is not known, an outer WHILE doubles that room. */
 #include "bindings/onnx/import.h"
+#include "bindings/onnx/pile.h"
 #include "runtime/builder/control.h"
 
 enum { FIRST_ROOM = 32 };
@@ -15,6 +16,7 @@ typedef struct turn {
 typedef struct loop {
     onnx_operator *op;
     nb_values initial;
+    onnx_pile *piles;    /* For each value that the file carries. */
     nb_values scanned;   /* Scan's inputs, with their steps on axis 0. */
     nb_value *limit;     /* INT64; may be NULL. */
     nb_value *condition; /* NULL if only the limit ends the loop. */
@@ -34,19 +36,19 @@ static nb_values rooms_in(const loop *self, nb_values state) {
     return part_of(state, state.count - self->trial.rows.count, self->trial.rows.count);
 }
 
-static void require_plain(const loop *self, nb_values values) {
+static nb_values require_plain(const loop *self, nb_values values) {
     for (uint32_t i = 0; i < values.count; i++) {
         onnx_note note = onnx_note_of(values.items[i]);
-        if (note.is_sequence || note.bits)
-            ONNX_REFUSE(self->op, "it cannot carry %s",
-                        note.bits ? "narrow integers" : "sequences");
+        if (note.bits) ONNX_REFUSE(self->op, "it cannot carry narrow integers");
+        if (note.is_sequence) ONNX_REFUSE(self->op, "it cannot stack sequences");
     }
+    return values;
 }
 
 /* Some bodies take their turn's number, or the condition, as a list of one. */
 static nb_value *as_declared(const loop *self, nb_graph *graph, uint32_t index, nb_value *scalar) {
     onnx_bytes body =
-        onnx_part(ONNX_ATTRIBUTE(self->op, "body", GRAPH), ONNX_TAG(AttributeProto, g));
+        onnx_part(ONNX_ATTRIBUTE(self->op, ONNX_LOOP_BODY, GRAPH), ONNX_TAG(AttributeProto, g));
     onnx_parts inputs = onnx_all_parts(body, ONNX_TAG(GraphProto, input));
     if (index >= inputs.count) return scalar;
     onnx_bytes type = onnx_part(onnx_part(inputs.items[index], ONNX_TAG(ValueInfoProto, type)),
@@ -61,6 +63,7 @@ static turn lower_turn(const loop *self, nb_graph *graph, nb_value *index, nb_va
                        nb_values carried) {
     bool is_scan = self->scanned.count > 0;
     nb_values inputs = {0};
+    carried = onnx_gather_sequences(graph, carried, self->piles);
     if (!is_scan) {
         nb_append(graph, &inputs, as_declared(self, graph, INDEX, index));
         nb_append(graph, &inputs, as_declared(self, graph, GOES_ON, goes_on));
@@ -68,13 +71,14 @@ static turn lower_turn(const loop *self, nb_graph *graph, nb_value *index, nb_va
     for (uint32_t i = 0; i < carried.count; i++) nb_append(graph, &inputs, carried.items[i]);
     for (uint32_t i = 0; i < self->scanned.count; i++)
         nb_append(graph, &inputs, onnx_gather(graph, self->scanned.items[i], 0, index));
-    nb_values outputs = onnx_lower_subgraph(self->op, "body", graph, inputs);
+    nb_values outputs = onnx_lower_subgraph(self->op, ONNX_LOOP_BODY, graph, inputs);
     uint32_t first_row = !is_scan + carried.count;
     if (outputs.count < first_row) ONNX_REFUSE(self->op, "its body has too few outputs");
-    require_plain(self, outputs);
+    carried =
+        onnx_spread_sequences(graph, part_of(outputs, !is_scan, carried.count), self->piles, false);
     return (turn){is_scan ? goes_on : nb_reshape(graph, outputs.items[0], ONNX_SCALAR),
-                  part_of(outputs, !is_scan, carried.count),
-                  part_of(outputs, first_row, outputs.count - first_row)};
+                  require_plain(self, carried),
+                  require_plain(self, part_of(outputs, first_row, outputs.count - first_row))};
 }
 
 static nb_value *truth(nb_graph *graph, bool value) {
@@ -193,7 +197,9 @@ static nb_values state_rows(nb_graph *graph, nb_values none, void *context) {
 /* The carried values at the end, and then the stacked rows. */
 static nb_values run(loop *self) {
     nb_graph *graph = self->op->graph;
-    require_plain(self, self->initial);
+    self->piles = nb_allocate(graph->session, self->initial.count, sizeof *self->piles);
+    self->initial =
+        require_plain(self, onnx_spread_sequences(graph, self->initial, self->piles, true));
     try_first_turn(self);
     nb_values state = {0}, rows = self->trial.rows;
     nb_append(graph, &state, first_index(graph));
@@ -220,9 +226,8 @@ static nb_values run(loop *self) {
     }
 
     state = nb_while(graph, state, test_limit, grows ? grow_and_run : step, self);
-    nb_values results = {0}, carried = carried_in(self, graph, state),
-              rooms = rooms_in(self, state);
-    for (uint32_t i = 0; i < carried.count; i++) nb_append(graph, &results, carried.items[i]);
+    nb_values results = onnx_gather_sequences(graph, carried_in(self, graph, state), self->piles);
+    nb_values rooms = rooms_in(self, state);
     nb_value *count = onnx_flatten(graph, nb_to_int32(graph, state.items[INDEX]));
     for (uint32_t i = 0; i < rooms.count; i++)
         nb_append(graph, &results,
@@ -256,7 +261,7 @@ static nb_value *lower_scan(onnx_operator *op) {
     uint32_t count = (uint32_t)onnx_count(op, "num_scan_inputs");
     if (count > inputs.count) ONNX_REFUSE(op, "it has too few inputs");
     loop self = {op, part_of(inputs, 0, inputs.count - count),
-                 part_of(inputs, inputs.count - count, count)};
+                 .scanned = part_of(inputs, inputs.count - count, count)};
     nb_value *steps = NULL;
     for (uint32_t i = 0; i < count; i++) {
         nb_value *x = nb_move_axis(graph, self.scanned.items[i],

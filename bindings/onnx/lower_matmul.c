@@ -2,8 +2,25 @@
 #include "bindings/onnx/lowerings.h"
 #include "runtime/builder/matmul.h"
 
+/* Where each turn of a loop takes one step of a sequence and multiplies it by stored weights, the
+ * whole sequence is multiplied beforehand, which reads them once. NULL for any other product. */
+static nb_value *multiply_before_loop(onnx_operator *op, const nb_value *step, nb_value *weights) {
+    nb_value *sequence = nb_operand_of(step, ANEURALNETWORKS_GATHER, 0);
+    if (!sequence || !op->outside_loop || sequence->graph != op->outside_loop) return NULL;
+    nb_value *index = nb_operand_of(step, ANEURALNETWORKS_GATHER, 2);
+    const int32_t *axis = nb_operand_of(step, ANEURALNETWORKS_GATHER, 1)->tensor.data;
+    const nn_shape *shape = &sequence->tensor.shape;
+    if (index->graph != op->graph || !nn_shape_equal(&index->tensor.shape, &ONNX_SCALAR) ||
+        *axis != 0 || !weights->tensor.data || weights->tensor.shape.rank != 2 || shape->rank < 2 ||
+        shape->dims[shape->rank - 1] != weights->tensor.shape.dims[0])
+        return NULL;
+    return onnx_gather(op->graph, nb_matmul(op->outside_loop, sequence, weights), 0, index);
+}
+
 static nb_value *lower_matmul(onnx_operator *op) {
-    return nb_matmul(op->graph, onnx_input(op, 0), onnx_input(op, 1));
+    nb_value *a = onnx_input(op, 0), *b = onnx_input(op, 1),
+             *early = multiply_before_loop(op, a, b);
+    return early ? early : nb_matmul(op->graph, a, b);
 }
 
 static nb_value *flip(nb_graph *graph, nb_value *x) {
@@ -71,5 +88,6 @@ const onnx_lowering onnx_matmul_lowerings[] = {
     {"MatMul", lower_matmul},
     {ONNX_MICROSOFT("FusedGemm"), lower_fused_gemm, .flags = ONNX_WIDE},
     {ONNX_MICROSOFT("FusedMatMul"), lower_fused_matmul},
+    {ONNX_MICROSOFT("TransposeMatMul"), lower_fused_matmul},
     {0},
 };

@@ -102,6 +102,15 @@ static nb_value *lower_convolution(onnx_operator *op) {
         op, onnx_convolve(op, real_input(op, 0, 1), real_input(op, 3, 0), real_bias(op, 8)), 6, 0);
 }
 
+/* The bytes are moved, not their real values, which would hide the 8-bit form. */
+static nb_value *lower_convolution_in_either_layout(onnx_operator *op) {
+    if (!onnx_flag(op, "channels_last", false)) return lower_convolution(op);
+    nb_value *x =
+        onnx_with_rank(op->graph, onnx_input(op, 0), nb_rank(op->graph, onnx_input(op, 3)));
+    op->inputs.items[0] = nb_move_axis(op->graph, x, -1, 1);
+    return nb_move_axis(op->graph, lower_convolution(op), 1, -1);
+}
+
 static nb_value *lower_matmul(onnx_operator *op) {
     return quantize_result(op, nb_matmul(op->graph, real_input(op, 0, -2), real_input(op, 3, -1)),
                            6, 0);
@@ -176,6 +185,7 @@ const onnx_lowering onnx_quantization_lowerings[] = {
     {ONNX_MICROSOFT("QLinearAdd"), lower_arithmetic, ANEURALNETWORKS_ADD},
     {ONNX_MICROSOFT("QLinearAveragePool"), lower_average_pool},
     {ONNX_MICROSOFT("QLinearConcat"), lower_concatenate},
+    {ONNX_MICROSOFT("QLinearConv"), lower_convolution_in_either_layout},
     {ONNX_MICROSOFT("QLinearGlobalAveragePool"), lower_global_pool},
     {ONNX_MICROSOFT("QLinearLeakyRelu"), lower_leaky_relu},
     {ONNX_MICROSOFT("QLinearMul"), lower_arithmetic, ANEURALNETWORKS_MUL},

@@ -71,12 +71,16 @@ static nb_value *pad(nb_graph *graph, nb_value *x, nb_value *before, nb_value *a
                      nb_value *filling) {
     nb_value *padded = x;
     if (may_be_negative(graph, before) || may_be_negative(graph, after)) {
+        nb_value *shape = nb_shape_of(graph, x),
+                 *total = onnx_add(graph, onnx_add(graph, shape, before), after);
         nb_value *first = onnx_at_least(graph, onnx_times(graph, before, -1), 0);
-        nb_value *end = onnx_add(graph, nb_shape_of(graph, x), onnx_at_most(graph, after, 0));
+        nb_value *end = onnx_add(graph, shape, onnx_at_most(graph, after, 0));
         nb_value *sizes = onnx_at_least(graph, onnx_subtract(graph, end, first), 0);
+        first = NB_EMIT(graph, MINIMUM, first, first, shape);
         padded = onnx_rank_like(graph, NB_EMIT(graph, SLICE, x, x, first, sizes), x);
-        before = onnx_at_least(graph, before, 0);
-        after = onnx_at_least(graph, after, 0);
+        /* A cut that passes the other end goes on into the padding there. */
+        before = NB_EMIT(graph, MINIMUM, before, onnx_at_least(graph, before, 0), total);
+        after = onnx_subtract(graph, onnx_subtract(graph, total, before), sizes);
     }
     nb_value *pairs = nb_concatenate(
         graph, NB_VALUES(nb_expand(graph, before, 1), nb_expand(graph, after, 1)), 1);

@@ -134,6 +134,12 @@ static nb_value *lower_max_pool(onnx_operator *op) {
                                                          read_pooling(op), reverses_axes));
 }
 
+static nb_value *lower_max_pool_with_channels_last(onnx_operator *op) {
+    nb_pooling options = read_pooling(op);
+    options.window.channels_first = false;
+    return nb_max_pool(op->graph, onnx_input(op, 0), options);
+}
+
 static bool exceeds_one(nb_graph *graph, nb_value *list) {
     return list && nb_read_int(graph,
                                nb_reduce(graph, ANEURALNETWORKS_REDUCE_MAX, list, list,
@@ -207,5 +213,6 @@ const onnx_lowering onnx_window_lowerings[] = {
     {"MaxPool", lower_max_pool},
     {"MaxUnpool", lower_unpool},
     {ONNX_MICROSOFT("FusedConv"), lower_fused_convolution, .flags = ONNX_WIDE},
+    {ONNX_MICROSOFT("NhwcMaxPool"), lower_max_pool_with_channels_last},
     {0},
 };

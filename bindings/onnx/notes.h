@@ -12,9 +12,11 @@ typedef struct onnx_note {
     nb_value *packed;
     /* A list that was made of sizes: a constant like it, with those that are known already. */
     nb_value *stated;
-    /* A sequence is not in the graph: it is a list of tensors that are. */
+    /* A sequence is not in the graph. It is a list of tensors that are; or, if only a run tells how
+     * many, it is a pile. */
     bool is_sequence;
     nb_values elements;
+    const struct onnx_pile *pile;
     /* As caches.h has it; and for each batch's last position, the room that such caches get. */
     bool is_private_cache;
     nb_value *capacity;

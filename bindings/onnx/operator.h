@@ -24,8 +24,9 @@ typedef struct onnx_attributes {
 typedef struct onnx_operator {
     nb_graph *graph;
     onnx_storage *storage;
-    int32_t version; /* Of its domain's operator set. */
-    int32_t code;    /* From the lowering's row. */
+    nb_graph *outside_loop; /* NULL unless the node is directly in a loop's body. */
+    int32_t version;        /* Of its domain's operator set. */
+    int32_t code;           /* From the lowering's row. */
     onnx_attributes attributes;
     nb_values inputs; /* NULL where omitted. */
     bool *is_input_read;

@@ -39,6 +39,7 @@ struct onnx_scope {
     onnx_operator_sets operator_sets;
     /* Within a function: the attributes of its call, and those that it has by default. */
     onnx_attributes arguments, defaults;
+    nb_graph *outside_loop; /* Of a loop's body: the graph that has the loop. */
     onnx_node *nodes;
     onnx_binding *bindings; /* By name. */
     uint32_t node_count, binding_count;

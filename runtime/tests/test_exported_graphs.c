@@ -269,7 +269,8 @@ static void elements_are_gathered_along_any_axis(void) {
         nb_value *indices = nb_new_constant(graph, nb_of_type(graph, NN_I32), SHAPE(2, 4, 3));
         int32_t reach = mode == NNAPID_INDEX_FROM_END ? 5 : 7;
         for (size_t i = 0; i < 24; i++)
-            ((int32_t *)indices->tensor.data)[i] = (int32_t)composed_random(2 * (uint32_t)reach) - reach;
+            ((int32_t *)indices->tensor.data)[i] =
+                (int32_t)composed_random(2 * (uint32_t)reach) - reach;
         x = NB_EXTENSION(graph, GATHER_ELEMENTS, x, x, nb_int(graph, (int32_t)seed % 3),
                          nb_cast(graph, indices, seed % 4 ? NN_I64 : NN_I32), nb_int(graph, mode));
         composed_check(NB_VALUES(x), 0, "GATHER_ELEMENTS");
@@ -279,8 +280,10 @@ static void elements_are_gathered_along_any_axis(void) {
 static void plain_bytes_are_pooled_and_resized_on_kernels(void) {
     graph = composed_begin(1);
     nb_value *x = composed_input(NN_I8, SHAPE(1, 6, 5, 7), 0);
-    x = nb_max_pool(graph, x, (nb_pooling){{.padding = NNAPID_PADDING_SAME_UPPER}, NB_INTS(graph, 2, 3)});
-    x = nb_resize(graph, x, (nb_resizing){.axes = NB_INTS(graph, 1, 2), .sizes = NB_INTS(graph, 12, 11)});
+    x = nb_max_pool(graph, x,
+                    (nb_pooling){{.padding = NNAPID_PADDING_SAME_UPPER}, NB_INTS(graph, 2, 3)});
+    x = nb_resize(graph, x,
+                  (nb_resizing){.axes = NB_INTS(graph, 1, 2), .sizes = NB_INTS(graph, 12, 11)});
     composed_check(NB_VALUES(x), 0, "MAX_POOL_2D RESIZE");
 }
 

@@ -1,4 +1,5 @@
-/* INTEGER_MATMUL and INTEGER_CONVOLUTION, as dynamic quantization leaves them, on vector kernels. */
+/* INTEGER_MATMUL and INTEGER_CONVOLUTION, as dynamic quantization leaves them, on vector kernels.
+ */
 #include "runtime/builder/convolution.h"
 #include "runtime/builder/matmul.h"
 #include "runtime/builder/quantization.h"
@@ -26,7 +27,8 @@ static void matrix_products_are_exact(void) {
         nb_value *a = composed_input(random_type(), SHAPE(2, rows, depth), 0);
         nb_value *b = random_operand(random_type(), SHAPE(1 + seed % 2, depth, columns));
         nb_value *a_zero_point = random_zero_points(a, 1);
-        nb_value *sums = nb_matmul_integers(graph, a, b, a_zero_point, random_zero_points(b, columns));
+        nb_value *sums =
+            nb_matmul_integers(graph, a, b, a_zero_point, random_zero_points(b, columns));
         composed_check(NB_VALUES(sums), 0, "INTEGER_MATMUL");
     }
 }
@@ -40,7 +42,8 @@ static nb_value *random_list(nb_graph *graph, uint32_t count, int32_t least) {
 static void convolutions_are_exact(void) {
     for (uint32_t seed = 0; seed < 90; seed++) {
         nb_graph *graph = composed_begin(seed);
-        uint32_t axes = 1 + seed % 3, groups = 1 + composed_random(3), depth = 1 + composed_random(3);
+        uint32_t axes = 1 + seed % 3, groups = 1 + composed_random(3),
+                 depth = 1 + composed_random(3);
         uint32_t outputs = groups * (1 + composed_random(3));
         nn_shape image = {2 + axes, {2, groups * depth}}, taps = {2 + axes, {outputs, depth}};
         for (uint32_t axis = 2; axis < image.rank; axis++)
@@ -53,7 +56,8 @@ static void convolutions_are_exact(void) {
         options.window.padding_before = random_list(graph, axes, 0);
         options.window.padding_after = random_list(graph, axes, 0);
         nb_value *zero_point = random_zero_points(x, 1);
-        nb_value *sums = nb_convolve_integers(graph, x, filter, zero_point, random_zero_points(filter, outputs), options);
+        nb_value *sums = nb_convolve_integers(graph, x, filter, zero_point,
+                                              random_zero_points(filter, outputs), options);
         composed_check(NB_VALUES(sums), 0, NULL);
     }
 }
@@ -61,17 +65,24 @@ static void convolutions_are_exact(void) {
 static nb_value *dynamic_layer(nb_graph *graph, nb_value *x, nn_shape filter, int32_t groups) {
     nb_value **rounded = nb_quantize_dynamically(graph, x).items;
     nb_convolution options = {{true, .padding = NNAPID_PADDING_SAME_LOWER}, 0, 1, groups};
-    nb_value *sums = nb_convolve_integers(graph, rounded[0], composed_constant(NN_I8, filter), rounded[2], NULL, options);
+    nb_value *sums = nb_convolve_integers(graph, rounded[0], composed_constant(NN_I8, filter),
+                                          rounded[2], NULL, options);
     nb_value *scale = NB_ARITHMETIC(graph, MUL, rounded[1], nb_number(graph, x, 1.0 / 256));
     return NB_ARITHMETIC(graph, MUL, nb_cast(graph, sums, NN_F32), scale);
 }
 
 static void a_dynamic_network_keeps_its_channels_last(void) {
     nb_graph *graph = composed_begin(1);
-    nb_value *x = nb_transpose(graph, composed_input(NN_F32, SHAPE(1, 6, 5, 16), 0), (int32_t[]){0, 3, 1, 2});
-    x = nb_convolve(graph, x, composed_constant(NN_F32, SHAPE(16, 16, 1, 1)), (nb_convolution){{true}, 0, 1});
-    x = dynamic_layer(graph, dynamic_layer(graph, x, SHAPE(16, 1, 3, 3), 16), SHAPE(64, 16, 3, 3), 1);
-    composed_check(NB_VALUES(nb_transpose(graph, x, (int32_t[]){0, 2, 3, 1})), 2e-5, "CONV_2D QUANTIZE_DYNAMICALLY DEQUANTIZE_LINEAR CONV_2D MUL MUL QUANTIZE_DYNAMICALLY " "PAD+GATHER MUL DEQUANTIZE_LINEAR+FULLY_CONNECTED");
+    nb_value *x =
+        nb_transpose(graph, composed_input(NN_F32, SHAPE(1, 6, 5, 16), 0), (int32_t[]){0, 3, 1, 2});
+    x = nb_convolve(graph, x, composed_constant(NN_F32, SHAPE(16, 16, 1, 1)),
+                    (nb_convolution){{true}, 0, 1});
+    x = dynamic_layer(graph, dynamic_layer(graph, x, SHAPE(16, 1, 3, 3), 16), SHAPE(64, 16, 3, 3),
+                      1);
+    composed_check(
+        NB_VALUES(nb_transpose(graph, x, (int32_t[]){0, 2, 3, 1})), 2e-5,
+        "CONV_2D QUANTIZE_DYNAMICALLY DEQUANTIZE_LINEAR CONV_2D MUL MUL QUANTIZE_DYNAMICALLY "
+        "PAD+GATHER MUL DEQUANTIZE_LINEAR+FULLY_CONNECTED");
 }
 
 int main(void) {

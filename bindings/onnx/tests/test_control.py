@@ -96,3 +96,53 @@ def test_a_function_that_calls_itself_is_refused(nnapi):
     functions = function("again (a) => (b)", "b = local.again(a)")
     model = build("y = local.again(x)", {"x": noise(1)}, functions=functions)
     assert "nest more than 32 deep" in refusal(nnapi, model)
+
+
+@pytest.mark.parametrize(
+    ("axis", "joining"), [(0, "axis=0"), (1, "axis=1"), (1, "axis=-1"), (2, "axis=0")]
+)
+def test_a_loop_fills_a_sequence_from_another(nnapi, axis, joining):
+    """As PyTorch exports repeat_interleave."""
+    text = f"""parts = SplitToSequence<axis={axis}>(x)
+        y0 = SequenceLength(parts)
+        none = SequenceEmpty()
+        all = Loop(y0, , none) <body = b (int64 i, bool c, seq(float) s) => (bool on, t) {{
+            on = Identity(c)
+            part = SequenceAt(parts, i)
+            count = Gather(counts, i)
+            repeats = Where(is_joined, count, one)
+            longer = Tile(part, repeats)
+            t = SequenceInsert(s, longer) }}>
+        y1 = ConcatFromSequence<{joining}>(all)
+        y2 = SequenceAt(all, end)"""
+    constants = NUMBERS | {"end": np.int64(-1), "is_joined": np.arange(3) == int(joining[5:]) % 3}
+    check(nnapi, text, {"x": noise(2, 3, 4), "counts": ints(2, 1, 3, 2)}, constants)
+
+
+@pytest.mark.parametrize(
+    "split", ["<axis=1, keepdims=0>(x)", "<axis=1>(x, two)", "<axis=-1>(x, two)"]
+)
+def test_a_sequence_as_long_as_an_open_axis_is_stacked(nnapi, split):
+    text = f"""parts = SplitToSequence{split}
+        y0 = ConcatFromSequence<axis=1, new_axis=1>(parts)
+        y1 = SequenceAt(parts, position)"""
+    check(nnapi, text, {"x": noise(3, 4, 6), "position": np.int64(1)}, {"two": np.int64(2)})
+
+
+def test_a_sequence_is_multiplied_before_its_loop(nnapi):
+    text = """rows = Relu(x)
+        y0, y1 = Loop(limit, , h) <body = b (int64 i, bool c, float[2, 5] s) => (bool on, t, u) {
+            on = Identity(c)
+            row = Gather(rows, i)
+            sums = MatMul(row, w)
+            t = Add(s, sums)
+            u = Tanh(t) }>"""
+    inputs, constants = (
+        {"x": noise(6, 2, 3), "h": noise(2, 5)},
+        {"w": noise(3, 5), "limit": np.int64(6)},
+    )
+    check(nnapi, text, inputs, constants)
+    files = [f"--input=input_{index}.npy" for index in range(2)]
+    model = save(nnapi, build(text, inputs, constants))
+    steps = nnapi.json("bench", model, *files, "--profile", "--runs=1")["steps"]
+    assert [step["shape"] for step in steps if step["multiply_adds"]] == [[6, 2, 5]]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from nnapi_command import counting, noise
-from onnx_builder import build, check, floats, integers, ints, save
+from onnx_builder import build, check, floats, integers, ints, refusal, save
 
 X = noise(2, 3, 4, 5)
 SMALLEST, LARGEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
@@ -351,3 +351,15 @@ def test_random_numbers(nnapi):
     assert -3 <= uniform.min() < uniform.max() <= -1
     assert (uniform == same).all()
     assert (normal != other).any()
+
+
+def test_a_negative_pad_may_pass_the_other_end(nnapi):
+    text = "y0 = Pad(x, left, seven)  y1 = Pad(x, right, seven)"
+    constants = {"left": ints(-4, 3), "right": ints(2, -4), "seven": np.float32(7)}
+    check(nnapi, text, {"x": floats(1, 2, 3)}, constants, expected=[floats(7, 7), floats(7)])
+
+
+def test_a_pool_on_which_runtimes_disagree_is_refused(nnapi):
+    text = """y = AveragePool<kernel_shape=[2, 2], strides=[2, 2], dilations=[1, 2], ceil_mode=1,
+        count_include_pad=1>(x)"""
+    assert "runtimes disagree" in refusal(nnapi, build(text, {"x": X}))

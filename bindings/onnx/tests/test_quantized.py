@@ -97,3 +97,32 @@ def test_weights_in_blocks(nnapi, bits, zeros):
     constants = {"w": w, "table": w.reshape(5, -1), "scales": noise(5, 3) / 2**bits}
     constants["zeros"] = integers(U8, 5, (3 * bits + 7) // 8)
     check(nnapi, text, {"x": noise(2, 3, 48), "rows": ints(4, 1)}, constants)
+
+
+def test_zeros_get_a_dynamic_scale_of_1(nnapi):
+    check(nnapi, "y0, y1, y2 = DynamicQuantizeLinear(x)", {"x": np.zeros((2, 3), np.float32)})
+
+
+def test_parts_with_other_scales_are_joined_even_if_constant(nnapi):
+    text = "y = com.microsoft.QLinearConcat<axis=1>(os, oz, x, xs, xz, c, xs, oz)"
+    check(nnapi, text, {"x": integers(U8, 2, 5)}, STEPS | {"c": integers(U8, 2, 3)}, steps=1)
+
+
+def test_quantized_layers_with_channels_last(nnapi):
+    text = """a = com.microsoft.QLinearConv<channels_last=1>(x, xs, xz, w, ws, wz, os, oz, b)
+        y = com.microsoft.NhwcMaxPool<kernel_shape=[2, 2]>(a)"""
+    check(nnapi, text, {"x": integers(U8, 2, 6, 7, 3)}, STEPS | FILTER, steps=1)
+
+
+def test_quantized_embeddings(nnapi):
+    text = """y0, y1 = com.microsoft.QEmbedLayerNormalization
+        (ids, ids, words, places, words, g, g, mask, xs, os, os, xs, os, xz, oz, oz, xz, oz)"""
+    constants = {"words": integers(U8, 9, 8), "places": integers(U8, 5, 8), "g": integers(U8, 8)}
+    inputs = {"ids": integers(np.int32, 2, 4, below=9), "mask": np.ones((2, 4), np.int32)}
+    check(nnapi, text, inputs, STEPS | constants)
+
+
+@pytest.mark.parametrize("kind", [0, 1], ids=["fp4", "nf4"])
+def test_weights_of_uneven_levels(nnapi, kind):
+    text = f"y = com.microsoft.MatMulBnb4<K=21, N=5, block_size=16, quant_type={kind}>(x, w, s)"
+    check(nnapi, text, {"x": noise(2, 3, 21)}, {"w": integers(U8, 53), "s": noise(7)})

@@ -21,7 +21,8 @@ enum { MOST_EXACT_PRODUCTS = (1 << 24) / (UINT8_MAX * UINT8_MAX) };
 
 static nn_value *with_shape(nn_cursor at, nn_value *zero_points, nn_shape shape) {
     if (zero_points->tensor.omitted) return zero_points;
-    return nn_reshaped(at, zero_points, nn_element_count(&zero_points->tensor) > 1 ? shape : (nn_shape){0});
+    return nn_reshaped(at, zero_points,
+                       nn_element_count(&zero_points->tensor) > 1 ? shape : (nn_shape){0});
 }
 
 /* Zero points run along the first axis. */
@@ -31,8 +32,10 @@ static nn_value *centered_reals(nn_cursor at, nn_value *bytes, nn_value *zero_po
     zero_points = with_shape(at, zero_points, shape);
     const nn_value reals = {{NN_F32}};
     if (zero_points->tensor.omitted || !zero_points->tensor.shape.rank)
-        return NN_EMIT(at, NNAPID_DEQUANTIZE_LINEAR, &reals, bytes, nn_graph_number(at.graph, &reals, 1), zero_points);
-    return nn_arithmetic(at, ANEURALNETWORKS_SUB, nn_converted(at, bytes, NN_F32), nn_converted(at, zero_points, NN_F32));
+        return NN_EMIT(at, NNAPID_DEQUANTIZE_LINEAR, &reals, bytes,
+                       nn_graph_number(at.graph, &reals, 1), zero_points);
+    return nn_arithmetic(at, ANEURALNETWORKS_SUB, nn_converted(at, bytes, NN_F32),
+                         nn_converted(at, zero_points, NN_F32));
 }
 
 /* A matrix product would leave a depthwise layer one column. And with few weights, writing out the
@@ -40,7 +43,7 @@ static nn_value *centered_reals(nn_cursor at, nn_value *bytes, nn_value *zero_po
 static bool suits_reals(const convolution *self, bool is_scaled) {
     const nn_target *target = &self->at.graph->target;
     bool is_exact_depthwise = self->groups > 1 && self->groups == self->sliding.channels &&
-           nn_count_sliding(&self->sliding).taps <= MOST_EXACT_PRODUCTS;
+                              nn_count_sliding(&self->sliding).taps <= MOST_EXACT_PRODUCTS;
     return (is_exact_depthwise || (is_scaled && nn_is_small(self->filter))) &&
            target->precision != NNAPID_PRECISION_FP16 && !target->relaxed;
 }
@@ -49,19 +52,21 @@ static nn_value *convolve_reals(const convolution *self) {
     nn_cursor at = self->at;
     const nn_node *node = at.node;
     nn_value *x = centered_reals(at, self->input, self->input_zero_point);
-    return NN_EMIT(at, NNAPID_CONVOLUTION, x, x, centered_reals(at, self->filter, self->filter_zero_point),
+    return NN_EMIT(at, NNAPID_CONVOLUTION, x, x,
+                   centered_reals(at, self->filter, self->filter_zero_point),
                    nn_graph_omitted(at.graph, NN_F32), nn_graph_bool(at.graph, false),
                    node->inputs[nn_node_input_index(node, "strides")],
                    node->inputs[nn_node_input_index(node, "dilations")],
                    node->inputs[nn_node_input_index(node, "padding_before")],
                    node->inputs[nn_node_input_index(node, "padding_after")],
-                   nn_node_input(node, "padding"), nn_graph_int(at.graph, 0), nn_graph_int(at.graph, -1),
-                   nn_graph_int(at.graph, (int32_t)self->groups));
+                   nn_node_input(node, "padding"), nn_graph_int(at.graph, 0),
+                   nn_graph_int(at.graph, -1), nn_graph_int(at.graph, (int32_t)self->groups));
 }
 
 static bool is_pointwise(const nn_sliding *sliding) {
     bool is = true;
-    for (const nn_sliding_axis *axis = sliding->axes; axis < sliding->axes + sliding->axis_count; axis++)
+    for (const nn_sliding_axis *axis = sliding->axes; axis < sliding->axes + sliding->axis_count;
+         axis++)
         is &= axis->filter == 1 && axis->stride == 1 && !axis->before && !axis->after;
     return is;
 }
@@ -90,7 +95,8 @@ static nn_value *multiply_windows(const convolution *self) {
 /* The MUL by one number that follows the sums' CAST to FP32, or NULL. */
 static nn_node *find_scaling(const nn_value *sums, nn_value **factor) {
     const nn_node *cast = nn_only_reader(sums);
-    if (!nn_node_is(cast, ANEURALNETWORKS_CAST) || cast->outputs[0]->tensor.type != NN_F32) return NULL;
+    if (!nn_node_is(cast, ANEURALNETWORKS_CAST) || cast->outputs[0]->tensor.type != NN_F32)
+        return NULL;
     nn_node *product = nn_only_reader(cast->outputs[0]);
     if (!nn_node_is(product, ANEURALNETWORKS_MUL) || nn_node_clamps(product)) return NULL;
     *factor = product->inputs[product->inputs[0] == cast->outputs[0]];
@@ -102,14 +108,20 @@ static void unfold(nn_cursor at) {
     nn_general_convolution read;
     nn_graph_require(at.graph, nn_read_general_convolution(&call, &read));
     nn_value *const *inputs = at.node->inputs, *output = at.node->outputs[0], *factor = NULL;
-    convolution self = {at, inputs[INPUT], inputs[FILTER], inputs[INPUT_ZERO_POINT],
-                        inputs[FILTER_ZERO_POINT], read.sliding, read.groups};
+    convolution self = {at,
+                        inputs[INPUT],
+                        inputs[FILTER],
+                        inputs[INPUT_ZERO_POINT],
+                        inputs[FILTER_ZERO_POINT],
+                        read.sliding,
+                        read.groups};
     nn_sliding_counts counts = nn_count_sliding(&self.sliding);
     double windows = (double)self.sliding.batches * (double)counts.outputs;
     nn_node *scaling = find_scaling(output, &factor);
     bool in_reals = suits_reals(&self, scaling);
     if (!nn_is_affordable(in_reals ? (double)nn_element_count(&self.input->tensor)
-                                   : windows * (double)counts.taps * self.sliding.channels / sizeof(float)))
+                                   : windows * (double)counts.taps * self.sliding.channels /
+                                         sizeof(float)))
         return;
     uint32_t rank = self.sliding.axis_count + 2;
     nn_order order = self.sliding.channels_first ? nn_channels_last(rank) : nn_same_order(rank);
@@ -122,9 +134,12 @@ static void unfold(nn_cursor at) {
     /* The scaling goes next to the product, which can then take it in. */
     if (scaling) at.node = scaling;
     sums = nn_converted(at, sums, scaling ? NN_F32 : NN_I32);
-    if (scaling) sums = nn_arithmetic(at, ANEURALNETWORKS_MUL, sums, nn_reshaped(at, factor, (nn_shape){0}));
+    if (scaling)
+        sums = nn_arithmetic(at, ANEURALNETWORKS_MUL, sums, nn_reshaped(at, factor, (nn_shape){0}));
     if (!in_reals && self.groups > 1) sums = nn_transposed(at, sums, (nn_order){3, {1, 0, 2}});
-    nn_replace(at, nn_restored(at, nn_reshaped(at, sums, nn_shape_in_order(&output->tensor.shape, order)), order));
+    nn_replace(
+        at, nn_restored(at, nn_reshaped(at, sums, nn_shape_in_order(&output->tensor.shape, order)),
+                        order));
 }
 
 void nn_unfold_integer_convolutions(nn_graph *graph) {

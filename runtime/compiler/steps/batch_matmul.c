@@ -107,8 +107,7 @@ static void stage_rows(const matmul *self, const char *from, const uint8_t *zero
                 ((float *)gathered)[i] = *(const float *)(from + i * depth_stride);
             else
                 memcpy(gathered + i * size, from + i * depth_stride, size);
-        nn_stage_elements(&product, to, depth_stride == size ? from : gathered, self->depth,
-                          size);
+        nn_stage_elements(&product, to, depth_stride == size ? from : gathered, self->depth, size);
         memset(to + used, 0, self->row_bytes - used);
     }
 }
@@ -143,7 +142,8 @@ static void run_piece(const matmul *self, const nn_step_run *run, const nn_piece
     }
     for (; job.first_panel < piece->end_panel; job.first_panel++) {
         job.end_panel = job.first_panel + 1;
-        pack_b(self, run->inputs[B], is_integer ? run->inputs[B_ZERO_POINT] : NULL, piece->image, job.first_panel, panel);
+        pack_b(self, run->inputs[B], is_integer ? run->inputs[B_ZERO_POINT] : NULL, piece->image,
+               job.first_panel, panel);
         job.weights = panel;
         nn_multiply(&self->product, &job);
     }
@@ -177,8 +177,8 @@ static void plan_product(nn_graph *graph, const nn_node *node, matmul *self) {
     }
     const nn_gemm_kernel *kernel = is_integer ? graph->target.kernels->layers.gemm[NN_GEMM_WIDE]
                                               : nn_choose_gemm(graph, &a, node->inputs[B], &output);
-    self->product = nn_plan_product(kernel, (nn_product_shape){self->columns, 1, 1, self->depth}, &a,
-                                    &self->b, &output);
+    self->product = nn_plan_product(kernel, (nn_product_shape){self->columns, 1, 1, self->depth},
+                                    &a, &self->b, &output);
     self->product.finish.keeps_sums = is_integer;
 }
 
@@ -275,7 +275,8 @@ static void address_output(nn_graph *graph, matmul *self, nn_node *node) {
 
 /* One zero point for `a`, and for `b` one or one for each column. */
 static bool has_simple_zero_points(const nn_node *node, size_t columns) {
-    const nn_tensor *a = &node->inputs[A_ZERO_POINT]->tensor, *b = &node->inputs[B_ZERO_POINT]->tensor;
+    const nn_tensor *a = &node->inputs[A_ZERO_POINT]->tensor,
+                    *b = &node->inputs[B_ZERO_POINT]->tensor;
     return (a->omitted || nn_element_count(a) == 1) &&
            (b->omitted || nn_element_count(b) == 1 ||
             (nn_element_count(b) == columns && b->shape.dims[b->shape.rank - 1] == columns));
@@ -284,19 +285,23 @@ static bool has_simple_zero_points(const nn_node *node, size_t columns) {
 void nn_lift_matmuls(nn_graph *graph) {
     for (nn_node *node = graph->first; node; node = node->next) {
         bool is_integer = nn_node_is(node, NNAPID_INTEGER_MATMUL);
-        if (!(is_integer || nn_node_is(node, ANEURALNETWORKS_BATCH_MATMUL)) || nn_has_empty_tensor(node)) continue;
+        if (!(is_integer || nn_node_is(node, ANEURALNETWORKS_BATCH_MATMUL)) ||
+            nn_has_empty_tensor(node))
+            continue;
         nn_call call = nn_node_call(graph, node);
         nn_batch_matmul read;
         nn_graph_require(graph, nn_read_batch_matmul(&call, &read));
-        if (is_integer ? !has_simple_zero_points(node, read.columns) : read.output->type != read.a->type ||
-            !nn_choose_gemm(graph, read.a, node->inputs[B], read.output) ||
-            !nn_product_sums_fit(read.a, read.b, read.depth))
+        if (is_integer ? !has_simple_zero_points(node, read.columns)
+                       : read.output->type != read.a->type ||
+                             !nn_choose_gemm(graph, read.a, node->inputs[B], read.output) ||
+                             !nn_product_sums_fit(read.a, read.b, read.depth))
             continue;
         matmul *self = nn_graph_keep(
             graph, &(matmul){read.batch_shape, read.rows, read.depth, read.columns}, sizeof *self);
         nn_value *inputs[] = {address_input(graph, self, A, node->inputs[A], read.transpose_a),
                               address_input(graph, self, B, node->inputs[B], read.transpose_b),
- is_integer ? node->inputs[A_ZERO_POINT] : NULL, is_integer ? node->inputs[B_ZERO_POINT] : NULL};
+                              is_integer ? node->inputs[A_ZERO_POINT] : NULL,
+                              is_integer ? node->inputs[B_ZERO_POINT] : NULL};
         nn_node *lifted = nn_graph_add_fused(graph, node, node->label,
                                              (nn_fusion){NN_FUSED_MATMUL, .matmul = self}, inputs,
                                              is_integer ? INTEGER_INPUTS : 2, node->outputs, 1);

@@ -17,15 +17,18 @@ typedef struct gathering {
     bool has_long_indexes;
 } gathering;
 
-static inline __attribute__((always_inline)) bool gather_row(const gathering *self, const nn_step_run *run,
-                                                             size_t first, size_t count, size_t size) {
-    const char *from = (const char *)run->inputs[INPUT] + nn_walk_offset(&self->others, 0, first) * size;
+static inline __attribute__((always_inline)) bool
+gather_row(const gathering *self, const nn_step_run *run, size_t first, size_t count, size_t size) {
+    const char *from =
+        (const char *)run->inputs[INPUT] + nn_walk_offset(&self->others, 0, first) * size;
     for (size_t i = first; i < first + count; i++, from += self->column_stride * size) {
-        int64_t index = self->has_long_indexes ? ((const volatile int64_t *)run->inputs[INDICES])[i]
-                                               : ((const volatile int32_t *)run->inputs[INDICES])[i];
+        int64_t index = self->has_long_indexes
+                            ? ((const volatile int64_t *)run->inputs[INDICES])[i]
+                            : ((const volatile int32_t *)run->inputs[INDICES])[i];
         if (index < self->lowest_index || index >= self->size) return false;
         size_t position = (size_t)(index < 0 ? index + self->size : index);
-        __builtin_memcpy((char *)run->outputs[0] + i * size, from + position * self->stride * size, size);
+        __builtin_memcpy((char *)run->outputs[0] + i * size, from + position * self->stride * size,
+                         size);
     }
     return true;
 }
@@ -41,8 +44,9 @@ static void gather_tile(const nn_step_run *run, size_t index, void *scratch) {
     nn_tile tile = nn_tile_of(&self->tiling, index);
     for (size_t row = tile.first_row; row < tile.end_row; row++) {
         size_t first = row * self->tiling.columns + tile.first_column;
-        if (!(self->element_size == 4 ? gather_row(self, run, first, tile.columns, 4)
-                                      : gather_row(self, run, first, tile.columns, self->element_size)))
+        if (!(self->element_size == 4
+                  ? gather_row(self, run, first, tile.columns, 4)
+                  : gather_row(self, run, first, tile.columns, self->element_size)))
             atomic_store(has_met_other(run), true);
     }
 }
@@ -68,15 +72,16 @@ static bool lower_gathering(nn_graph *graph, nn_node *node) {
     int64_t size = read.shape->dims[read.axis];
     gathering *self = nn_graph_keep(graph, NULL, sizeof *self);
     node->step = (nn_step){.kernel = "gather_elements", .parameters = self, .run = run_gathering};
-    *self = (gathering){nn_keep_call(graph, node),
-                        nn_plan_tiles(graph, nn_element_count(indices) / columns, columns, 1, element_ns),
-                        read.others,
-                        read.stride,
-                        read.axis != last,
-                        nn_type(call.inputs->type)->size,
-                        size,
-                        read.indexes.mode == NNAPID_INDEX_FROM_END ? -size : 0,
-                        indices->type == NN_I64};
+    *self = (gathering){
+        nn_keep_call(graph, node),
+        nn_plan_tiles(graph, nn_element_count(indices) / columns, columns, 1, element_ns),
+        read.others,
+        read.stride,
+        read.axis != last,
+        nn_type(call.inputs->type)->size,
+        size,
+        read.indexes.mode == NNAPID_INDEX_FROM_END ? -size : 0,
+        indices->type == NN_I64};
     node->step.scratch_bytes += sizeof(atomic_bool);
     return true;
 }

@@ -38,11 +38,13 @@ static void run_patches(const nn_step_run *run, size_t index, void *scratch) {
     size_t part_bytes = self->x.filter * self->depth, row_bytes = self->counts.taps * part_bytes;
     nn_tile tile = nn_tile_of(&self->tiling, index);
     for (size_t row = tile.first_row; row < tile.end_row; row++) {
-        const uint8_t *image = (const uint8_t *)run->inputs[0] + row / lines / batches * self->depth +
+        const uint8_t *image = (const uint8_t *)run->inputs[0] +
+                               row / lines / batches * self->depth +
                                row / lines % batches * self->counts.inputs * line_bytes;
         for (size_t tap = 0; tap < self->counts.taps; tap++) {
             int64_t line = nn_tap_pixel(&self->lines, row % lines, tap);
-            uint8_t *to = (uint8_t *)run->outputs[0] + row * self->x.output * row_bytes + tap * part_bytes;
+            uint8_t *to =
+                (uint8_t *)run->outputs[0] + row * self->x.output * row_bytes + tap * part_bytes;
             for (size_t x = tile.first_column; x < tile.first_column + tile.columns; x++)
                 copy_taps(self, line < 0 ? NULL : image + (size_t)line * line_bytes, x,
                           filling ? *filling : 0, to + x * row_bytes);
@@ -53,7 +55,8 @@ static void run_patches(const nn_step_run *run, size_t index, void *scratch) {
 static bool lower_patches(nn_graph *graph, nn_node *node) {
     const double copy_ns = 4, byte_ns = 0.04;
     patches *self = node->fusion.patches;
-    double window_ns = (double)self->counts.taps * (copy_ns + byte_ns * (double)(self->x.filter * self->depth));
+    double window_ns =
+        (double)self->counts.taps * (copy_ns + byte_ns * (double)(self->x.filter * self->depth));
     self->tiling = nn_plan_tiles(graph, self->groups * self->lines.batches * self->counts.outputs,
                                  self->x.output, 1, window_ns);
     node->step = (nn_step){.kernel = "patches",
@@ -68,14 +71,16 @@ NN_FUSED_LOWERING(NN_FUSED_PATCHES, lower_patches);
 nn_value *nn_emit_patches(nn_cursor at, nn_value *image, nn_value *filling,
                           const nn_sliding *sliding, uint32_t groups) {
     nn_sliding_counts all = nn_count_sliding(sliding);
-    patches made = {*sliding, .x = sliding->axes[sliding->axis_count - 1], groups, sliding->channels / groups};
+    patches made = {*sliding, .x = sliding->axes[sliding->axis_count - 1], groups,
+                    sliding->channels / groups};
     made.lines.axis_count--;
     made.counts = nn_count_sliding(&made.lines);
     nn_value *rows = nn_graph_value(at.graph, &image->tensor);
     rows->tensor.shape = (nn_shape){
         3, {groups, (uint32_t)(sliding->batches * all.outputs), (uint32_t)(all.taps * made.depth)}};
-    nn_graph_add_fused(at.graph, at.node, "PAD+GATHER",
-                       (nn_fusion){NN_FUSED_PATCHES, .patches = nn_graph_keep(at.graph, &made, sizeof made)},
-                       (nn_value *[]){image, filling}, 2, &rows, 1);
+    nn_graph_add_fused(
+        at.graph, at.node, "PAD+GATHER",
+        (nn_fusion){NN_FUSED_PATCHES, .patches = nn_graph_keep(at.graph, &made, sizeof made)},
+        (nn_value *[]){image, filling}, 2, &rows, 1);
     return rows;
 }

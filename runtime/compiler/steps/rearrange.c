@@ -129,7 +129,8 @@ static void mirror(const rearrangement *step, piece *part, const nn_padding *pad
     else if (mode == NNAPID_PAD_WRAP)
         nn_view_slice(&part->from, axis, side < 0 ? length - count : 0, count, 1);
     else
-        nn_view_slice(&part->from, axis, side < 0 ? count - 1 + skipped : length - 1 - skipped, count, -1);
+        nn_view_slice(&part->from, axis, side < 0 ? count - 1 + skipped : length - 1 - skipped,
+                      count, -1);
 }
 
 /* A border that is narrower than the input is one copy, and so is each corner. */
@@ -152,7 +153,8 @@ static bool lower_mirror_pad(nn_graph *graph, nn_node *node) {
         bool is_empty = false;
         for (size_t axis = 0, rest = number; axis < shape->rank; axis++) {
             if (!padding.before[axis] && !padding.after[axis]) continue;
-            mirror(step, &part, &padding, (uint32_t)axis, (int)(rest % SIDES) - 1, nn_int(&call, "mode"));
+            mirror(step, &part, &padding, (uint32_t)axis, (int)(rest % SIDES) - 1,
+                   nn_int(&call, "mode"));
             is_empty |= !part.to.axes[axis].count;
             rest /= SIDES;
         }
