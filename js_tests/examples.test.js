@@ -10,6 +10,7 @@ const sharp = require('sharp');
 
 const { root, runNode, runProgram } = require('./support/child');
 const { temporaryFolder } = require('./support/daemon');
+const { writeOnnx } = require('./support/onnx');
 const { writeTflite } = require('./support/tflite');
 
 const PORTRAIT = '/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg';
@@ -100,5 +101,38 @@ describe('the examples @once', () => {
     } finally {
       server.kill();
     }
+  });
+
+  it('semantic_search.js finds the paragraph that means the same', async () => {
+    const meanings = { '[UNK]': [0, 0], '[CLS]': [0, 0], '[SEP]': [0, 0] };
+    Object.assign(meanings, { cat: [1, 0], kitten: [4, 3], tax: [0, 1] });
+    const vocab = Object.fromEntries(Object.keys(meanings).map((word, id) => [word, id]));
+    const tokenizer = {
+      added_tokens: [],
+      normalizer: { type: 'BertNormalizer', lowercase: true },
+      pre_tokenizer: { type: 'BertPreTokenizer' },
+      post_processor: { type: 'BertProcessing', cls: ['[CLS]', 1], sep: ['[SEP]', 2] },
+      decoder: null,
+      model: { type: 'WordPiece', unk_token: '[UNK]', continuing_subword_prefix: '##', vocab },
+    };
+    const names = ['input_ids', 'attention_mask', 'token_type_ids'];
+    const files = {
+      'tokenizer.json': JSON.stringify(tokenizer),
+      'tokenizer_config.json': '{}',
+      'onnx/model.onnx': writeOnnx({
+        inputs: names.map((name) => [name, 'INT64', [1, 'length']]),
+        outputs: [['vectors', 'FLOAT']],
+        weights: [['table', [6, 2], Object.values(meanings).flat()]],
+        nodes: [['Gather', ['table', 'input_ids'], 'vectors']],
+      }),
+      'notes.txt': '\uFEFFPay the tax.\r\n\r\nFeed the\r\nKitten.\r\n',
+    };
+    fs.mkdirSync(inFolder('onnx'));
+    for (const [name, contents] of Object.entries(files)) fs.writeFileSync(inFolder(name), contents);
+    const notes = inFolder('notes.txt');
+    assert.equal(
+      await runNode('examples/semantic_search.js', '--model', folder, 'my cat', notes),
+      `0.80  ${notes}:3  Feed the Kitten.\n0.00  ${notes}:1  Pay the tax.`,
+    );
   });
 });

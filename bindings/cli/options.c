@@ -24,7 +24,7 @@ static const struct command {
     cli_command *function;
     const char *operands, *summary, *example;
 } commands[] = {
-    {"run", RUN, cli_run, " MODEL [--input] FILE...", "Run a .tflite model once",
+    {"run", RUN, cli_run, " MODEL [--input] FILE...", "Run a .tflite or ONNX model once",
      "mobilenet.tflite --input cat.jpg --labels labels.txt --top 3"},
     {"bench", BENCH, cli_bench, " MODEL", "Time a model, as a whole or step by step",
      "mobilenet.tflite --threads 1 --profile"},

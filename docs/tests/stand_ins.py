@@ -47,7 +47,9 @@ def golden_file():
 
 
 def onnx_model():
-    return build("y = MatMul(x, w)", {"x": noise(1, 4)}, {"w": noise(4, 3)}).SerializeToString()
+    return build(
+        "y = MatMul(x, w)", {"x": noise(1, 4)}, {"w": noise(4, 3)}, open_inputs=["x"]
+    ).SerializeToString()
 
 
 def write_stand_ins(folder):

@@ -5,37 +5,27 @@
 require('nnapid/register');
 const { status } = require('nnapid');
 const ort = require('onnxruntime-web/all');
-const { onnx } = require('../../node_modules/onnxruntime-web/lib/onnxjs/ort-schema/protobuf/onnx');
 const { startDaemon } = require('./daemon');
+const { writeOnnx } = require('./onnx');
 
-const { FLOAT } = onnx.TensorProto.DataType;
 const noise = (dims) =>
   Array.from({ length: dims.reduce((a, b) => a * b) }, (_, i) => Math.sin(i * i));
-const weights = (name, ...dims) => ({ name, dims, dataType: FLOAT, floatData: noise(dims) });
-const port = (name, dims) => ({
-  name,
-  type: { tensorType: { elemType: FLOAT, shape: { dim: dims.map((dimValue) => ({ dimValue })) } } },
-});
-const node = (opType, input, output) => ({ opType, input, output: [output] });
+const weights = (name, ...dims) => [name, dims, noise(dims)];
 
 const IMAGE = [1, 3, 8, 8];
-const model = onnx.ModelProto.encode({
-  irVersion: 8,
-  opsetImport: [{ version: 17 }],
-  graph: {
-    input: [port('image', IMAGE)],
-    output: [port('scores', [1, 10])],
-    initializer: [weights('filter', 4, 3, 3, 3), weights('bias', 4), weights('dense', 4, 10)],
-    node: [
-      node('Conv', ['image', 'filter', 'bias'], 'sums'),
-      node('Relu', ['sums'], 'features'),
-      node('GlobalAveragePool', ['features'], 'means'),
-      node('Flatten', ['means'], 'row'),
-      node('Gemm', ['row', 'dense'], 'logits'),
-      node('Softmax', ['logits'], 'scores'),
-    ],
-  },
-}).finish();
+const model = writeOnnx({
+  inputs: [['image', 'FLOAT', IMAGE]],
+  outputs: [['scores', 'FLOAT', [1, 10]]],
+  weights: [weights('filter', 4, 3, 3, 3), weights('bias', 4), weights('dense', 4, 10)],
+  nodes: [
+    ['Conv', ['image', 'filter', 'bias'], 'sums'],
+    ['Relu', ['sums'], 'features'],
+    ['GlobalAveragePool', ['features'], 'means'],
+    ['Flatten', ['means'], 'row'],
+    ['Gemm', ['row', 'dense'], 'logits'],
+    ['Softmax', ['logits'], 'scores'],
+  ],
+});
 
 async function run(options) {
   const count = async () => (await status()).latency.executions;

@@ -111,8 +111,9 @@ static void follow_with_view(nn_cursor at) {
     if (carry_order(&input->tensor.shape, back, shape, &order)) {
         moved = nn_reshaped(at, leader->inputs[0], nn_shape_in_order(shape, order));
     } else if (leader->restores_layout && shape->rank == 4 &&
-               carry_order(shape, order = nn_channels_last(4), &input->tensor.shape, &unused)) {
+               carry_order(shape, nn_channels_last(4), &input->tensor.shape, &unused)) {
         /* Channels have been shuffled, or moved into space, and the result is an image again. */
+        order = nn_channels_last(4);
         moved = in_order(at, nn_reshaped(at, input, *shape), order);
     } else {
         return;
