@@ -170,10 +170,33 @@ static void interleave_three_words(four_words *to, const char *from, size_t leng
     }
 }
 
+/* The same for bytes and a multiple of 16. Not every baseline CPU can shuffle bytes freely, so
+ * pixels are zipped to four bytes, and each pair is then closed up to six. */
+static void interleave_three_bytes(char *to, const char *from, size_t length, ptrdiff_t plane) {
+    typedef uint64_t two_pairs __attribute__((vector_size(VECTOR_BYTES)));
+    enum { PAIRS = VECTOR_BYTES / 2, PAIR_BYTES = 6 };
+    for (size_t done = 0; done < length; done += VECTOR_BYTES, from += VECTOR_BYTES) {
+        sixteen_bytes ab[2], c[2], pixels[4];
+        zip(*(const sixteen_bytes *)from, *(const sixteen_bytes *)(from + plane), 1, ab);
+        zip(*(const sixteen_bytes *)(from + 2 * plane), (sixteen_bytes){0}, 1, c);
+        zip(ab[0], c[0], 2, pixels);
+        zip(ab[1], c[1], 2, pixels + 2);
+        UNROLLED for (size_t i = 0; i < PAIRS; i++, to += PAIR_BYTES) {
+            two_pairs wide = (two_pairs)pixels[i / 2];
+            uint64_t pair = ((wide & UINT32_MAX) | wide >> 32 << 24)[i % 2];
+            memcpy(to, &pair, i + 1 < PAIRS ? sizeof pair : PAIR_BYTES);
+        }
+    }
+}
+
 static bool transpose_tile(char *to, const char *from, loop rows, loop columns, size_t run) {
     if (columns.to != (ptrdiff_t)run || rows.from != (ptrdiff_t)run) return false;
     if (run == 4 && rows.count % 4 == 0 && columns.count == 3 && rows.to == 12) {
         interleave_three_words((four_words *)to, from, rows.count, columns.from);
+        return true;
+    }
+    if (run == 1 && rows.count % VECTOR_BYTES == 0 && columns.count == 3 && rows.to == 3) {
+        interleave_three_bytes(to, from, rows.count, columns.from);
         return true;
     }
     switch (run) {
