@@ -39,6 +39,13 @@ KERNELS = (
     Kernel("gemm_bfmmla", "tile_of_6", is_held=True, runs_on_n1=False),
     Kernel("gemm_bfdot", "tile_of_4", is_held=True, runs_on_n1=False),
     Kernel("gemm_f16", "tile_of_4"),
+    *(
+        Kernel(source, f"{tile}_{bits}", runs_on_n1=source != "compressed_i8mm")
+        for source in ("compressed", "compressed_dot", "compressed_i8mm")
+        for tile in (("tall",) if source == "compressed_i8mm" else ("tall", "single"))
+        for bits in (8, 4, 2)
+    ),
+    *(Kernel("compressed", f"multiply_row_{bits}") for bits in (16, 8, 4)),
     Kernel("depthwise_f32", "strip_of_reals_3s1_inside"),
     Kernel("depthwise_f16", "strip_of_reals_3s1_inside"),
     Kernel("depthwise_half_sums", "strip_of_halves_3s1_inside"),

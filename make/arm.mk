@@ -52,7 +52,7 @@ test-arm: $(KERNEL_RUNS) $(call if_shared,$(CONFORMANCE_RUNNER),conformance-arm)
 bench-arm: bench-arm-loops
 	$(Q)$(MAKE) bench-arm-counts
 
-LOOP_OBJECTS := $(call objects,$(wildcard runtime/kernels/neon/gemm_*.c runtime/kernels/neon/depthwise_*.c))
+LOOP_OBJECTS := $(call objects,$(wildcard $(patsubst %,runtime/kernels/neon/%*.c,gemm_ depthwise_ compressed)))
 bench-arm-loops: $(LOOP_OBJECTS)
 	$(Q)$(MAKE) BUILD=$(BUILD)/clang CC='clang-19 --target=aarch64-linux-gnu' $(^:$(BUILD)/%=$(BUILD)/clang/%)
 	$(Q)python3 bench/arm_loops.py $(BUILD) $(BUILD)/clang

@@ -66,6 +66,7 @@ typedef struct nn_compressed_job {
 
 typedef struct nn_compressed_format {
     uint32_t bits;
+    uint8_t flip; /* Each weight is XORed with this, for kernels that multiply signed bytes. */
     const char *row_name, *expand_name, *bytes_name;
     /* For one row of FP32, padded with zeros to whole steps. */
     void (*multiply_row)(const nn_compressed_job *job);

@@ -4,6 +4,7 @@
  *   multiply_add(a, b, c)           a * b + c, fused where the CPU can
  *   at_least(x, b), at_most(x, b)   bounds that keep a NaN in x
  *   load_halves, store_halves       FP16 in memory
+ *   exchange_lanes(x, distance)     each lane with the one a power of two away
  *   in_register(x)                  x, loaded once however often it is used
  *   round_to_ints(x)                to nearest, ties to even; very negative if out of range below
  *   widen_bytes(data, is_signed)    a byte in each lane

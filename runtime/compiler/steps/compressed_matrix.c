@@ -34,6 +34,18 @@ static size_t block_offset(const nn_compressed_matrix *matrix, size_t block) {
            block * (header + words_bytes(matrix, layout->block_steps));
 }
 
+static float read_sized(const void *numbers, size_t size, size_t slot) {
+    return size == 2 ? nn_half_to_float(((const uint16_t *)numbers)[slot])
+                     : ((const float *)numbers)[slot];
+}
+
+static void write_sized(char *numbers, size_t size, size_t slot, float value) {
+    if (size == 2)
+        ((uint16_t *)numbers)[slot] = nn_half_from_float(value);
+    else
+        ((float *)numbers)[slot] = value;
+}
+
 static void pack_halves(const packer *pack, const uint16_t *values, size_t first, size_t count,
                         uint16_t *panel) {
     const nn_compressed_source *source = &pack->source;
@@ -48,7 +60,8 @@ static void pack_words(const packer *pack, const uint8_t *values, size_t column,
     const nn_compressed_source *source = &pack->source;
     const size_t bits = source->blocks.bits, width = pack->matrix.width,
                  stride = source->depth_bits;
-    const uint32_t mask = (1U << bits) - 1, bias = (uint32_t)bias_of(&source->blocks);
+    const uint32_t mask = (1U << bits) - 1,
+                   bias = (uint32_t)bias_of(&source->blocks) ^ pack->matrix.format->flip;
     size_t bit = column * source->column_bits + start * stride, left = (end - start) * bits;
     if (stride == bits && bit % 8 == 0)
         for (const uint32_t biases = UINT32_MAX / mask * bias; left >= 32; left -= 32, bit += 32) {
@@ -73,21 +86,17 @@ static void pack_column(const packer *pack, const void *const *parts, size_t col
     size_t slot = column % matrix->width, block = layout->block_steps * STEP;
     size_t index = nn_block_scale_index(&source->blocks, column * source->column_step);
     size_t next = source->block < layout->depth ? source->blocks.block_stride : 0;
+    size_t stored_scale_size = nn_type(source->parts[NN_STORED_SCALES]->tensor.type)->size;
     bool has_one_zero = nn_element_count(&zero_points) == 1;
     for (size_t start = 0, i = 0; start < layout->depth; start += block, i++, index += next) {
         char *scales = panel + block_offset(matrix, i);
         char *zeros = scales + layout->scale_size * matrix->width;
-        if (layout->scale_size == 2)
-            ((uint16_t *)scales)[slot] = ((const uint16_t *)parts[NN_STORED_SCALES])[index];
-        else
-            ((float *)scales)[slot] = ((const float *)parts[NN_STORED_SCALES])[index];
+        write_sized(scales, layout->scale_size, slot,
+                    read_sized(parts[NN_STORED_SCALES], stored_scale_size, index));
         if (layout->zero_size) {
             float zero = (float)nn_load_raw(&zero_points, has_one_zero ? 0 : index) +
                          (float)bias_of(&source->blocks);
-            if (layout->zero_size == 2)
-                ((uint16_t *)zeros)[slot] = nn_half_from_float(zero);
-            else
-                ((float *)zeros)[slot] = zero;
+            write_sized(zeros, layout->zero_size, slot, zero);
         }
         pack_words(pack, parts[NN_STORED_VALUES], column, start,
                    nn_min(start + block, layout->depth),
@@ -130,7 +139,22 @@ static void choose_zeros(const nn_compressed_source *source, nn_compressed_layou
     layout->zero_size = fit_halves ? 2 : 4;
 }
 
-static bool lay_out(const nn_compressed_source *source, size_t depth,
+static bool are_exact_in_halves(const nn_tensor *floats) {
+    const float *values = floats->data;
+    for (size_t i = 0, count = nn_element_count(floats); i < count; i++)
+        if (nn_half_to_float(nn_half_from_float(values[i])) != values[i]) return false;
+    return true;
+}
+
+/* A model that was trained in 16 bits often has such scales, though it stores them in FP32. */
+static size_t choose_scale_size(nn_graph *graph, nn_value *scales, size_t blocks) {
+    bool fit = scales->tensor.type == NN_F16 ||
+               (blocks > 1 && !nn_is_small(scales) &&
+                nn_constant_satisfies(graph, scales, are_exact_in_halves));
+    return fit ? 2 : 4;
+}
+
+static bool lay_out(nn_graph *graph, const nn_compressed_source *source, size_t depth,
                     nn_compressed_matrix *matrix) {
     nn_compressed_layout *layout = &matrix->layout;
     bool is_whole = source->block == depth;
@@ -142,7 +166,8 @@ static bool lay_out(const nn_compressed_source *source, size_t depth,
     if (layout->bits < 16) {
         layout->block_steps = nn_divide_up(nn_min(source->block, LONGEST_BLOCK), STEP);
         layout->blocks = nn_divide_up(layout->steps, layout->block_steps);
-        layout->scale_size = nn_type(source->parts[NN_STORED_SCALES]->tensor.type)->size;
+        layout->scale_size =
+            choose_scale_size(graph, source->parts[NN_STORED_SCALES], layout->blocks);
         choose_zeros(source, layout);
         layout->panel_bytes +=
             matrix->width *
@@ -161,7 +186,7 @@ bool nn_find_compressed_matrix(nn_graph *graph, const nn_value *value, size_t co
     *matrix = (nn_compressed_matrix){kernels->formats, .columns = columns, kernels->width,
                                      nn_divide_up(columns, kernels->width)};
     while (matrix->format->bits != source.blocks.bits) matrix->format++;
-    if (!lay_out(&source, nn_element_count(&value->tensor) / columns, matrix)) return false;
+    if (!lay_out(graph, &source, nn_element_count(&value->tensor) / columns, matrix)) return false;
     packer *pack = nn_graph_allocate(graph, 1, sizeof *pack);
     *pack = (packer){*matrix, source, graph};
     const nn_quantized_blocks *blocks = &source.blocks;
@@ -174,11 +199,6 @@ bool nn_find_compressed_matrix(nn_graph *graph, const nn_value *value, size_t co
             blocks->block_stride, blocks->inner_stride);
     matrix->recipe = recipe;
     return true;
-}
-
-static float read_sized(const char *numbers, size_t size, size_t slot) {
-    return size == 2 ? nn_half_to_float(((const uint16_t *)numbers)[slot])
-                     : ((const float *)numbers)[slot];
 }
 
 void nn_read_compressed_column(const nn_compressed_matrix *matrix, const void *panels,
@@ -201,7 +221,9 @@ void nn_read_compressed_column(const nn_compressed_matrix *matrix, const void *p
         for (size_t end = nn_min(at + layout->block_steps * STEP, layout->depth); at < end;
              words += width)
             for (size_t shift = 0; shift < 32 && at < end; shift += bits)
-                weights[at++] =
-                    ((float)(int32_t)(*words >> shift & ((1U << bits) - 1)) - zero) * scale;
+                weights[at++] = ((float)(int32_t)((*words >> shift ^ matrix->format->flip) &
+                                                  ((1U << bits) - 1)) -
+                                 zero) *
+                                scale;
     }
 }

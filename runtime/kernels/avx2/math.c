@@ -17,10 +17,6 @@ INLINE floats smaller(floats a, floats b) {
     return _mm256_or_ps(_mm256_min_ps(b, a), _mm256_cmp_ps(b, b, _CMP_UNORD_Q));
 }
 
-INLINE floats exchange_lanes(floats x, int distance) {
-    return _mm256_permutevar8x32_ps(x, (__m256i)((ints){0, 1, 2, 3, 4, 5, 6, 7} ^ distance));
-}
-
 INLINE void load_bytes(const void *data, uint8_t flip, ints *parts) {
     parts[0] = (ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64(data)) ^ flip;
     parts[1] =

@@ -30,6 +30,9 @@ INLINE floats load_halves(const void *data) {
 INLINE void store_halves(void *data, floats x) {
     _mm_storeu_si128(data, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
+INLINE floats exchange_lanes(floats x, int distance) {
+    return _mm256_permutevar8x32_ps(x, (__m256i)((ints){0, 1, 2, 3, 4, 5, 6, 7} ^ distance));
+}
 INLINE floats in_register(floats x) {
     __asm__("" : "+x"(x));
     return x;

@@ -2,6 +2,7 @@
 #include "runtime/kernels/avx2/vector.h"
 
 #define ISA "avx2_vnni"
+#define DOT_BYTES "%{vex%} vpdpbusd"
 #define VECTORS 2
 #define TALL_ROWS 4
 #define TALL_VECTORS 2

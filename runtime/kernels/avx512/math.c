@@ -17,11 +17,6 @@ INLINE floats smaller(floats a, floats b) {
     return _mm512_mask_min_ps(b, _mm512_cmp_ps_mask(b, b, _CMP_ORD_Q), b, a);
 }
 
-INLINE floats exchange_lanes(floats x, int distance) {
-    ints lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return _mm512_permutexvar_ps((__m512i)(lanes ^ distance), x);
-}
-
 INLINE void load_bytes(const void *data, uint8_t flip, ints *parts) {
     parts[0] = (ints)_mm512_cvtepu8_epi32(_mm_loadu_si128(data) ^ _mm_set1_epi8((char)flip));
 }

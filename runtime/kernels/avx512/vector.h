@@ -30,6 +30,10 @@ INLINE floats load_halves(const void *data) {
 INLINE void store_halves(void *data, floats x) {
     _mm256_storeu_si256(data, _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
+INLINE floats exchange_lanes(floats x, int distance) {
+    ints lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return _mm512_permutexvar_ps((__m512i)(lanes ^ distance), x);
+}
 INLINE floats in_register(floats x) {
     __asm__("" : "+v"(x));
     return x;

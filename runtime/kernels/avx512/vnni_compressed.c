@@ -2,6 +2,7 @@
 #include "runtime/kernels/avx512/vector.h"
 
 #define ISA "avx512_vnni"
+#define DOT_BYTES "vpdpbusd"
 #define VECTORS 4
 #define TALL_ROWS 4
 #define TALL_VECTORS 4

@@ -11,11 +11,15 @@ INLINE ints broadcast_quad(row_step step, int quad) {
     return (ints)broadcast(step + 4 * quad);
 }
 
-#ifdef HAS_DOT_BYTES
+/* The including file may name an instruction for unsigned weights by signed bytes. */
+#ifdef DOT_BYTES
 #define HAS_WIDE_QUADS 1
-#define WEIGHT_SHIFT 0
 
 INLINE ints add_quad(ints sums, ints weights, row_step step, int quad) {
-    return dot_bytes(sums, weights, broadcast_quad(step, quad));
+    /* Volatile, to keep the order written: gcc would unpack all of a step first, and spill sums. */
+    __asm__ volatile(DOT_BYTES " %2, %1, %0"
+                     : "+v"(sums)
+                     : "v"(weights), "v"(broadcast_quad(step, quad)));
+    return sums;
 }
 #endif

@@ -6,7 +6,7 @@
  *   row_step, load_step(bytes)     a step of a row
  *   with HAS_WIDE_QUADS:
  *     add_quad(sums, weights, step, quad)          adds to 32 bits
- *     WEIGHT_SHIFT                                 what it needs taken from 8-bit weights
+ *     HAS_SIGNED_WEIGHTS                           if it takes its 8-bit weights signed
  *   otherwise:
  *     add_narrow_quad(sums, weights, step, quad)   adds to narrow_sums: 8 quads, weights below 16
  *     add_widened(sums, narrow, factor)            adds those to 32 bits
@@ -21,10 +21,13 @@ typedef struct byte_tile {
 } byte_tile;
 
 enum { MOST_CELLS = TALL_ROWS * TALL_VECTORS };
+enum { TALL_PREFETCH_BYTES = (WORDS_BYTES / 2 + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES };
 _Static_assert(MOST_CELLS / VECTORS > 1, "A pair of rows must fit the largest tile.");
 
 /* Of each byte of a word: `bits` bits from `shift` on. */
 INLINE ints field_of(const char *word, int shift, int bits) {
+    typedef uint8_t bytes __attribute__((vector_size(VECTOR_BYTES)));
+    if (shift + bits == 8) return (ints)((bytes)load_ints(word) >> shift);
     return (ints)((unsigned_ints)load_ints(word) >> shift & ((1U << bits) - 1) * 0x01010101U);
 }
 
@@ -34,16 +37,19 @@ INLINE ints quad_of(int bits, const char *words, int quad, int vector) {
                     quad % planes * bits, bits);
 }
 
+/* A few rows stream their panel from memory. Many pass over it in tall tiles, each of which asks
+ * for a part of the next panel as it goes. */
+INLINE void prefetch_step(byte_tile tile, const char *words, uintptr_t *next_panel) {
+    if (tile.rows < TALL_ROWS) {
+        read_ahead(words, step_bytes(tile.bits));
+        return;
+    }
+    UNROLLED for (size_t i = 0; i < TALL_PREFETCH_BYTES; i += LINE_BYTES)
+        __builtin_prefetch((const void *)(*next_panel + i), 0, 2);
+    *next_panel += TALL_PREFETCH_BYTES;
+}
+
 #ifdef HAS_WIDE_QUADS
-INLINE int32_t weight_shift(int bits) {
-    return bits / 8 * WEIGHT_SHIFT;
-}
-
-INLINE ints shifted_quad_of(int bits, const char *words, int quad, int vector) {
-    return quad_of(bits, words, quad, vector) ^
-           (int32_t)((uint32_t)weight_shift(bits) * 0x01010101U);
-}
-
 INLINE void add_step(byte_tile tile, ints *sums, const char *words, const char *const *rows,
                      size_t at) {
     row_step steps[TALL_ROWS];
@@ -51,7 +57,7 @@ INLINE void add_step(byte_tile tile, ints *sums, const char *words, const char *
     UNROLLED for (int quad = 0; quad < 4; quad++) {
         ints weights[VECTORS];
         UNROLLED for (int v = 0; v < tile.vectors; v++) weights[v] =
-            shifted_quad_of(tile.bits, words, quad, v);
+            quad_of(tile.bits, words, quad, v);
         UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
             add_quad(sums[i], weights[i % tile.vectors], steps[i / tile.vectors], quad);
     }
@@ -63,7 +69,7 @@ INLINE void add_tall_steps(int bits, ints *sums, const char *words, const char *
 #endif
 
 INLINE void add_steps(byte_tile tile, ints *sums, const char *words, const char *const *rows,
-                      size_t first, size_t end, size_t ahead) {
+                      size_t first, size_t end, uintptr_t *ahead) {
 #ifdef HAS_TALL_STEPS
     if (tile.rows == TALL_ROWS) {
         add_tall_steps(tile.bits, sums, words, rows, first, end);
@@ -71,17 +77,12 @@ INLINE void add_steps(byte_tile tile, ints *sums, const char *words, const char 
     }
 #endif
     do {
-        prefetch_step(tile.bits, words, ahead);
+        prefetch_step(tile, words, ahead);
         add_step(tile, sums, words, rows, first * STEP);
         words += step_bytes(tile.bits);
     } while (++first < end);
 }
 #else
-INLINE int32_t weight_shift(int bits) {
-    (void)bits;
-    return 0;
-}
-
 /* A weight of 8 bits is multiplied as two of 4, as its products would overflow the narrow sums. */
 INLINE void add_narrow_step(byte_tile tile, narrow_sums *sums, const char *words, int half,
                             const char *const *rows, size_t at) {
@@ -98,11 +99,11 @@ INLINE void add_narrow_step(byte_tile tile, narrow_sums *sums, const char *words
 }
 
 INLINE void add_steps(byte_tile tile, ints *sums, const char *words, const char *const *rows,
-                      size_t first, size_t end, size_t ahead) {
+                      size_t first, size_t end, uintptr_t *ahead) {
     do {
         bool is_pair = first + 1 < end;
-        prefetch_step(tile.bits, words, ahead);
-        prefetch_step(tile.bits, words + step_bytes(tile.bits), ahead);
+        prefetch_step(tile, words, ahead);
+        prefetch_step(tile, words + step_bytes(tile.bits), ahead);
         UNROLLED for (int half = 0; half <= tile.bits / 8; half++) {
             narrow_sums narrow[MOST_CELLS] = {0};
             /* Hidden, or the compiler would keep the first half's loads for the second. */
@@ -127,8 +128,9 @@ INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_jo
                           int first) {
     const nn_compressed_layout layout = *job->layout;
     const char *cursor = first_block(tile.bits, job), *rows[TALL_ROWS];
-    size_t ahead = job->row_count > 1 ? layout.panel_bytes : READ_AHEAD;
-    floats totals[MOST_CELLS];
+    size_t asked = row / TALL_ROWS * layout.steps * TALL_PREFETCH_BYTES;
+    uintptr_t ahead = (uintptr_t)job->panel + layout.panel_bytes + fewer(asked, layout.panel_bytes);
+    floats room[MOST_CELLS], *totals = room;
     UNROLLED for (int r = 0; r < tile.rows; r++) {
         rows[r] = (const char *)job->rows + (row + r) * job->row_stride;
         floats lacking = splat(terms_of(&layout, rows[r])[layout.blocks].scale);
@@ -137,16 +139,19 @@ INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_jo
     }
     for (size_t index = 0; index < layout.blocks; index++) {
         block_view block = take_block(tile.bits, &layout, &cursor, index * layout.block_steps);
+        if (tile.rows < TALL_ROWS) read_ahead(block.scales, WORDS_BYTES);
         ints sums[MOST_CELLS];
         UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
             has_zeros ? (ints){0}
                       : (ints)broadcast(&terms_of(&layout, rows[i / tile.vectors])[index].start);
         add_steps(tile, sums, block.words + first * VECTOR_BYTES, rows, block.first_step,
-                  block.end_step, ahead);
+                  block.end_step, &ahead);
+        /* In memory, the totals leave the registers to the sums. */
+        if (tile.rows == TALL_ROWS) totals = (floats *)opaque((uintptr_t)totals);
         UNROLLED for (int v = 0; v < tile.vectors; v++) {
             floats scales = load_sized(block.scales, layout.scale_size, first + v), gaps = {0};
             if (has_zeros)
-                gaps = (float)weight_shift(tile.bits) -
+                gaps = (float)WEIGHT_SHIFT(tile.bits) -
                        load_sized(block.zeros, layout.zero_size, first + v);
             UNROLLED for (int r = 0; r < tile.rows; r++) {
                 const nn_block_terms *terms = &terms_of(&layout, rows[r])[index];
@@ -156,32 +161,34 @@ INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_jo
                 *total = multiply_add(sum * scales, broadcast(&terms->scale), *total);
             }
         }
-        /* In memory, they leave the registers to the sums. */
-        if (tile.rows > 2) __asm__("" : "+m"(totals));
     }
     for (int r = 0; r < tile.rows; r++)
         store_sums(job, row + r, totals + r * tile.vectors, first, tile.vectors);
 }
 
-typedef void tile_function(const nn_compressed_job *job, size_t row, int first_vector);
+INLINE void multiply_rows(byte_tile tile, bool has_zeros, const nn_compressed_job *job,
+                          size_t row) {
+    int first = 0;
+    do multiply_tile(tile, has_zeros, job, row, first);
+    while ((first += tile.vectors) < VECTORS && (size_t)first * LANES < job->columns);
+}
+
+typedef void tile_function(const nn_compressed_job *job, size_t row);
 
 INLINE void multiply_bytes(const nn_compressed_job *job, tile_function *tall, tile_function *pair,
                            tile_function *single) {
     size_t row = 0;
-    for (; row + TALL_ROWS <= job->row_count; row += TALL_ROWS)
-        for (int first = 0; first < VECTORS && (size_t)first * LANES < job->columns;
-             first += TALL_VECTORS)
-            tall(job, row, first);
-    for (; row + 2 <= job->row_count; row += 2) pair(job, row, 0);
-    if (row < job->row_count) single(job, row, 0);
+    for (; row + TALL_ROWS <= job->row_count; row += TALL_ROWS) tall(job, row);
+    for (; row + 2 <= job->row_count; row += 2) pair(job, row);
+    if (row < job->row_count) single(job, row);
 }
 
 /* bench/arm_loops.py finds these functions by their names. */
 #define TILE_FUNCTION(name, bits, has_zeros, rows, vectors)                                        \
-    NOT_INLINED void name(const nn_compressed_job *job, size_t row, int first) {                   \
+    NOT_INLINED void name(const nn_compressed_job *job, size_t row) {                              \
         if ((bits) < 16)                                                                           \
-            multiply_tile((byte_tile){(bits) < 16 ? (bits) : 8, rows, vectors}, has_zeros, job,    \
-                          row, (vectors) < VECTORS ? first : 0);                                   \
+            multiply_rows((byte_tile){(bits) < 16 ? (bits) : 8, rows, vectors}, has_zeros, job,    \
+                          row);                                                                    \
     }
 #define TILE_FUNCTIONS(suffix, bits, has_zeros)                                                    \
     TILE_FUNCTION(tall_##suffix, bits, has_zeros, TALL_ROWS, TALL_VECTORS)                         \
@@ -200,11 +207,11 @@ INLINE void multiply_bytes(const nn_compressed_job *job, tile_function *tall, ti
     }                                                                                              \
     static void quantize_row_##bits(const nn_compressed_layout *layout, nn_rounding rounding,      \
                                     const float *row, void *bytes) {                               \
-        if ((bits) < 16) quantize_row(bits, weight_shift(bits), layout, rounding, row, bytes);     \
+        if ((bits) < 16) quantize_row(bits, WEIGHT_SHIFT(bits), layout, rounding, row, bytes);     \
     }                                                                                              \
     static void copy_row_##bits(const nn_compressed_layout *layout, nn_byte_format format,         \
                                 float scale, const uint8_t *row, void *bytes) {                    \
-        if ((bits) < 16) copy_row(bits, weight_shift(bits), layout, format, scale, row, bytes);    \
+        if ((bits) < 16) copy_row(bits, WEIGHT_SHIFT(bits), layout, format, scale, row, bytes);    \
     }                                                                                              \
     static void multiply_row_##bits(const nn_compressed_job *job) {                                \
         multiply_row(bits, job);                                                                   \
@@ -216,6 +223,7 @@ NN_WEIGHT_FORMATS(FORMAT_FUNCTIONS)
 
 #define FORMAT_ENTRY(code, name, bits)                                                             \
     [code] = {bits,                                                                                \
+              WEIGHT_SHIFT(bits),                                                                  \
               "f32_by_" name "_row_" ISA,                                                          \
               "f32_by_" name "_gemm_" ISA,                                                         \
               "q8_by_" name "_gemm_" ISA,                                                          \

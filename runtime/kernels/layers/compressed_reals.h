@@ -7,7 +7,13 @@
 
 enum { STEP = NN_COMPRESSED_STEP, WIDTH = VECTORS * LANES, WORDS_BYTES = 4 * WIDTH };
 /* A single row reads weights as fast as memory gives them, so it asks for them this far ahead. */
-enum { READ_AHEAD = 2048 };
+enum { READ_AHEAD = 4096, LINE_BYTES = 64 };
+
+#ifdef HAS_SIGNED_WEIGHTS
+#define WEIGHT_SHIFT(bits) ((bits) == 8 ? 128 : 0)
+#else
+#define WEIGHT_SHIFT(bits) 0
+#endif
 
 typedef uint32_t unsigned_ints __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -15,9 +21,9 @@ INLINE size_t step_bytes(int bits) {
     return (size_t)bits * STEP / 8 * WIDTH;
 }
 
-INLINE void prefetch_step(int bits, const char *words, size_t distance) {
-    UNROLLED for (size_t i = 0; i < step_bytes(bits); i += 64)
-        __builtin_prefetch((const void *)((uintptr_t)words + distance + i));
+INLINE void read_ahead(const char *data, size_t size) {
+    UNROLLED for (size_t i = 0; i < size; i += LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)data + READ_AHEAD + i));
 }
 
 INLINE floats load_sized(const char *numbers, size_t size, int vector) {
@@ -57,23 +63,38 @@ INLINE floats centered(int bits, const char *words, int depth, int vector, float
     int per_word = 32 / bits, shift = depth % per_word * bits;
     unsigned_ints word =
         (unsigned_ints)load_ints(words + depth / per_word * WORDS_BYTES + vector * VECTOR_BYTES);
+    word ^= WEIGHT_SHIFT(bits) * 0x01010101U;
     return __builtin_convertvector((ints)(word >> shift & ((1U << bits) - 1)), floats) - zeros;
 }
 
 /* Adds the bias and the residual to `count` vectors from `first` on, and stores those that exist.
  */
-INLINE void store_sums(const nn_compressed_job *job, size_t row, floats *sums, int first,
+INLINE void store_sums(const nn_compressed_job *job, size_t row, const floats *sums, int first,
                        int count) {
-    size_t offset = row * job->output_stride / sizeof(float);
-    UNROLLED for (int v = 0; v < count; v++) {
-        size_t column = (size_t)(first + v) * LANES;
-        if (column >= job->columns) return;
-        size_t some = fewer(LANES, job->columns - column);
-        floats sum = sums[v];
-        if (job->bias) sum += load_reals(job->bias + column, false, some);
-        if (job->residual) sum += load_reals(job->residual + offset + column, false, some);
+    size_t column = (size_t)first * LANES,
+           offset = row * job->output_stride / sizeof(float) + column;
+    const float *bias = job->bias, *residual = job->residual;
+    float *output = job->output + offset;
+    if (column + (size_t)count * LANES <= job->columns) {
+        floats whole[VECTORS];
+        UNROLLED for (int v = 0; v < count; v++) whole[v] = sums[v];
+        if (bias)
+            UNROLLED for (int v = 0; v < count; v++) whole[v] +=
+                load_floats(bias + column + v * LANES);
+        if (residual)
+            UNROLLED for (int v = 0; v < count; v++) whole[v] +=
+                load_floats(residual + offset + v * LANES);
+        finish_floats(&job->finish, whole, count);
+        UNROLLED for (int v = 0; v < count; v++) store_floats(output + v * LANES, whole[v]);
+        return;
+    }
+    for (size_t at = 0; column + at < job->columns; at += LANES) {
+        size_t some = fewer(LANES, job->columns - column - at);
+        floats sum = sums[at / LANES];
+        if (bias) sum += load_reals(bias + column + at, false, some);
+        if (residual) sum += load_reals(residual + offset + at, false, some);
         finish_floats(&job->finish, &sum, 1);
-        store_reals(job->output + offset + column, sum, false, some);
+        store_reals(output + at, sum, false, some);
     }
 }
 
@@ -85,15 +106,17 @@ INLINE void multiply_row(int bits, const nn_compressed_job *job) {
     floats totals[VECTORS] = {0};
     for (size_t step = 0; step < layout.steps;) {
         block_view block = take_block(bits, &layout, &cursor, step);
+        read_ahead(block.scales, WORDS_BYTES);
         floats sums[CHAINS][VECTORS] = {0}, zeros[VECTORS];
         UNROLLED for (int v = 0; v < VECTORS; v++) zeros[v] = zeros_of(&layout, &block, v);
         for (; step < block.end_step; step++, block.words += step_bytes(bits), row += STEP) {
-            prefetch_step(bits, block.words, READ_AHEAD);
+            read_ahead(block.words, step_bytes(bits));
             UNROLLED for (int i = 0; i < STEP; i++) {
                 floats left = broadcast(row + i);
                 UNROLLED for (int v = 0; v < VECTORS; v++) sums[i % CHAINS][v] =
                     in_register(multiply_add(left, centered(bits, block.words, i, v, zeros[v]),
                                              sums[i % CHAINS][v]));
+                __asm__ volatile("" :); /* Or gcc unpacks all of the step first, and spills. */
             }
         }
         UNROLLED for (int v = 0; v < VECTORS; v++) {
@@ -116,7 +139,7 @@ INLINE void expand(int bits, const nn_compressed_job *job, float *panel) {
     for (size_t step = 0; step < layout.steps;) {
         block_view block = take_block(bits, &layout, &cursor, step);
         for (; step < block.end_step; step++, block.words += step_bytes(bits)) {
-            prefetch_step(bits, block.words, READ_AHEAD);
+            read_ahead(block.words, step_bytes(bits));
             for (int v = 0; v < (int)vectors; v++) {
                 floats zeros = zeros_of(&layout, &block, v);
                 floats scales = bits == 16 ? zeros : load_sized(block.scales, layout.scale_size, v);

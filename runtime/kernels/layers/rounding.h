@@ -10,22 +10,42 @@ typedef struct grid {
     float factor, scale, least, most;
 } grid;
 
+INLINE float greatest_lane(floats x) {
+    UNROLLED for (int distance = LANES / 2; distance; distance /= 2) x =
+        at_least(x, exchange_lanes(x, distance));
+    return x[0];
+}
+
+INLINE int32_t sum_of_lanes(ints x) {
+    UNROLLED for (int distance = LANES / 2; distance; distance /= 2) x +=
+        (ints)exchange_lanes((floats)x, distance);
+    return x[0];
+}
+
+typedef struct extremes {
+    floats lows, highs;
+    floats faults; /* NaN unless all were finite. */
+} extremes;
+
+INLINE void widen(extremes *seen, floats x) {
+    *seen = (extremes){at_most(seen->lows, x), at_least(seen->highs, x),
+                       multiply_add(x, splat(0), seen->faults)};
+}
+
 INLINE grid find_grid(const float *block, size_t count, bool is_symmetric) {
-    floats lows = {0}, highs = {0}, faults = {0};
-    for (size_t i = 0; i < count; i += LANES) {
-        floats x = load_reals(block + i, false, fewer(LANES, count - i));
-        lows = at_most(lows, x), highs = at_least(highs, x);
-        faults = multiply_add(x, splat(0), faults); /* NaN unless all are finite. */
-    }
-    float lowest = 0, highest = 0, fault = 0;
-    if (is_symmetric) highs = at_least(highs, -lows);
-    UNROLLED for (int i = 0; i < LANES; i++) {
-        highest = highs[i] > highest ? highs[i] : highest;
-        fault += faults[i];
-    }
-    for (int i = 0; i < LANES && !is_symmetric; i++) lowest = lows[i] < lowest ? lows[i] : lowest;
-    float range = highest - lowest, steps = is_symmetric ? 127 : 255, factor = steps / range;
-    if (!isfinite(range + fault)) return (grid){0, NAN, -127, 127};
+    extremes even = {0}, odd = {0};
+    size_t i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES)
+        widen(&even, load_floats(block + i)), widen(&odd, load_floats(block + i + LANES));
+    for (; i < count; i += LANES)
+        widen(&even, load_reals(block + i, false, fewer(LANES, count - i)));
+    floats infinities = (floats)((even.faults != odd.faults) & (ints)splat(INFINITY));
+    floats depths = -at_most(even.lows, odd.lows),
+           highs = at_least(at_least(even.highs, odd.highs), infinities);
+    float lowest = is_symmetric ? 0 : -greatest_lane(depths);
+    float range = greatest_lane(is_symmetric ? at_least(highs, depths) : highs) - lowest;
+    float steps = is_symmetric ? 127 : 255, factor = steps / range;
+    if (!isfinite(range)) return (grid){0, NAN, -127, 127};
     if (!isfinite(factor)) factor = 0;
     float least = is_symmetric ? -127 : (float)round_to_ints(splat(lowest * factor))[0];
     return (grid){factor, range / steps, least, is_symmetric ? 127 : least + 255};
@@ -63,7 +83,7 @@ INLINE step_of_bytes in_order_of_words(int bits, step_of_bytes x) {
 
 /* Writes a step of bytes from `count` reals and zeros after them, and adds the bytes to `sums`. */
 INLINE void quantize_step(int bits, const float *from, size_t count, const grid *onto,
-                          int32_t middle, char *to, unsigned_ints *sums) {
+                          int32_t middle, char *to, ints *sums) {
     enum { PARTS = NN_COMPRESSED_STEP / LANES };
     const byte_packer packer = make_byte_packer((nn_byte_format){0x80, 0x80, 0, 0xFF});
     ints steps[4] = {0}, lanes;
@@ -73,7 +93,7 @@ INLINE void quantize_step(int bits, const float *from, size_t count, const grid 
         size_t some = fewer(LANES, count - part * LANES);
         ints rounded = onto_grid(load_reals(from + part * LANES, false, some), onto);
         steps[part] = wrapping_add(rounded, (ints){0} - middle) & (lanes < (int32_t)some);
-        *sums += (unsigned_ints)steps[part];
+        *sums += steps[part];
     }
     ints packed = pack_bytes(steps, &packer);
     step_of_bytes bytes;
@@ -90,7 +110,7 @@ INLINE nn_block_terms block_terms(const nn_compressed_layout *layout, int32_t sh
 }
 
 INLINE void quantize_row(int bits, int32_t shift, const nn_compressed_layout *layout,
-                         nn_rounding rounding, const float *row, char *bytes) {
+                         nn_rounding rounding, const float *row, char *restrict bytes) {
     const size_t depth = layout->depth, block = layout->block_steps * NN_COMPRESSED_STEP;
     nn_block_terms *terms = (nn_block_terms *)(bytes + layout->steps * NN_COMPRESSED_STEP);
     grid onto = {0};
@@ -101,14 +121,12 @@ INLINE void quantize_row(int bits, int32_t shift, const nn_compressed_layout *la
             onto = find_grid(row + first, fewer(next_grid, depth) - first, rounding.is_symmetric);
             middle = rounding.is_symmetric ? 0 : (int32_t)onto.least + 128;
         }
-        unsigned_ints sums = {0};
+        ints sums = {0};
         size_t at = first, end = fewer(first + block, depth);
         for (; at + NN_COMPRESSED_STEP <= end; at += NN_COMPRESSED_STEP)
             quantize_step(bits, row + at, NN_COMPRESSED_STEP, &onto, middle, bytes + at, &sums);
         if (at < end) quantize_step(bits, row + at, end - at, &onto, middle, bytes + at, &sums);
-        uint32_t sum = 0;
-        UNROLLED for (int i = 0; i < LANES; i++) sum += sums[i];
-        *terms = block_terms(layout, shift, onto.scale, (int32_t)sum);
+        *terms = block_terms(layout, shift, onto.scale, sum_of_lanes(sums));
     }
     terms->scale = onto.scale * (float)middle;
 }

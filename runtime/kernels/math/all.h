@@ -5,7 +5,6 @@
  *   square_root               correctly rounded
  *   number_at_least           the same as at_least, but NaN becomes the bound
  *   larger, smaller           NaN if either is
- *   exchange_lanes            lane i trades places with lane i ^ distance
  *   load_bytes, store_bytes   NN_BLOCK bytes, flipped, as integers from 0 to 255
  *   octets, larger_bytes      a vector of unsigned bytes, and the maximum of two
  *   look_up_bytes             LOOK_UP_WIDTH bytes through a table

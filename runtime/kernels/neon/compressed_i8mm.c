@@ -22,8 +22,8 @@ INLINE void add_half_step(int bits, ints squares[][COLUMN_PAIRS], const char *wo
                           const char *const *rows, size_t at, int half) {
     ints columns[COLUMN_PAIRS];
     UNROLLED for (int v = 0; v < TALL_VECTORS; v++) {
-        ints early = shifted_quad_of(bits, words, 2 * half, v);
-        ints late = shifted_quad_of(bits, words, 2 * half + 1, v);
+        ints early = quad_of(bits, words, 2 * half, v);
+        ints late = quad_of(bits, words, 2 * half + 1, v);
         columns[2 * v] = vzip1q_s32(early, late);
         columns[2 * v + 1] = vzip2q_s32(early, late);
     }

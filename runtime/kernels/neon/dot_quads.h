@@ -4,7 +4,7 @@
 #include "runtime/kernels/neon/vector.h"
 
 #define HAS_WIDE_QUADS 1
-#define WEIGHT_SHIFT 128
+#define HAS_SIGNED_WEIGHTS 1
 
 typedef int8x16_t row_step;
 

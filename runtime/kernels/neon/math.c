@@ -15,10 +15,6 @@ INLINE floats smaller(floats a, floats b) {
     return vminq_f32(a, b);
 }
 
-INLINE floats exchange_lanes(floats x, int distance) {
-    return distance == 1 ? vrev64q_f32(x) : vextq_f32(x, x, 2);
-}
-
 INLINE void load_bytes(const void *data, uint8_t flip, ints *parts) {
     uint8x16_t bytes = vld1q_u8(data) ^ vdupq_n_u8(flip);
     uint16x8_t low = vmovl_u8(vget_low_u8(bytes)), high = vmovl_high_u8(bytes);

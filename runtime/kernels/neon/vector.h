@@ -29,6 +29,9 @@ INLINE floats load_halves(const void *data) {
 INLINE void store_halves(void *data, floats x) {
     vst1_u16(data, (uint16x4_t)vcvt_f16_f32(x));
 }
+INLINE floats exchange_lanes(floats x, int distance) {
+    return distance == 1 ? vrev64q_f32(x) : vextq_f32(x, x, 2);
+}
 INLINE floats in_register(floats x) {
     return x;
 }

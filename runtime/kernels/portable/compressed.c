@@ -2,7 +2,7 @@
 
 #define ISA "portable"
 #define VECTORS 2
-#define TALL_ROWS 2
+#define TALL_ROWS 4
 #define TALL_VECTORS 2
 
 #include "runtime/kernels/layers/broadcast_quads.h"

@@ -18,10 +18,6 @@ INLINE floats smaller(floats a, floats b) {
 }
 // NOLINTEND(misc-redundant-expression)
 
-INLINE floats exchange_lanes(floats x, int distance) {
-    return (floats){x[distance], x[1 ^ distance], x[2 ^ distance], x[3 ^ distance]};
-}
-
 static void load_bytes(const void *data, uint8_t flip, ints *parts) {
     for (int i = 0; i < NN_BLOCK; i++) ((int32_t *)parts)[i] = ((const uint8_t *)data)[i] ^ flip;
 }

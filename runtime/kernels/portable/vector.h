@@ -39,6 +39,9 @@ LANE_BY_LANE floats load_halves(const void *data) {
 LANE_BY_LANE void store_halves(void *data, floats x) {
     for (int i = 0; i < LANES; i++) ((uint16_t *)data)[i] = nn_half_from_float(x[i]);
 }
+INLINE floats exchange_lanes(floats x, int distance) {
+    return (floats){x[distance], x[1 ^ distance], x[2 ^ distance], x[3 ^ distance]};
+}
 INLINE floats in_register(floats x) {
     return x;
 }
