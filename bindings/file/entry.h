@@ -24,7 +24,7 @@ typedef struct file_entry {
     const char *signature; /* Its own name; may be NULL. */
 } file_entry;
 
-/* `request` has the bytes, the path, the signature, the carry and the sizes. It fails with the
+/* `request` has the bytes, their source, the signature, the carry and the sizes. It fails with the
  * thread's last error. Either way, the caller ends the entry. */
 int file_read_entry(const file_format *format, const file_reading *request, file_entry *entry);
 void file_end_entry(file_entry *entry);

@@ -1,24 +1,20 @@
 /* The nnapid_tflite calls: a model file of any format, one entry at a time. */
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "bindings/c/last_error.h"
-#include "bindings/c/region.h"
 #include "bindings/file/entry.h"
 #include "bindings/file/metadata_json.h"
+#include "bindings/file/source.h"
 #include "bindings/onnx/format.h"
+#include "bindings/tflite/litertlm.h"
 #include "bindings/tflite/tflite.h"
 
-static const file_format *const formats[] = {&tfl_format, &onnx_format};
+static const file_format *const formats[] = {&tfl_format, &tfl_container_format, &onnx_format};
 
 struct nnapid_tflite {
-    nn_region *bytes;
-    char *path;        /* May be NULL. */
+    file_source *source;
     file_carry *carry; /* May be NULL. */
     file_entry entry;
 };
@@ -46,11 +42,9 @@ static int read_entry(nnapid_tflite *file, const char *signature, const file_car
                       const nnapid_tflite_sizes *sizes) {
     if (sizes && sizes->shape_count && !sizes->shapes)
         return NN_REFUSE(UNEXPECTED_NULL, "shapes is NULL");
-    file_reading request = {.data = file->bytes->data,
-                            .size = file->bytes->size,
-                            .keeper = &file->bytes->keeper,
-                            .path = file->path,
-                            .signature = signature,
+    nn_region *bytes = file->source->bytes;
+    file_reading request = {.data = bytes->data, .size = bytes->size, .keeper = &bytes->keeper, .source = file->source,
+.signature = signature,
                             .carry = carry,
                             .sizes = sizes ? *sizes : (nnapid_tflite_sizes){0}};
     for (size_t i = 0; i < NN_COUNT(formats); i++)
@@ -59,19 +53,17 @@ static int read_entry(nnapid_tflite *file, const char *signature, const file_car
     return NN_REFUSE(BAD_DATA, "this is not a model: it begins as neither .tflite nor ONNX does");
 }
 
-/* Takes over the reference to `bytes`. */
-static int create(nn_region *bytes, const char *path, const char *signature,
-                  const file_carry *carry, const nnapid_tflite_sizes *sizes,
-                  nnapid_tflite **created) {
+/* Takes over the reference to `source`. */
+static int create(file_source *source, const char *signature, const file_carry *carry,
+                  const nnapid_tflite_sizes *sizes, nnapid_tflite **created) {
     nnapid_tflite *file = calloc(1, sizeof *file);
     if (!file) {
-        nn_keeper_release(&bytes->keeper);
+        nn_keeper_release(&source->keeper);
         return nn_out_of_memory(nn_last_error());
     }
-    *file = (nnapid_tflite){bytes, path ? strdup(path) : NULL, carry ? copy_carry(carry) : NULL};
-    int code = (path && !file->path) || (carry && !file->carry)
-                   ? nn_out_of_memory(nn_last_error())
-                   : read_entry(file, signature, carry, sizes);
+    *file = (nnapid_tflite){source, carry ? copy_carry(carry) : NULL};
+    int code = carry && !file->carry ? nn_out_of_memory(nn_last_error())
+                                     : read_entry(file, signature, carry, sizes);
     if (code)
         nnapid_tflite_free(file);
     else
@@ -79,45 +71,29 @@ static int create(nn_region *bytes, const char *path, const char *signature,
     return code;
 }
 
-static int check_size(size_t size) {
-    return size ? 0 : NN_REFUSE(BAD_DATA, "this is not a model: it has 0 bytes");
-}
-
-static int copy_file(int descriptor, const char *path, nn_region **bytes) {
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        return NN_REFUSE(BAD_DATA, "cannot open %s: %s", path, strerror(errno));
-    if (!S_ISREG(status.st_mode)) return NN_REFUSE(BAD_DATA, "%s is not a regular file", path);
-    NN_TRY(check_size((size_t)status.st_size));
-    return nn_region_copy_file(descriptor, bytes, nn_last_error());
-}
-
 int nnapid_tflite_open(const char *path, const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite) {
     NN_NOT_NULL(tflite);
     *tflite = NULL;
     NN_NOT_NULL(path);
-    nn_region *bytes;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    int code = copy_file(descriptor, path, &bytes);
-    if (descriptor >= 0) close(descriptor);
-    return code ? code : create(bytes, path, NULL, NULL, sizes, tflite);
+    file_source *source;
+    NN_TRY(file_source_open(path, &source, nn_last_error()));
+    return create(source, NULL, NULL, sizes, tflite);
 }
 
 int nnapid_tflite_read(const void *data, size_t size, const nnapid_tflite_sizes *sizes,
                        nnapid_tflite **tflite) {
     NN_NOT_NULL(tflite);
     *tflite = NULL;
-    NN_TRY(check_size(size));
-    NN_NOT_NULL(data);
-    nn_region *bytes;
-    NN_TRY(nn_region_copy_bytes(data, size, &bytes, nn_last_error()));
-    return create(bytes, NULL, NULL, NULL, sizes, tflite);
+    if (size) NN_NOT_NULL(data);
+    file_source *source;
+    NN_TRY(file_source_copy(data, size, &source, nn_last_error()));
+    return create(source, NULL, NULL, sizes, tflite);
 }
 
 static int reopen(const nnapid_tflite *file, const char *signature, const file_carry *carry,
                   const nnapid_tflite_sizes *sizes, nnapid_tflite **tflite) {
-    nn_keeper_retain(&file->bytes->keeper);
-    return create(file->bytes, file->path, signature, carry, sizes, tflite);
+    nn_keeper_retain(&file->source->keeper);
+    return create(file->source, signature, carry, sizes, tflite);
 }
 
 int nnapid_tflite_open_signature(const nnapid_tflite *file, const char *name,
@@ -183,8 +159,7 @@ int nnapid_tflite_carry(const nnapid_tflite *file, const nnapid_tflite_sizes *si
 void nnapid_tflite_free(nnapid_tflite *tflite) {
     if (!tflite) return;
     file_end_entry(&tflite->entry);
-    nn_keeper_release(&tflite->bytes->keeper);
-    free(tflite->path);
+    nn_keeper_release(&tflite->source->keeper);
     free(tflite->carry);
     free(tflite);
 }
@@ -197,7 +172,7 @@ int nnapid_tflite_metadata(const nnapid_tflite *tflite, char **json) {
     NN_NOT_NULL(json);
     *json = NULL;
     NN_NOT_NULL(tflite);
-    const nn_region *bytes = tflite->bytes;
+    const nn_region *bytes = tflite->source->bytes;
     const file_format *const *format = formats;
     while (!(*format)->recognizes(bytes->data, bytes->size)) format++;
     return file_write_metadata(*format, bytes->data, bytes->size, &tflite->entry, json);

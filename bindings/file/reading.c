@@ -1,8 +1,9 @@
 #include "bindings/file/reading.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#include "bindings/c/region.h"
+#include "bindings/file/source.h"
 
 /* The list with room for one more item. */
 static void *grown(nb_session *session, void *items, uint32_t count, size_t size) {
@@ -32,15 +33,27 @@ void file_add_signature(file_reading *reading, const char *name) {
     reading->signatures[reading->signature_count++] = name;
 }
 
-nn_keeper *file_copy_other(file_reading *reading, int descriptor, const unsigned char **data,
-                           size_t *size) {
+static file_bytes whole_other(file_reading *reading, const char *location) {
     nb_session *session = &reading->session;
     nn_region *region;
-    nb_check(session, nn_region_copy_file(descriptor, &region, &session->error));
-    *data = region->data;
-    *size = region->size;
-    session->budget += FILE_BUDGET_PER_BYTE * region->size;
-    return nb_hold(session, &region->keeper);
+    uint32_t number;
+    if (file_source_other(reading->source, location, &region, &number, &session->error)) {
+        session->fatal = true;
+        nb_unwind(session);
+    }
+    if (!reading->has_read_other)
+        reading->has_read_other = nb_allocate(session, FILE_MOST_OTHERS, sizeof(bool));
+    if (!reading->has_read_other[number]) session->budget += FILE_BUDGET_PER_BYTE * region->size;
+    reading->has_read_other[number] = true;
+    return (file_bytes){region->data, region->size, &region->keeper};
+}
+
+file_bytes file_read_other(file_reading *reading, const char *location, uint64_t offset, uint64_t length) {
+    file_bytes whole = reading->enclosed.data ? reading->enclosed : whole_other(reading, location);
+    if (offset > whole.size || length > whole.size - offset)
+        nb_damaged(&reading->session, "\"%s\" has %zu bytes, too few for %" PRIu64 " at offset %" PRIu64,
+                   location, whole.size, length, offset);
+    return (file_bytes){whole.data + offset, length, whole.keeper};
 }
 
 static bool has_open_batch(const file_input *input) {

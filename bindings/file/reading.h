@@ -40,12 +40,19 @@ typedef struct file_carry {
     bool *is_found;
 } file_carry;
 
+/* Part of a private copy of a file. The keeper outlives the reading. */
+typedef struct file_bytes {
+    const unsigned char *data;
+    size_t size;
+    nn_keeper *keeper;
+} file_bytes;
+
 typedef struct file_reading {
     nb_session session;
     const unsigned char *data; /* A private copy of the file, which `keeper` keeps. */
     size_t size;
     nn_keeper *keeper;
-    const char *path;        /* NULL if the model came as bytes. */
+    struct file_source *source;
     const char *signature;   /* The entry to read; NULL for the first, which the reader may name. */
     const file_carry *carry; /* May be NULL. */
     nb_graph *graph;
@@ -60,6 +67,9 @@ typedef struct file_reading {
     const char **signatures;
     uint32_t signature_count;
     struct file_gap *gaps;
+    bool *has_read_other;
+    /* A container's reader sets this if it holds what its model would keep in another file. */
+    file_bytes enclosed;
 } file_reading;
 
 typedef struct file_format {
@@ -83,10 +93,9 @@ void file_note_gap(file_reading *reading, const char *name, const char *reason);
 /* Writes the sentence that refuses the model. */
 void file_describe_gaps(const file_reading *reading, char *text, size_t room);
 
-/* A private copy of another file, for constants to refer to; the session holds it. It raises the
+/* `length` bytes from `offset` on of a file beneath the model's folder. Each such file raises the
  * session's budget as the model's own size did. */
-nn_keeper *file_copy_other(file_reading *reading, int descriptor, const unsigned char **data,
-                           size_t *size);
+file_bytes file_read_other(file_reading *reading, const char *location, uint64_t offset, uint64_t length);
 
 /* What a reading may allocate: sparse and packed constants grow, and so does a bare graph. */
 enum { FILE_BASE_BUDGET = 256 << 20, FILE_BUDGET_PER_BYTE = 64 };

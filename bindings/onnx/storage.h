@@ -6,12 +6,11 @@
 
 typedef struct onnx_mapping {
     onnx_bytes bytes;
-    nn_keeper *keeper; /* The session holds it. */
+    nn_keeper *keeper; /* It outlives the reading. */
 } onnx_mapping;
 
 typedef struct onnx_storage {
     file_reading *reading;
-    struct onnx_other_file *others; /* Those that have been read. */
 } onnx_storage;
 
 /* The `size` bytes that a TensorProto keeps in another file. */

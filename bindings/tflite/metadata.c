@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bindings/tflite/buffers.h"
 #include "bindings/tflite/packed_files.h"
 #include "bindings/tflite/schema.h"
 #include "bindings/tflite/tensors.h"

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "bindings/tflite/buffers.h"
 #include "bindings/tflite/schema.h"
 #include "runtime/ops/elements.h"
 
@@ -135,37 +136,21 @@ nb_value *tfl_declare_tensor(nb_graph *graph, fb_table tensor) {
     return value;
 }
 
-/* Files over 2 GB, and some smaller ones, keep their buffers after the FlatBuffer. */
-fb_bytes tfl_buffer(const fb_bytes *file, uint32_t index) {
-    if (!index) return (fb_bytes){file->session};
-    fb_table buffer = fb_table_item(fb_tables(fb_root(file), TFL_MODEL_BUFFERS), index);
-    uint64_t offset = fb_long(buffer, TFL_BUFFER_OFFSET), size = fb_long(buffer, TFL_BUFFER_SIZE);
-    if (offset > 1) return (fb_bytes){file->session, fb_span(file, offset, size), size};
-    fb_vector data = fb_list(buffer, TFL_BUFFER_DATA, 1);
-    return (fb_bytes){file->session, fb_data(data), data.count};
-}
-
-static fb_bytes find_buffer(fb_table tensor) {
-    if (fb_int(tensor, TFL_TENSOR_EXTERNAL_BUFFER, 0))
-        nb_refuse(tensor.bytes->session, "weights in other files are not supported");
-    return tfl_buffer(tensor.bytes, (uint32_t)fb_int(tensor, TFL_TENSOR_BUFFER, 0));
-}
-
-static void require_elements(fb_table tensor, const fb_bytes *buffer, const nn_shape *shape) {
+static void require_elements(fb_table tensor, const file_bytes *buffer, const nn_shape *shape) {
     size_t available = buffer->size * 8 / storages[stored_type(tensor)].bits;
     if (available < nn_shape_span(shape, 0, shape->rank))
-        nb_damaged(buffer->session, "tensor \"%.100s\" of shape %s has only %zu bytes",
+        nb_damaged(tensor.bytes->session, "tensor \"%.100s\" of shape %s has only %zu bytes",
                    fb_text(tensor, TFL_TENSOR_NAME), nn_shape_text(shape).text, buffer->size);
 }
 
 /* A constant of that shape from the buffer's first elements, with a byte for each narrower one. */
-static nb_value *read_elements(file_reading *reading, const fb_bytes *buffer, int32_t stored,
+static nb_value *read_elements(file_reading *reading, const file_bytes *buffer, int32_t stored,
                                nn_tensor tensor) {
     nb_graph *graph = reading->graph;
     size_t bits = storages[stored].bits, count = nn_element_count(&tensor);
     if (bits >= 8 && count) {
         tensor.data = (void *)buffer->data;
-        return nb_stored_constant(graph, tensor, reading->keeper);
+        return nb_stored_constant(graph, tensor, buffer->keeper);
     }
     nb_value *wide = nb_new_constant(graph, nb_new_value(graph, tensor), tensor.shape);
     int sign = nn_type(tensor.type)->lowest < 0 && count ? 1 << (bits - 1) : 0;
@@ -176,7 +161,7 @@ static nb_value *read_elements(file_reading *reading, const fb_bytes *buffer, in
     return wide;
 }
 
-static nb_value *read_sparse(file_reading *reading, fb_table tensor, const fb_bytes *buffer,
+static nb_value *read_sparse(file_reading *reading, fb_table tensor, const file_bytes *buffer,
                              const nb_value *declared) {
     int32_t stored = stored_type(tensor);
     size_t count = buffer->size * 8 / storages[stored].bits;
@@ -193,7 +178,7 @@ static bool is_sparse(fb_table tensor) {
 }
 
 nb_value *tfl_read_constant(file_reading *reading, fb_table tensor) {
-    fb_bytes buffer = find_buffer(tensor);
+    file_bytes buffer = tfl_find_buffer(reading, tensor);
     nb_value *declared = tfl_declare_tensor(reading->graph, tensor);
     if (!buffer.size && !nb_is_empty(declared) && !is_sparse(tensor)) return NULL;
     if (tfl_note_of(declared).imaginary)
@@ -260,7 +245,7 @@ nb_value *tfl_read_real_weights(file_reading *reading, nb_graph *graph, fb_vecto
     int32_t stored = stored_type(tensor);
     nn_tensor weights = {storages[stored].type, read_shape(tensor)};
     if (storages[stored].bits > 8 || stored == TFL_BOOL || !weights.shape.rank) return NULL;
-    fb_bytes buffer = find_buffer(tensor);
+    file_bytes buffer = tfl_find_buffer(reading, tensor);
     if (!buffer.size || is_sparse(tensor) || fb_flag(tensor, TFL_TENSOR_IS_VARIABLE)) return NULL;
     require_elements(tensor, &buffer, &weights.shape);
 
@@ -280,7 +265,7 @@ nb_value *tfl_read_real_weights(file_reading *reading, nb_graph *graph, fb_vecto
                      {1, {(uint32_t)nb_narrow(graph, (int64_t)bytes)}},
                      .data = (void *)buffer.data};
     return NB_EXTENSION(graph, DEQUANTIZE_BLOCKS, nb_of_type(graph, NN_F32),
-                        nb_stored_constant(graph, run, reading->keeper),
+                        nb_stored_constant(graph, run, buffer.keeper),
                         nb_int_list(graph, weights.shape.rank, (const int32_t *)weights.shape.dims),
                         nb_int(graph, (int32_t)bits), scaled.scales, nb_int(graph, scaled.axis),
                         nb_int(graph, scaled.block_size),

@@ -9,8 +9,6 @@ nb_value *tfl_declare_tensor(nb_graph *graph, fb_table tensor);
 /* That shape, with the sizes that the file leaves open unknown. */
 nn_shape tfl_open_shape(fb_table tensor);
 
-/* The bytes of one of the file's buffers. Buffer 0 has none. */
-fb_bytes tfl_buffer(const fb_bytes *file, uint32_t index);
 /* Its value, or NULL if the file holds none. The data is the file's own wherever the runtime has
  * the same layout. */
 nb_value *tfl_read_constant(file_reading *reading, fb_table tensor);

@@ -11,6 +11,18 @@ static bool recognizes(const unsigned char *data, size_t size) {
     return size >= 8 && memcmp(data + 4, "TFL3", 4) == 0;
 }
 
+bool tfl_list_signatures(file_reading *reading, const fb_bytes *model) {
+    if (!recognizes(model->data, model->size)) nb_damaged(model->session, "it holds something that is no .tflite model");
+    fb_vector all = fb_tables(fb_root(model), TFL_MODEL_SIGNATURES);
+    bool has_wanted = false;
+    for (uint32_t i = 0; i < all.count; i++) {
+        const char *name = fb_text(fb_table_item(all, i), TFL_SIGNATURE_NAME);
+        file_add_signature(reading, name);
+        has_wanted |= reading->signature && strcmp(name, reading->signature) == 0;
+    }
+    return has_wanted;
+}
+
 /* The wanted one, or else the first of the first subgraph. It is absent if there is none. */
 static fb_table find_signature(tfl_import *import) {
     file_reading *reading = import->reading;
@@ -19,7 +31,6 @@ static fb_table find_signature(tfl_import *import) {
     for (uint32_t i = 0; i < all.count; i++) {
         fb_table signature = fb_table_item(all, i);
         const char *name = fb_text(signature, TFL_SIGNATURE_NAME);
-        file_add_signature(reading, name);
         bool is_wanted = reading->signature ? strcmp(name, reading->signature) == 0
                                             : !fb_int(signature, TFL_SIGNATURE_SUBGRAPH, 0);
         if (!is_wanted || found.position) continue;
@@ -85,9 +96,9 @@ static void add_outputs(tfl_import *import, const ends *list, nb_values values) 
     }
 }
 
-static void read_entry(file_reading *reading) {
+void tfl_read_entry(file_reading *reading, const fb_bytes *model) {
     nb_session *session = &reading->session;
-    tfl_import import = {reading, {session, reading->data, reading->size}};
+    tfl_import import = {reading, *model};
     int32_t version = fb_int(fb_root(&import.file), TFL_MODEL_VERSION, 0);
     if (version != TFL_SCHEMA_VERSION)
         nb_refuse(session, "the model has format version %d, not %d", version, TFL_SCHEMA_VERSION);
@@ -103,5 +114,10 @@ static void read_entry(file_reading *reading) {
     tfl_add_states(&import.variables, reading);
 }
 
-const file_format tfl_format = {
-    .recognizes = recognizes, .read = read_entry, .read_metadata = tfl_read_metadata};
+static void read_entry(file_reading *reading) {
+    fb_bytes model = {&reading->session, reading->data, reading->size};
+    tfl_list_signatures(reading, &model);
+    tfl_read_entry(reading, &model);
+}
+
+const file_format tfl_format = {.recognizes = recognizes, .read = read_entry, .read_metadata = tfl_read_metadata};

@@ -72,7 +72,7 @@ static int create_file_in(const char *directory, size_t size) {
     return -1;
 }
 
-static int create_file(size_t size, const char *directory) {
+int nn_create_scratch_file(size_t size, const char *directory) {
     /* Writing a larger file than the process may would raise SIGXFSZ. */
     struct rlimit limit;
     if (size > SIZE_MAX / 2 || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur))
@@ -91,7 +91,7 @@ static unsigned char *map_file(int file, size_t size, int protection) {
 }
 
 unsigned char *nn_pages_in_file(size_t size, const char *directory) {
-    int file = create_file(mapped_size(size), directory);
+    int file = nn_create_scratch_file(mapped_size(size), directory);
     if (file < 0) return NULL;
     unsigned char *pages = map_file(file, mapped_size(size), PROT_READ | PROT_WRITE);
     close(file);
@@ -99,13 +99,16 @@ unsigned char *nn_pages_in_file(size_t size, const char *directory) {
 }
 
 static bool write_at(int file, const unsigned char *data, size_t size, size_t offset) {
-    for (ssize_t written; size; data += written, size -= (size_t)written, offset += (size_t)written)
-        if ((written = pwrite(file, data, size, (off_t)offset)) <= 0) return false;
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(file, data + done, size - done, (off_t)(offset + done));
+        if (written <= 0) return false;
+        done += (size_t)written;
+    }
     return true;
 }
 
 const unsigned char *nn_pages_copy_to_file(const void *data, size_t size, const char *directory) {
-    int file = create_file(mapped_size(size), directory);
+    int file = nn_create_scratch_file(mapped_size(size), directory);
     if (file < 0) return NULL;
     const unsigned char *pages =
         write_at(file, data, size, 0) ? map_file(file, mapped_size(size), PROT_READ) : NULL;
@@ -129,7 +132,7 @@ void nn_pages_discard(const void *data, size_t length) {
 /* Piece by piece, so that the bytes are never held twice. */
 bool nn_pages_move_to_file(unsigned char *pages, size_t size, const char *directory) {
     size = mapped_size(size);
-    int file = create_file(size, directory);
+    int file = nn_create_scratch_file(size, directory);
     if (file < 0) return false;
     unsigned char *copy = map_file(file, size, PROT_READ);
     size_t done = 0;

@@ -12,6 +12,8 @@ unsigned char *nn_pages_in_memory(size_t size);
 unsigned char *nn_pages_in_file(size_t size, const char *directory);
 /* A read-only copy in a scratch file, or NULL. */
 const unsigned char *nn_pages_copy_to_file(const void *data, size_t size, const char *directory);
+/* The descriptor of a scratch file with room for `size` bytes, or -1. */
+int nn_create_scratch_file(size_t size, const char *directory);
 void nn_pages_free(unsigned char *pages, size_t size);
 
 /* How far pages in memory are ready to be written. It starts as zeros. */
