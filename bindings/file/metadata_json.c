@@ -100,7 +100,7 @@ static void put_ports(writing *self, const char *key, file_tensors tensors,
 static void write_report(void *context) {
     writing *self = context;
     file_metadata *metadata = &self->metadata;
-    self->format->read_metadata(metadata);
+    if (self->format->read_metadata) self->format->read_metadata(metadata);
     put_text(self->report, "name", metadata->name);
     put_text(self->report, "description", metadata->description);
     put_text(self->report, "version", metadata->version);

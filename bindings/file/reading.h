@@ -76,7 +76,7 @@ typedef struct file_format {
     bool (*recognizes)(const unsigned char *data, size_t size);
     /* Declares the inputs, writes the graph and adds the outputs. It does not finish the graph. */
     void (*read)(file_reading *reading);
-    void (*read_metadata)(file_metadata *metadata);
+    void (*read_metadata)(file_metadata *metadata); /* May be NULL. */
 } file_format;
 
 /* Every input at once, before any state. Gives their values, at the sizes that the caller chose. */

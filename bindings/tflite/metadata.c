@@ -5,7 +5,6 @@
 #include "bindings/tflite/buffers.h"
 #include "bindings/tflite/packed_files.h"
 #include "bindings/tflite/schema.h"
-#include "bindings/tflite/tensors.h"
 
 /* The fields of each table, in the order of the metadata's schema. A union takes two. */
 enum { ENTRY_NAME, ENTRY_BUFFER };
