@@ -18,7 +18,7 @@ const { loadTokenizer, modelFile } = require('./hub');
 
 const USAGE = 'usage: node chat.js [--tokens N] [MODEL.onnx]';
 const DEFAULT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
-const SYSTEM = 'You are a helpful assistant.';
+const SYSTEM = 'You are a helpful AI assistant named SmolLM, trained by Hugging Face';
 /** A run gives logits for each of its tokens, so a long text goes in pieces. */
 const PIECE = 64;
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/weights/pages.h"
+
 void *nn_buffer_yield(nn_buffer *buffer, nn_allowance *allowance) {
     void *own = buffer->own;
     nn_allowance_return(allowance, buffer->own_length);
@@ -25,7 +27,7 @@ int nn_buffer_fit(nn_buffer *buffer, const nn_tensor *like, const nn_run *run) {
     if (bytes >= buffer->own_length) {
         nn_buffer_free(buffer, run->allowance);
         NN_TRY(nn_allowance_take(run->allowance, bytes + 1, run->error));
-        buffer->own = calloc(bytes + 1, 1);
+        buffer->own = buffer->is_sparse ? nn_allocate_untouched(bytes + 1) : calloc(bytes + 1, 1);
         if (!buffer->own) {
             nn_allowance_return(run->allowance, bytes + 1);
             return nn_out_of_memory(run->error);

@@ -11,6 +11,7 @@ typedef struct nn_buffer {
     /* Otherwise its own, which it keeps for the next execution. */
     void *own;
     size_t own_length;
+    bool is_sparse; /* Much of it may never be written, and should then take no memory. */
     /* Of a state's next value: the present one, which a plan may instead change where it lies. */
     const struct nn_buffer *predecessor;
 } nn_buffer;

@@ -103,6 +103,7 @@ static value *value_named(nn_state *state, const char *name, nn_error *error) {
         nn_out_of_memory(error);
         return NULL;
     }
+    made->now.is_sparse = made->other.is_sparse = true;
     made->next = state->values;
     return state->values = made;
 }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -56,6 +57,16 @@ unsigned char *nn_pages_in_memory(size_t size) {
         munmap(pages + size, slack - before);
     }
     return pages;
+}
+
+void *nn_allocate_untouched(size_t size) {
+    unsigned char *bytes = malloc(size);
+    if (!bytes) return NULL;
+    size_t head = page_ceiling((uintptr_t)bytes) - (uintptr_t)bytes;
+    size_t whole = size > head ? page_floor(size - head) : 0;
+    if (!whole || madvise(bytes + head, whole, MADV_DONTNEED) != 0) return memset(bytes, 0, size);
+    memset(bytes + head + whole, 0, size - head - whole);
+    return memset(bytes, 0, head);
 }
 
 static int create_file_in(const char *directory, size_t size) {

@@ -16,6 +16,9 @@ const unsigned char *nn_pages_copy_to_file(const void *data, size_t size, const 
 int nn_create_scratch_file(size_t size, const char *directory);
 void nn_pages_free(unsigned char *pages, size_t size);
 
+/* As calloc, but its whole pages take no memory until they are written. */
+void *nn_allocate_untouched(size_t size);
+
 /* How far pages in memory are ready to be written. It starts as zeros. */
 typedef struct nn_population {
     size_t done;

@@ -115,9 +115,12 @@ nn_block *nn_pool_take(nn_block_pool *pool, nn_link *link, size_t size, const nn
     nn_block *block = pool->free;
     if (block) pool->free = block->next;
     pthread_mutex_unlock(&pool->lock);
-    if (block && block->region->size >= size) return block;
+    /* What a long prompt needed must not stay, here and in the daemon, for the short runs after it. */
+    enum { ALWAYS_KEPT = 4 << 20, MOST_EXCESS = 16 };
+    size_t room = block ? block->region->size : 0;
+    if (block && room >= size && (room <= ALWAYS_KEPT || room / MOST_EXCESS <= size)) return block;
     /* Inputs that have grown once may keep growing. */
-    if (block && size < 2 * block->region->size) size += size / 2;
+    if (room < size && size < 2 * room) size += size / 2;
     nn_block_destroy(block);
     return nn_block_create(link, size, control);
 }

@@ -57,11 +57,12 @@ class Entry {
         ...Array.from(this.#initialState, ([name, initial]) => state?.values.get(name) ?? initial),
       ];
       const isResized = this.carries || inputs.some(({ shape }) => shape);
+      const openSizes = isResized ? this.#openSizes(inputs[0]?.shape) : undefined;
       const carried = state?.carried;
       // Loops get the longest time that NNAPI allows; the run's own timeout is the caller's limit.
       const settings = { signal, loopTimeout: Infinity };
       results = await this.#session.use(
-        (compilation) => this.#compute(compilation, bound, isResized, { ...settings, ...carried?.settings }),
+        (compilation) => this.#compute(compilation, bound, openSizes, { ...settings, ...carried?.settings }),
         signal,
         carried && (() => carried.beginRun(signal)),
       );
@@ -79,14 +80,20 @@ class Entry {
     };
   }
 
+  /** @param {Uint32Array | undefined} given The first input's shape, unless it is as described. */
+  #openSizes(given) {
+    const { shape = [], shapeSignature } = this.inputs[0] ?? {};
+    return [...(given ?? shape)].filter((_, axis) => shapeSignature?.[axis] === -1);
+  }
+
   /**
    * @param {import('./addon').Handle} compilation
    * @param {Binding[]} inputs
-   * @param {boolean} isResized
+   * @param {number[] | undefined} openSizes
    * @param {import('./compute').Settings} settings
    */
-  async #compute(compilation, inputs, isResized, settings) {
-    const rooms = this.#results.map((result) => result.allocate(isResized));
+  async #compute(compilation, inputs, openSizes, settings) {
+    const rooms = this.#results.map((result) => result.allocate(openSizes));
     const { shapes, grown, shortage } = await compute(compilation, inputs, rooms, settings);
     if (shortage) throw shortage;
     return this.#results.map((result, i) => result.take(rooms[i], shapes[i], grown?.[i]));
