@@ -47,7 +47,7 @@ async function prompted(model) {
 }
 
 /** @param {number[]} numbers */
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+const median = (numbers) => [...numbers].sort((a, b) => a - b)[numbers.length >> 1];
 /** @param {number} bytes */
 const mib = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 

@@ -1,7 +1,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
-const { spawn } = require('node:child_process');
+const { execFileSync, spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
@@ -17,6 +17,29 @@ const PORTRAIT = '/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg';
 
 const plain = (background) => sharp({ create: { width: 9, height: 5, channels: 3, background } });
 
+/** A language model in which each word of the chain calls for the next. */
+function chainOf(words, chain) {
+  const next = (word) => chain[chain.indexOf(word) + 1];
+  const table = words.flatMap((word) => words.map((other) => Number(other === next(word))));
+  const row = { type: 'int64', shape: [1, 1], signature: [1, -1] };
+  return writeTflite({
+    tensors: [
+      { name: 'input_ids', ...row },
+      { name: 'attention_mask', ...row },
+      { name: 'past_key_values.0', shape: [1] },
+      { shape: [words.length, words.length], data: Float32Array.from(table) },
+      { name: 'logits', shape: [1, 1, words.length], signature: [1, -1, words.length] },
+      { name: 'present.0', shape: [1] },
+    ],
+    operators: [
+      ['GATHER', [3, 0], [4]],
+      ['ADD', [2, 2], [5]],
+    ],
+    inputs: [0, 1, 2],
+    outputs: [4, 5],
+  });
+}
+
 describe('the examples @once', () => {
   const truthTable = '0 xor 0 = 0\n0 xor 1 = 1\n1 xor 0 = 1\n1 xor 1 = 0';
   const folder = temporaryFolder();
@@ -24,6 +47,28 @@ describe('the examples @once', () => {
 
   it('xor.c prints the truth table', async () => {
     assert.equal(await runProgram('build/examples/xor', []), truthTable);
+  });
+
+  it('chat.js streams a reply to each line', async () => {
+    // In this vocabulary of bytes, a line feed is Ċ, a space is Ġ, and é is Ã and ©.
+    const markers = ['<|im_start|>', '<|im_end|>'];
+    const letters = Array.from({ length: 94 }, (_, i) => String.fromCharCode(33 + i));
+    const words = [...markers, 'Ċ', 'Ġ', 'Ã', '©', ...letters];
+    const bytes = { type: 'ByteLevel', add_prefix_space: false };
+    const tokenizer = {
+      added_tokens: markers.map((content, id) => ({ id, content, special: true })),
+      model: { type: 'BPE', vocab: Object.fromEntries(words.map((w, i) => [w, i])), merges: [] },
+      normalizer: null,
+      pre_tokenizer: bytes,
+      post_processor: null,
+      decoder: bytes,
+    };
+    fs.writeFileSync(inFolder('tokenizer.json'), JSON.stringify(tokenizer));
+    fs.writeFileSync(inFolder('tokenizer_config.json'), '{}');
+    fs.writeFileSync(inFolder('chain.tflite'), chainOf(words, ['Ċ', 'o', 'l', 'Ã', '©', markers[1]]));
+    const args = ['examples/chat.js', inFolder('chain.tflite')];
+    const input = `Hello\r\n\n${'and again '.repeat(20)}\n`;
+    assert.equal(execFileSync(process.execPath, args, { cwd: root, input, encoding: 'utf8' }), 'olé\nolé\n');
   });
 
   it('xor.mjs prints the truth table', async () => {

@@ -1,11 +1,14 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 
 const { load, status } = require('nnapid');
 
 const { startDaemon } = require('./support/daemon');
+const { describeShared, readNpy } = require('./support/shared');
 const { accumulator, notebook, sumAndDifference, writeTflite } = require('./support/tflite');
 
 const NAMED = { carry: { kv_cache: 'kv_cache' } };
@@ -106,6 +109,27 @@ describe('carry', () => {
       await assert.rejects(load(file, { carry }), { code: 'BAD_DATA', message });
     }
   });
+});
+
+describeShared("carry in LiteRT's decoders", 'cases/signatures', (folder) => {
+  for (const name of fs.readdirSync(folder).filter((each) => each.startsWith('llama'))) {
+    it(`gives LiteRT's logits for ${name}`, async () => {
+      const file = (base) => path.join(folder, name, base);
+      const model = await load(file('model.tflite'), { carry: true });
+      const state = model.createState();
+      // With quantized weights, LiteRT's own two paths differ by up to 0.15.
+      const tolerance = name.includes('_int') ? 0.3 : 1e-4;
+      const steps = JSON.parse(fs.readFileSync(file('steps.json')));
+      assert.ok(steps.some(({ expected }) => expected.logits));
+      for (const { signature, inputs, expected } of steps) {
+        const [tokens, input_pos] = [inputs.tokens, inputs.input_pos].map(file).map(readNpy);
+        const { logits } = await model.run({ tokens, input_pos }, { signature, state });
+        if (!expected.logits) continue;
+        const errors = readNpy(file(expected.logits)).data.map((x, i) => Math.abs(x - logits.data[i]));
+        assert.ok(Math.max(...errors) <= tolerance, `an error of ${Math.max(...errors)}`);
+      }
+    });
+  }
 });
 
 describe('a state', () => {

@@ -189,8 +189,12 @@ static int compute(nnd_request *request, nn_error *error) {
     NN_TRY(state_find(request, &state, &run.request.versions, error));
     run.request.state = state ? state->held : NULL;
     int code = execution_perform(self, &run, error);
+    if (!code) {
+        code = enlarge_reply(self, run.request.outputs, request, error);
+        /* A client that names versions does this itself, by starting from the same one again. */
+        if (code && state && !run.request.versions.to) nn_state_undo(state->held);
+    }
     object_release(state);
-    if (!code) code = enlarge_reply(self, run.request.outputs, request, error);
     if (!code || code == ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE)
         report_outputs(self, run.request.outputs, !code, request);
     nn_json_put_number(request->result, "compute_ns", run.compute_ns);

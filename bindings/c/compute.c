@@ -105,8 +105,10 @@ static int move_to_role_memory(ANeuralNetworksExecution *execution, uint32_t por
 
 int nn_computation_run(ANeuralNetworksExecution *execution, nn_backend_burst *burst) {
     int result = submit(execution, burst);
-    for (uint32_t port = 0; !result && port < nn_port_count(execution); port++)
+    for (uint32_t port = 0; !result && port < nn_port_count(execution); port++) {
         result = move_to_role_memory(execution, port);
+        if (result && execution->state) nnapid_state_undo(execution->state);
+    }
     /* To NNAPI, BAD_DATA is a wrong argument of the call itself. */
     if (result != ANEURALNETWORKS_BAD_DATA || !execution->compilation->follows_nnapi) return result;
     return nn_last_error()->code = ANEURALNETWORKS_OP_FAILED;

@@ -43,7 +43,9 @@ static int fill(int copy, int source, const char *data, size_t size, nn_error *e
 /* No descriptor is left, so nothing can change the copy. */
 static int make_copy(int source, const void *data, size_t size, nn_region **region,
                      nn_error *error) {
-    int copy = size < SMALLEST_ON_DISK ? -1 : nn_create_scratch_file(size, secure_getenv("NNAPID_CACHE_DIR"));
+    int copy = size < SMALLEST_ON_DISK
+                   ? -1
+                   : nn_create_scratch_file(size, secure_getenv("NNAPID_CACHE_DIR"));
     if (copy < 0) copy = memfd_create("nnapid-model", MFD_CLOEXEC);
     if (copy < 0) return cannot_copy(error);
     int code = fill(copy, source, data, size, error);

@@ -43,8 +43,11 @@ static int read_entry(nnapid_tflite *file, const char *signature, const file_car
     if (sizes && sizes->shape_count && !sizes->shapes)
         return NN_REFUSE(UNEXPECTED_NULL, "shapes is NULL");
     nn_region *bytes = file->source->bytes;
-    file_reading request = {.data = bytes->data, .size = bytes->size, .keeper = &bytes->keeper, .source = file->source,
-.signature = signature,
+    file_reading request = {.data = bytes->data,
+                            .size = bytes->size,
+                            .keeper = &bytes->keeper,
+                            .source = file->source,
+                            .signature = signature,
                             .carry = carry,
                             .sizes = sizes ? *sizes : (nnapid_tflite_sizes){0}};
     for (size_t i = 0; i < NN_COUNT(formats); i++)

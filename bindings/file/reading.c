@@ -48,11 +48,13 @@ static file_bytes whole_other(file_reading *reading, const char *location) {
     return (file_bytes){region->data, region->size, &region->keeper};
 }
 
-file_bytes file_read_other(file_reading *reading, const char *location, uint64_t offset, uint64_t length) {
+file_bytes file_read_other(file_reading *reading, const char *location, uint64_t offset,
+                           uint64_t length) {
     file_bytes whole = reading->enclosed.data ? reading->enclosed : whole_other(reading, location);
     if (offset > whole.size || length > whole.size - offset)
-        nb_damaged(&reading->session, "\"%s\" has %zu bytes, too few for %" PRIu64 " at offset %" PRIu64,
-                   location, whole.size, length, offset);
+        nb_damaged(&reading->session,
+                   "\"%s\" has %zu bytes, too few for %" PRIu64 " at offset %" PRIu64, location,
+                   whole.size, length, offset);
     return (file_bytes){whole.data + offset, length, whole.keeper};
 }
 

@@ -95,7 +95,8 @@ void file_describe_gaps(const file_reading *reading, char *text, size_t room);
 
 /* `length` bytes from `offset` on of a file beneath the model's folder. Each such file raises the
  * session's budget as the model's own size did. */
-file_bytes file_read_other(file_reading *reading, const char *location, uint64_t offset, uint64_t length);
+file_bytes file_read_other(file_reading *reading, const char *location, uint64_t offset,
+                           uint64_t length);
 
 /* What a reading may allocate: sparse and packed constants grow, and so does a bare graph. */
 enum { FILE_BASE_BUDGET = 256 << 20, FILE_BUDGET_PER_BYTE = 64 };

@@ -40,7 +40,8 @@ static int create(nn_region *bytes, const char *path, file_source **source, nn_e
         nn_keeper_release(&bytes->keeper);
         return nn_out_of_memory(error);
     }
-    *self = (file_source){{1, destroy}, bytes, path ? strdup(path) : NULL, PTHREAD_MUTEX_INITIALIZER};
+    *self =
+        (file_source){{1, destroy}, bytes, path ? strdup(path) : NULL, PTHREAD_MUTEX_INITIALIZER};
     if (path && !self->path) {
         destroy(&self->keeper);
         return nn_out_of_memory(error);
@@ -153,13 +154,14 @@ static const file_other *find_or_add(file_source *self, const char *location, nn
     return NULL;
 }
 
-int file_source_other(file_source *source, const char *location, nn_region **bytes, uint32_t *number,
-                      nn_error *error) {
+int file_source_other(file_source *source, const char *location, nn_region **bytes,
+                      uint32_t *number, nn_error *error) {
     pthread_mutex_lock(&source->lock);
     const file_other *other = find_or_add(source, location, error);
     pthread_mutex_unlock(&source->lock);
     if (!other)
-        return nn_add_context(error, "the model keeps weights in \"%.200s\", which cannot be read", location);
+        return nn_add_context(error, "the model keeps weights in \"%.200s\", which cannot be read",
+                              location);
     *bytes = other->bytes;
     *number = other->number;
     return 0;

@@ -22,5 +22,5 @@ int file_source_open(const char *path, file_source **source, nn_error *error);
 int file_source_copy(const void *data, size_t size, file_source **source, nn_error *error);
 
 /* The source keeps the region. Each file has its own `number`, below FILE_MOST_OTHERS. */
-int file_source_other(file_source *source, const char *location, nn_region **bytes, uint32_t *number,
-                      nn_error *error);
+int file_source_other(file_source *source, const char *location, nn_region **bytes,
+                      uint32_t *number, nn_error *error);

@@ -16,12 +16,14 @@ static file_bytes read_external(file_reading *reading, fb_table model, int32_t i
     fb_table buffer = external_buffer(model, id);
     const char *packing = fb_text(buffer, TFL_EXTERNAL_PACKING);
     if (*packing && strcmp(packing, "unpacked") != 0)
-        nb_refuse(&reading->session, "weights that are packed as \"%.100s\" are not supported", packing);
+        nb_refuse(&reading->session, "weights that are packed as \"%.100s\" are not supported",
+                  packing);
     fb_vector groups = fb_tables(model, TFL_MODEL_EXTERNAL_GROUPS);
     if (reading->enclosed.data && groups.count > 1)
         nb_refuse(&reading->session, "one section of weights stands for %u files", groups.count);
     fb_table group = fb_table_item(groups, (uint32_t)fb_int(buffer, TFL_EXTERNAL_GROUP, 0));
-    return file_read_other(reading, fb_text(group, TFL_GROUP_NAME), fb_long(buffer, TFL_EXTERNAL_OFFSET),
+    return file_read_other(reading, fb_text(group, TFL_GROUP_NAME),
+                           fb_long(buffer, TFL_EXTERNAL_OFFSET),
                            fb_long(buffer, TFL_EXTERNAL_LENGTH));
 }
 

@@ -37,7 +37,8 @@ static const char *role_of(fb_table table) {
     fb_vector items = fb_tables(table, SECTION_ITEMS);
     for (uint32_t i = 0; i < items.count; i++) {
         fb_table item = fb_table_item(items, i);
-        if (strcmp(fb_text(item, ITEM_KEY), "model_type") == 0 && fb_byte(item, ITEM_VALUE_TYPE, 0) == VALUE_IS_TEXT)
+        if (strcmp(fb_text(item, ITEM_KEY), "model_type") == 0 &&
+            fb_byte(item, ITEM_VALUE_TYPE, 0) == VALUE_IS_TEXT)
             return fb_text(fb_child(item, ITEM_VALUE), TEXT_VALUE);
     }
     return "";
@@ -46,16 +47,19 @@ static const char *role_of(fb_table table) {
 static sections read_sections(const fb_bytes *file) {
     uint32_t version = (uint32_t)fb_unsigned_at(file, MAJOR_VERSION_AT, 4);
     if (version != MAJOR_VERSION)
-        nb_refuse(file->session, "the .litertlm file has format version %u, not %d", version, MAJOR_VERSION);
+        nb_refuse(file->session, "the .litertlm file has format version %u, not %d", version,
+                  MAJOR_VERSION);
     fb_bytes header = part_of(file, HEADER_AT, fb_unsigned_at(file, HEADER_END_AT, 8));
     fb_vector tables = fb_tables(fb_child(fb_root(&header), HEADER_SECTIONS), SECTIONS_LIST);
     if (tables.count > MOST_SECTIONS)
-        nb_refuse(file->session, "the .litertlm file has %u sections; the limit is %d", tables.count, MOST_SECTIONS);
+        nb_refuse(file->session, "the .litertlm file has %u sections; the limit is %d",
+                  tables.count, MOST_SECTIONS);
     sections all = {nb_allocate(file->session, tables.count, sizeof(section)), tables.count};
     for (uint32_t i = 0; i < all.count; i++) {
         fb_table table = fb_table_item(tables, i);
-        all.items[i] = (section){part_of(file, fb_long(table, SECTION_BEGIN), fb_long(table, SECTION_END)),
-                                 fb_byte(table, SECTION_TYPE, 0), role_of(table)};
+        all.items[i] =
+            (section){part_of(file, fb_long(table, SECTION_BEGIN), fb_long(table, SECTION_END)),
+                      fb_byte(table, SECTION_TYPE, 0), role_of(table)};
     }
     return all;
 }
@@ -72,13 +76,17 @@ static void read_entry(file_reading *reading) {
     const section *first = find_section(all, HOLDS_MODEL, "tf_lite_prefill_decode");
     if (!first) first = find_section(all, HOLDS_MODEL, NULL);
     if (!first) nb_refuse(&reading->session, "the .litertlm file holds no .tflite model");
-    const section *chosen = tfl_list_signatures(reading, &first->bytes) || !reading->signature ? first : NULL;
+    const section *chosen =
+        tfl_list_signatures(reading, &first->bytes) || !reading->signature ? first : NULL;
     for (const section *each = all.items; each < all.items + all.count; each++)
-        if (each != first && each->type == HOLDS_MODEL && tfl_list_signatures(reading, &each->bytes) && !chosen)
+        if (each != first && each->type == HOLDS_MODEL &&
+            tfl_list_signatures(reading, &each->bytes) && !chosen)
             chosen = each;
-    if (!chosen) nb_refuse(&reading->session, "the model has no signature \"%.100s\"", reading->signature);
+    if (!chosen)
+        nb_refuse(&reading->session, "the model has no signature \"%.100s\"", reading->signature);
     const section *weights = find_section(all, HOLDS_WEIGHTS, chosen->role);
-    if (weights) reading->enclosed = (file_bytes){weights->bytes.data, weights->bytes.size, reading->keeper};
+    if (weights)
+        reading->enclosed = (file_bytes){weights->bytes.data, weights->bytes.size, reading->keeper};
     tfl_read_entry(reading, &chosen->bytes);
 }
 

@@ -12,7 +12,8 @@ static bool recognizes(const unsigned char *data, size_t size) {
 }
 
 bool tfl_list_signatures(file_reading *reading, const fb_bytes *model) {
-    if (!recognizes(model->data, model->size)) nb_damaged(model->session, "it holds something that is no .tflite model");
+    if (!recognizes(model->data, model->size))
+        nb_damaged(model->session, "it holds something that is no .tflite model");
     fb_vector all = fb_tables(fb_root(model), TFL_MODEL_SIGNATURES);
     bool has_wanted = false;
     for (uint32_t i = 0; i < all.count; i++) {
@@ -120,4 +121,5 @@ static void read_entry(file_reading *reading) {
     tfl_read_entry(reading, &model);
 }
 
-const file_format tfl_format = {.recognizes = recognizes, .read = read_entry, .read_metadata = tfl_read_metadata};
+const file_format tfl_format = {
+    .recognizes = recognizes, .read = read_entry, .read_metadata = tfl_read_metadata};

@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 from nnapi_command import noise
-from onnx_builder import build
+from onnx_builder import build, ints
 from PIL import Image
 from tflite_builder import (
     VALID,
@@ -52,12 +52,30 @@ def onnx_model():
     ).SerializeToString()
 
 
+def decoder():
+    text = """x = Gather(words, input_ids)
+        ones = ReduceSum<keepdims=0>(attention_mask, axis)
+        total = Cast<to=6>(ones)
+        last = Sub(total, one)
+        logits, present_key, present_value =
+            com.microsoft.GroupQueryAttention<num_heads=1, kv_num_heads=1>
+            (x, x, x, past_key, past_value, last, total)"""
+    inputs = dict.fromkeys(["input_ids", "attention_mask"], np.ones((1, 1), np.int64))
+    inputs |= dict.fromkeys(["past_key", "past_value"], noise(1, 1, 1, 16))
+    constants = {"words": noise(16, 16), "axis": ints(1), "one": np.int32(1)}
+    model = build(text, inputs, constants, open_inputs=inputs)
+    for name in ("logits", "present_key", "present_value"):
+        model.graph.output.add(name=name)
+    return model.SerializeToString()
+
+
 def write_stand_ins(folder):
     contents = {
         "model.tflite resnet.tflite a.tflite b.tflite": serialize(classifier(8)),
         "mobilenet.tflite mobilenet_v2.tflite": serialize(classifier(224, np.uint8)),
         "classifier.tflite": described_classifier(),
         "model.onnx": onnx_model(),
+        "decoder.onnx": decoder(),
         "labels.txt": LABELS.encode(),
         "dense.nnlayergolden": golden_file(),
     }

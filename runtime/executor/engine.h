@@ -78,6 +78,8 @@ int nn_state_create(nn_allowance *allowance, nn_state **state, nn_error *error);
 /* The clone is at version `from`. `control` may be NULL. */
 int nn_state_clone(nn_state *state, nn_versions versions, nn_control *control, nn_state **clone,
                    nn_error *error);
+/* Takes back the run that has just succeeded, if its results cannot be delivered. */
+void nn_state_undo(nn_state *state);
 /* Accepts NULL. */
 void nn_state_destroy(nn_state *state);
 

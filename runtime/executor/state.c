@@ -133,6 +133,12 @@ static void undo_latest_run(nn_state *state) {
     keep_latest_run(state);
 }
 
+void nn_state_undo(nn_state *state) {
+    if (atomic_exchange(&state->is_taken, true)) return;
+    undo_latest_run(state);
+    atomic_store(&state->is_taken, false);
+}
+
 /* A request that its client gave up on may arrive after a later one, and must then do nothing. */
 static int take(nn_state *state, nn_versions versions, nn_error *error) {
     if (atomic_exchange(&state->is_taken, true))

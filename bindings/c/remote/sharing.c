@@ -115,7 +115,8 @@ nn_block *nn_pool_take(nn_block_pool *pool, nn_link *link, size_t size, const nn
     nn_block *block = pool->free;
     if (block) pool->free = block->next;
     pthread_mutex_unlock(&pool->lock);
-    /* What a long prompt needed must not stay, here and in the daemon, for the short runs after it. */
+    /* What a long prompt needed must not stay, here and in the daemon, for the short runs after it.
+     */
     enum { ALWAYS_KEPT = 4 << 20, MOST_EXCESS = 16 };
     size_t room = block ? block->region->size : 0;
     if (block && room >= size && (room <= ALWAYS_KEPT || room / MOST_EXCESS <= size)) return block;

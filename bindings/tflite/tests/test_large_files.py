@@ -21,7 +21,9 @@ def with_external_weights(location, offset=0, packing=""):
     (weights,) = (tensor for tensor in model[2][0][0] if tensor.pop(2, 0))
     weights[10] = 77
     buffer = {0: 77, 2: np.int64(offset), 3: np.int64(WEIGHTS.nbytes), 4: packing}
-    return serialize(model | {4: [{}], 8: [{0: location}], 9: [buffer | {0: 5, 2: np.int64(0)}, buffer]})
+    return serialize(
+        model | {4: [{}], 8: [{0: location}], 9: [buffer | {0: 5, 2: np.int64(0)}, buffer]}
+    )
 
 
 def signed(graph, name):
