@@ -116,6 +116,122 @@ static void only_equal_results_are_shared(void) {
     composed_check(NB_VALUES(same, others), CLOSE, "ADD ADD MUL ADD ADD MUL");
 }
 
+#define TURNED(x) nb_transpose(graph, x, ORDER(0, 2, 1, 3))
+#define RESHAPED(x, ...) nb_reshape(graph, x, SHAPE(__VA_ARGS__))
+#define SOFTMAX(x) NB_EMIT(graph, SOFTMAX, NUMBER(0), x, nb_float(graph, 1))
+
+static nb_value *times_transposed(nb_value *a, nb_value *b) {
+    return NB_EMIT(graph, BATCH_MATMUL, a, a, b, nb_bool(graph, false), nb_bool(graph, true));
+}
+
+/* From a cache of [batches, 11 positions, 2 heads, 8], each head three times. */
+static nb_value *repeated_heads(uint32_t batches) {
+    nb_value *heads = RESHAPED(TURNED(INPUT(batches, 11, 2, 8)), batches, 2, 1, 11, 8);
+    return RESHAPED(nb_broadcast(graph, heads, NB_INTS(graph, (int32_t)batches, 2, 3, 11, 8)),
+                    batches, 6, 11, 8);
+}
+
+static void heads_that_are_repeated_and_folded_into_batches_stay_in_their_cache(void) {
+    for (uint32_t seed = 0; seed < 4; seed++) {
+        graph = composed_begin(seed);
+        uint32_t batches = 1 + seed % 2, queries = seed < 2 ? 2 : 7, all = 6 * batches;
+        nb_value *query =
+            RESHAPED(TURNED(MUL(INPUT(batches, queries, 6, 8), NUMBER(0.6))), all, queries, 8);
+        nb_value *key =
+            nb_transpose(graph, MUL(repeated_heads(batches), NUMBER(0.6)), ORDER(0, 1, 3, 2));
+        nb_value *scores =
+            RESHAPED(nb_matmul(graph, query, RESHAPED(key, all, 8, 11)), batches, 6, queries, 11);
+        nb_value *weights =
+            RESHAPED(SOFTMAX(ADD(scores, INPUT(batches, 1, queries, 11))), all, queries, 11);
+        nb_value *mixed = nb_matmul(graph, weights, RESHAPED(repeated_heads(batches), all, 11, 8));
+        composed_check(NB_VALUES(TURNED(RESHAPED(mixed, batches, 6, queries, 8))), CLOSE,
+                       "ATTENTION+TRANSPOSE");
+    }
+}
+
+static void heads_that_are_folded_into_rows_share_one_mask(void) {
+    for (uint32_t is_tiled = 0; is_tiled < 2; is_tiled++) {
+        graph = composed_begin(1);
+        nb_value *query = RESHAPED(MUL(INPUT(2, 6, 4, 8), NUMBER(0.3)), 2, 2, 12, 8),
+                 *mask = INPUT(2, 1, 4, 11);
+        mask =
+            nb_concatenate(graph, NB_VALUES(mask, mask, is_tiled ? mask : INPUT(2, 1, 4, 11)), 2);
+        nb_value *weights = SOFTMAX(ADD(times_transposed(query, INPUT(2, 2, 11, 8)), mask));
+        composed_check(NB_VALUES(times_transposed(weights, INPUT(2, 2, 8, 11))), CLOSE,
+                       is_tiled ? "ATTENTION" : "CONCATENATION ATTENTION");
+    }
+}
+
+static void scores_may_be_capped_and_selected(void) {
+    for (uint32_t hides_if_true = 0; hides_if_true < 2; hides_if_true++) {
+        graph = composed_begin(1);
+        nb_value *scores = times_transposed(INPUT(2, 2, 3, 4, 8), INPUT(2, 2, 1, 11, 8));
+        scores = MUL(NB_EMIT(graph, TANH, scores, MUL(scores, NUMBER(0.4))), NUMBER(2));
+        nb_value *choices[] = {scores, NUMBER(-1e30)},
+                 *mask = composed_input(NN_BOOL8, SHAPE(4, 11), 0);
+        scores =
+            NB_EMIT(graph, SELECT, scores, mask, choices[hides_if_true], choices[!hides_if_true]);
+        composed_check(NB_VALUES(nb_matmul(graph, SOFTMAX(scores), INPUT(2, 2, 1, 11, 5))), CLOSE,
+                       "SELECT ATTENTION");
+    }
+}
+
+/* Heads that repeat in turn, and keys that batches share, are not runs of heads. */
+static void other_ways_of_sharing_keep_their_meaning(void) {
+    graph = composed_begin(1);
+    nb_value *in_turn = RESHAPED(
+        nb_broadcast(graph, INPUT(1, 1, 2, 11, 8), NB_INTS(graph, 1, 3, 2, 11, 8)), 1, 6, 11, 8);
+    nb_value *shared = INPUT(1, 6, 11, 8);
+    nb_value *first =
+        nb_matmul(graph, SOFTMAX(times_transposed(INPUT(1, 6, 4, 8), in_turn)), in_turn);
+    nb_value *second =
+        nb_matmul(graph, SOFTMAX(times_transposed(INPUT(2, 6, 4, 8), shared)), shared);
+    composed_check(NB_VALUES(first, second), CLOSE, NULL);
+}
+
+static nb_value *half_of(nb_value *x, int32_t half) {
+    return nb_slice(graph, x, 3, 4 * half, 4);
+}
+
+static nb_value *joined(nb_value *first, nb_value *second) {
+    return nb_concatenate(graph, NB_VALUES(first, second), -1);
+}
+
+static nb_value *turned_whole(nb_value *x, nb_value *angles) {
+    nb_value *swapped = joined(MUL(half_of(x, 1), NUMBER(-1)), half_of(x, 0));
+    nb_value *straight = MUL(x, NB_EXTENSION(graph, COS, x, angles));
+    return ADD(straight, MUL(swapped, NB_EMIT(graph, SIN, x, angles)));
+}
+
+static void both_spellings_of_rotation_are_one_step(void) {
+    graph = composed_begin(1);
+    nb_value *x = INPUT(1, 3, 5, 8), *cosines = INPUT(1, 5, 4), *sines = INPUT(1, 5, 4);
+    nb_value *x1 = half_of(x, 0), *x2 = half_of(x, 1);
+    x = joined(NB_ARITHMETIC(graph, SUB, MUL(x1, cosines), MUL(x2, sines)),
+               ADD(MUL(x2, cosines), MUL(sines, x1)));
+    composed_check(NB_VALUES(turned_whole(x, joined(sines, sines))), CLOSE,
+                   "ROTARY_EMBEDDING CONCATENATION COS SIN SLICE SLICE ROTARY_EMBEDDING");
+}
+
+static void halves_with_angles_of_their_own_are_no_rotation(void) {
+    graph = composed_begin(1);
+    composed_check(NB_VALUES(turned_whole(INPUT(1, 3, 5, 8), joined(INPUT(5, 4), INPUT(5, 4)))),
+                   CLOSE, NULL);
+}
+
+static void a_mean_square_may_get_its_axis_back_late(void) {
+    for (uint32_t is_across = 0; is_across < 2; is_across++) {
+        graph = composed_begin(1);
+        nb_value *x = INPUT(1, 5, 5);
+        nb_value *mean =
+            ADD(nb_reduce(graph, ANEURALNETWORKS_MEAN, x, MUL(x, x), NB_INTS(graph, 2), false),
+                NUMBER(0.1));
+        mean = is_across ? RESHAPED(mean, 1, 1, 5) : RESHAPED(mean, 1, 5, 1);
+        composed_check(NB_VALUES(MUL(x, NB_EMIT(graph, RSQRT, x, mean))), CLOSE,
+                       is_across ? NULL : "RMS_NORMALIZATION");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMPOSED_TEST(every_option_agrees_for_few_queries_and_many),
@@ -123,6 +239,13 @@ int main(void) {
         COMPOSED_TEST(rotation_agrees_at_every_width),
         COMPOSED_TEST(a_gated_unit_is_one_step),
         COMPOSED_TEST(only_equal_results_are_shared),
+        COMPOSED_TEST(heads_that_are_repeated_and_folded_into_batches_stay_in_their_cache),
+        COMPOSED_TEST(heads_that_are_folded_into_rows_share_one_mask),
+        COMPOSED_TEST(scores_may_be_capped_and_selected),
+        COMPOSED_TEST(other_ways_of_sharing_keep_their_meaning),
+        COMPOSED_TEST(both_spellings_of_rotation_are_one_step),
+        COMPOSED_TEST(halves_with_angles_of_their_own_are_no_rotation),
+        COMPOSED_TEST(a_mean_square_may_get_its_axis_back_late),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

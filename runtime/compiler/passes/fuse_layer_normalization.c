@@ -15,6 +15,7 @@ typedef struct match {
     nn_value *input, *gain, *gamma, *beta;
     uint32_t axes; /* A bit for each that the means run over. */
     double epsilon;
+    const nn_shape *restored; /* Given by a RESHAPE to a mean that is yet to be found. */
 } match;
 
 typedef bool rule(match *found, nn_value *value);
@@ -47,14 +48,30 @@ static bool is_function(match *found, const nn_value *value, int32_t code, rule 
     return operands && argument(found, operands[0]);
 }
 
+/* A mean may drop its axes, and get them back then or once the epsilon is added. */
+static const nn_value *before_reshape(match *found, const nn_value *value) {
+    if (found->restored || !nn_node_is_view(value->producer)) return value;
+    found->restored = &value->tensor.shape;
+    return value->producer->inputs[0];
+}
+
+static bool keeps_axes(const nn_shape *shape, const nn_reduction *mean) {
+    nn_shape kept = mean->input->shape;
+    for (uint32_t axis = 0; axis < kept.rank; axis++)
+        if (mean->axes >> axis & 1) kept.dims[axis] = 1;
+    return nn_shape_equal(shape, &kept);
+}
+
 static bool is_mean_of(match *found, const nn_value *value, rule *terms) {
+    value = before_reshape(found, value);
+    const nn_shape *shape = found->restored ? found->restored : &value->tensor.shape;
+    found->restored = NULL;
     if (!nn_node_is(value->producer, ANEURALNETWORKS_MEAN)) return false;
     nn_call call = nn_node_glance(found->graph, value->producer);
     nn_reduction mean;
     nn_graph_require(found->graph, nn_read_reduction(&call, &mean));
     if (!found->axes) found->axes = mean.axes;
-    return mean.axes && mean.axes == found->axes &&
-           mean.input->shape.rank == value->tensor.shape.rank &&
+    return mean.axes && mean.axes == found->axes && keeps_axes(shape, &mean) &&
            terms(found, value->producer->inputs[0]);
 }
 
@@ -112,7 +129,8 @@ static bool is_variance(match *found, nn_value *value) {
 }
 
 static bool is_padded_variance(match *found, nn_value *value) {
-    return is_pair(found, value, ANEURALNETWORKS_ADD, is_variance, is_epsilon);
+    return is_pair(found, before_reshape(found, value), ANEURALNETWORKS_ADD, is_variance,
+                   is_epsilon);
 }
 
 static bool is_deviation(match *found, nn_value *value) {

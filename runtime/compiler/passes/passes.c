@@ -2,12 +2,13 @@
 
 static void (*const passes[])(nn_graph *graph) = {
     nn_simplify,
-    nn_share_repeats,
     nn_unfold_integer_convolutions,
     /* Whole operations, from the pieces that exporters leave. */
     nn_fuse_layer_normalization,
     nn_fuse_gated_activations,
+    nn_fuse_rotary_embedding,
     nn_fuse_attention,
+    nn_share_repeats,
     nn_fuse_scaled_products,
     /* Rows that have steps, with channels last. */
     nn_specialize,

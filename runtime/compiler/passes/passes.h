@@ -12,6 +12,7 @@ void nn_share_repeats(nn_graph *graph);
 void nn_unfold_integer_convolutions(nn_graph *graph);
 void nn_fuse_layer_normalization(nn_graph *graph);
 void nn_fuse_gated_activations(nn_graph *graph);
+void nn_fuse_rotary_embedding(nn_graph *graph);
 void nn_fuse_attention(nn_graph *graph);
 /* INTEGER_MATMUL by a constant, cast and scaled, becomes a real product by compressed weights. */
 void nn_fuse_scaled_products(nn_graph *graph);
