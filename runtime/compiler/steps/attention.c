@@ -11,6 +11,9 @@
 /* Up to this many rows, reading keys and values in place is faster than packing them. */
 enum { MOST_THIN_ROWS = 16 };
 
+/* A mask is searched this many elements at a time. */
+enum { MASK_BLOCK = 64 };
+
 static float mask_term(const nn_step_run *run, size_t index) {
     const void *mask = run->inputs[NN_ATTENTION_MASK];
     const nn_attention_step *self = run->parameters;
@@ -24,9 +27,9 @@ static bool hides_block(const nn_step_run *run, size_t first, float bound) {
     const nn_attention_step *self = run->parameters;
     int shown = 0;
     if (self->mask_type == NN_BOOL8)
-        for (size_t i = 0; i < NN_BLOCK; i++) shown |= ((const uint8_t *)mask)[first + i];
+        for (size_t i = 0; i < MASK_BLOCK; i++) shown |= ((const uint8_t *)mask)[first + i];
     else
-        for (size_t i = 0; i < NN_BLOCK; i++)
+        for (size_t i = 0; i < MASK_BLOCK; i++)
             shown |= -!(((const float *)mask)[first + i] <= bound);
     return !shown;
 }
@@ -35,13 +38,14 @@ static bool hides_block(const nn_step_run *run, size_t first, float bound) {
 static nn_key_range trimmed(const nn_step_run *run, size_t row, nn_key_range keys, float bound) {
     size_t stride =
         ((const nn_attention_step *)run->parameters)->operands[NN_ATTENTION_MASK].element;
-    while (stride && keys.end - keys.first >= NN_BLOCK &&
-           hides_block(run, row + keys.end - NN_BLOCK, bound))
-        keys.end -= NN_BLOCK;
+    while (stride && keys.end - keys.first >= MASK_BLOCK &&
+           hides_block(run, row + keys.end - MASK_BLOCK, bound))
+        keys.end -= MASK_BLOCK;
     while (keys.first < keys.end && mask_term(run, row + (keys.end - 1) * stride) <= bound)
         keys.end--;
-    while (stride && keys.end - keys.first >= NN_BLOCK && hides_block(run, row + keys.first, bound))
-        keys.first += NN_BLOCK;
+    while (stride && keys.end - keys.first >= MASK_BLOCK &&
+           hides_block(run, row + keys.first, bound))
+        keys.first += MASK_BLOCK;
     while (keys.first < keys.end && mask_term(run, row + keys.first * stride) <= bound)
         keys.first++;
     return keys;

@@ -34,20 +34,39 @@ static float *queries_of(const nn_step_run *run, size_t group) {
            group * self->group_rows * self->sizes.depth;
 }
 
-/* Either the depth or the positions of the operand are dense. */
+/* Either the depth or the positions of an operand are dense. */
+static bool is_by_position(const nn_attention_step *self, int operand) {
+    return self->operands[operand].element <= 1;
+}
+
+static nn_matrix cached(const nn_step_run *run, int operand, size_t group, nn_key_range keys) {
+    const nn_attention_step *self = run->parameters;
+    const nn_head_strides *own = &self->operands[operand];
+    size_t count = keys.end - keys.first;
+    size_t depth = operand == NN_ATTENTION_KEY ? self->sizes.depth : self->sizes.value_depth;
+    float *first =
+        (float *)run->inputs[operand] + nn_cached_offset(self, operand, group, keys.first);
+    return is_by_position(self, operand) ? (nn_matrix){first, count, depth, own->position}
+                                         : (nn_matrix){first, depth, count, own->element};
+}
+
+/* The weights push a cache out of the CPU's own between tokens, and its runs are too short for the
+ * CPU to fetch them ahead by itself. */
+static inline __attribute__((always_inline)) void fetch(nn_matrix matrix) {
+    enum { LINE_FLOATS = 16 };
+    for (size_t row = 0; row < matrix.rows; row++)
+        for (size_t at = 0; at < matrix.columns; at += LINE_FLOATS)
+            __builtin_prefetch(matrix.data + row * matrix.stride + at, 0, 2);
+}
+
 static void multiply(const nn_step_run *run, const nn_matrix *rows, int operand, size_t group,
                      nn_key_range keys, float *output, size_t stride) {
     const nn_attention_step *self = run->parameters;
-    const nn_head_strides *own = &self->operands[operand];
-    bool is_key = operand == NN_ATTENTION_KEY, is_by_position = own->element <= 1;
-    size_t count = keys.end - keys.first,
-           depth = is_key ? self->sizes.depth : self->sizes.value_depth;
-    float *first =
-        (float *)run->inputs[operand] + nn_cached_offset(self, operand, group, keys.first);
-    nn_matrix cached = is_by_position ? (nn_matrix){first, count, depth, own->position}
-                                      : (nn_matrix){first, depth, count, own->element};
-    (is_by_position == is_key ? self->kernels->multiply_thin_transposed
-                              : self->kernels->multiply_thin)(rows, &cached, output, stride);
+    nn_matrix matrix = cached(run, operand, group, keys);
+    if (is_by_position(self, operand) == (operand == NN_ATTENTION_KEY))
+        self->kernels->multiply_thin_transposed(rows, &matrix, output, stride);
+    else
+        self->kernels->multiply_thin(rows, &matrix, output, stride);
 }
 
 static void attend(const chunk_run *run, size_t group, size_t chunk, float *scratch) {
@@ -58,6 +77,8 @@ static void attend(const chunk_run *run, size_t group, size_t chunk, float *scra
     if (chunk * CHUNK >= keys.end - keys.first) return;
     keys.first += (uint32_t)(chunk * CHUNK);
     keys.end = (uint32_t)nn_min(keys.end, (size_t)keys.first + CHUNK);
+    fetch(cached(&run->step, NN_ATTENTION_KEY, group, keys));
+    fetch(cached(&run->step, NN_ATTENTION_VALUE, group, keys));
     nn_matrix scores = {scratch, rows, keys.end - keys.first, CHUNK};
     multiply(&run->step, &(nn_matrix){queries_of(&run->step, group), rows, depth, depth},
              NN_ATTENTION_KEY, group, keys, scores.data, CHUNK);
