@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/compiler/sparing.h"
+#include "runtime/model/sparing.h"
 
 typedef struct nn_journal_entry {
     struct nn_journal_entry *earlier;

@@ -12,11 +12,12 @@ typedef struct operand_facts {
     bool is_constant; /* It follows from constants alone. */
     bool is_foldable; /* It follows from constants and its own stage's shapes. */
     bool is_written, must_fold, leaves_stage;
+    bool decides_shapes, is_read_first; /* For find_postponed. */
 } operand_facts;
 
 typedef struct operation_facts {
     uint32_t stage;
-    bool is_constant, must_fold;
+    bool is_constant, must_fold, is_postponed;
 } operation_facts;
 
 /* Planned stages have even numbers and dynamic ones odd; empty ones are dropped at the end. */
@@ -26,6 +27,7 @@ typedef struct cutter {
     operation_facts *operations; /* In the model's order of execution. */
     uint32_t stage_count;
     nn_partition *partition;
+    bool first_cut_is_for_a_cache;
 } cutter;
 
 static const nn_operation *operation_at(const cutter *cut, uint32_t position) {
@@ -67,6 +69,8 @@ static void number_stages(cutter *cut) {
             is_constant &= input->is_constant;
             is_foldable &= is_known || flags & NN_SHAPE_ONLY;
         }
+        cut->first_cut_is_for_a_cache |=
+            !stage && needs_cut && operation->definition->code == NNAPID_UPDATE_CACHE;
         if (is_dynamic || needs_cut) stage += 2;
         cut->operations[i].stage = is_dynamic ? stage - 1 : stage;
         cut->operations[i].is_constant = is_constant;
@@ -79,6 +83,48 @@ static void number_stages(cutter *cut) {
         }
     }
     cut->stage_count = stage + 1;
+}
+
+/* Marks the first stage's operations that the second could do as well. */
+static void find_postponed(cutter *cut) {
+    for (uint32_t i = cut->model->order.count; i--;) {
+        const nn_operation *operation = operation_at(cut, i);
+        operation_facts *facts = &cut->operations[i];
+        bool stays = false, folds = false;
+        for (uint32_t j = 0; j < operation->outputs.count; j++) {
+            const operand_facts *output = &cut->operands[operation->outputs.items[j]];
+            stays |= output->is_read_first || (output->decides_shapes && !output->is_foldable);
+            folds |= output->decides_shapes && output->is_foldable;
+        }
+        facts->is_postponed = !facts->stage && !facts->is_constant && !stays;
+        for (uint32_t j = 0; j < operation->inputs.count; j++) {
+            operand_facts *input = &cut->operands[operation->inputs.items[j]];
+            uint32_t flags = flags_of(cut, operation, j);
+            input->decides_shapes |= flags & NN_STEERS || (folds && !(flags & NN_SHAPE_ONLY));
+            input->is_read_first |= !facts->stage && !facts->is_postponed;
+        }
+    }
+}
+
+/* A cache's capacity seldom changes, but it comes from a mask whose shape changes with each token.
+ * The first stage is therefore planned for every run, and should do no more than find the capacity.
+ * That is unless the rest would take the mask along into the second. */
+static void shorten_first_stage(cutter *cut) {
+    find_postponed(cut);
+    for (uint32_t i = 0; i < cut->model->order.count; i++) {
+        const nn_operation *operation = operation_at(cut, i);
+        for (uint32_t j = 0; cut->operations[i].is_postponed && j < operation->inputs.count; j++) {
+            const operand_facts *input = &cut->operands[operation->inputs.items[j]];
+            if (input->is_read_first && !input->is_written && !input->is_constant) return;
+        }
+    }
+    for (uint32_t i = 0; i < cut->model->order.count; i++) {
+        if (!cut->operations[i].is_postponed) continue;
+        const nn_operation *operation = operation_at(cut, i);
+        cut->operations[i].stage = 2;
+        for (uint32_t j = 0; j < operation->outputs.count; j++)
+            cut->operands[operation->outputs.items[j]].stage = 2;
+    }
 }
 
 /* Moves operations on constants to their first reader's stage, where their results can be packed,
@@ -208,6 +254,7 @@ int nn_partition_model(const nn_model *model, nn_scratch_pool *memory, nn_partit
     if (!failed) {
         find_constants(&cut);
         number_stages(&cut);
+        if (cut.first_cut_is_for_a_cache) shorten_first_stage(&cut);
         place_constants(&cut);
         failed = build_stages(&cut, memory, error);
     }

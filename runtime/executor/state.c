@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/compiler/sparing.h"
+#include "runtime/model/sparing.h"
 #include "runtime/ops/elements.h"
 
 #define BAD_DATA(error, ...) nn_fail(error, ANEURALNETWORKS_BAD_DATA, __VA_ARGS__)

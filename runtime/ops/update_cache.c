@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "runtime/model/sparing.h"
 #include "runtime/ops/number_types.h"
 #include "runtime/ops/open_sizes.h"
 
@@ -41,12 +42,13 @@ static int compute(const nn_call *call) {
     const uint32_t *dims = call->outputs->shape.dims;
     size_t row = dims[3] * nn_type(cache->type)->size, count = news->shape.dims[2];
     size_t kept = cache->shape.dims[2] * row;
-    char *output = memset(call->outputs->data, 0, nn_tensor_bytes(call->outputs));
+    unsigned char *output = call->outputs->data;
+    nn_clear_sparingly(output, nn_tensor_bytes(call->outputs));
     for (size_t batch = 0; batch < dims[0]; batch++) {
         int32_t start = starts[batch];
         if (count) NN_TRY(nn_check_cache_room(start, count, dims[2], call->error));
         for (size_t head = batch * dims[1]; head < (batch + 1) * dims[1]; head++) {
-            char *first = output + head * dims[2] * row;
+            unsigned char *first = output + head * dims[2] * row;
             if (kept) memcpy(first, (const char *)cache->data + head * kept, kept);
             if (count)
                 memcpy(first + (size_t)start * row, (const char *)news->data + head * count * row,

@@ -4,7 +4,7 @@
 
 #include "runtime/compiler/journal.h"
 #include "runtime/compiler/lowering.h"
-#include "runtime/compiler/sparing.h"
+#include "runtime/model/sparing.h"
 #include "runtime/ops/integers.h"
 #include "runtime/ops/update_cache.h"
 

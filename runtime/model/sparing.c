@@ -1,4 +1,4 @@
-#include "runtime/compiler/sparing.h"
+#include "runtime/model/sparing.h"
 
 #include <string.h>
 #include <sys/param.h>
