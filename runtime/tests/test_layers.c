@@ -164,6 +164,18 @@ static void winograd_at_every_edge(void **state) {
           "winograd");
 }
 
+static void winograd_interleaves_dilated_tiles(void **state) {
+    (void)state;
+    for (uint32_t extra = 0; extra < 4; extra++) {
+        test_layer layer = {CONV,
+                            40,
+                            {3, 3},
+                            .dilation = {2 + extra % 2, 1 + extra % 3},
+                            .padding = {extra, 1, 3 - extra, extra % 2}};
+        check(FLOATS, SHAPE(1 + extra % 2, 25 + extra, 26 - extra, 32), layer, "winograd");
+    }
+}
+
 static void low_power_does_without_winograd(void **state) {
     (void)state;
     test_graph graph = graph_begin(1);
@@ -307,6 +319,7 @@ int main(void) {
         cmocka_unit_test(windows_of_every_kind),
         cmocka_unit_test(long_lines_and_bands_are_right_in_pieces),
         cmocka_unit_test(winograd_at_every_edge),
+        cmocka_unit_test(winograd_interleaves_dilated_tiles),
         cmocka_unit_test(low_power_does_without_winograd),
         cmocka_unit_test(multipliers_above_one_saturate),
         cmocka_unit_test(sums_of_16_bit_inputs_outgrow_32_bits),

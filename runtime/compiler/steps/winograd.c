@@ -67,33 +67,55 @@ typedef struct corner {
     size_t image, y, x;
 } corner;
 
+/* A dilated layer's tile takes every dilation-th position, so that many tiles are interleaved. */
+static size_t tiles_along(const nn_window_axis *axis, size_t side) {
+    size_t span = side * axis->dilation;
+    return axis->output / span * axis->dilation + nn_min(axis->dilation, axis->output % span);
+}
+
+static size_t tile_start(const nn_window_axis *axis, size_t side, size_t tile) {
+    return tile / axis->dilation * side * axis->dilation + tile % axis->dilation;
+}
+
+static size_t next_start(const nn_window_axis *axis, size_t side, size_t start) {
+    size_t dilation = axis->dilation;
+    return start + 1 + (dilation == 1 || (start + 1) % dilation == 0 ? (side - 1) * dilation : 0);
+}
+
+/* How many of a tile's `count` positions from `start` lie before `limit`. */
+static size_t count_before(const nn_window_axis *axis, size_t start, size_t count, size_t limit) {
+    size_t distance = limit - nn_min(limit, start);
+    return nn_min(count, axis->dilation == 1 ? distance : nn_divide_up(distance, axis->dilation));
+}
+
 static corner corner_of(const winograd *self, size_t tile) {
     size_t row = tile / self->tiles_across;
-    return (corner){row / self->tiles_down, row % self->tiles_down * self->side,
-                    tile % self->tiles_across * self->side};
+    return (corner){row / self->tiles_down,
+                    tile_start(&self->layer.height, self->side, row % self->tiles_down),
+                    tile_start(&self->layer.width, self->side, tile % self->tiles_across)};
 }
 
 static void advance(const winograd *self, corner *at) {
-    at->x += self->side;
+    at->x = next_start(&self->layer.width, self->side, at->x);
     if (at->x < self->layer.width.output) return;
-    at->x = 0, at->y += self->side;
+    at->x = 0, at->y = next_start(&self->layer.height, self->side, at->y);
     if (at->y >= self->layer.height.output) at->y = 0, at->image++;
 }
 
 /* Clips a tile that starts at output `start` to the input, and returns its first input position. */
 static size_t clip(const nn_window_axis *axis, size_t start, size_t span, size_t *first,
                    size_t *end) {
-    size_t limit = (size_t)axis->input + axis->padding_before;
-    *first = nn_min(span, axis->padding_before - nn_min(axis->padding_before, start));
-    *end = nn_max(*first, nn_min(span, limit - nn_min(limit, start)));
-    return *first < *end ? start + *first - axis->padding_before : 0;
+    *first = count_before(axis, start, span, axis->padding_before);
+    *end = count_before(axis, start, span, (size_t)axis->input + axis->padding_before);
+    return *first < *end ? start + *first * axis->dilation - axis->padding_before : 0;
 }
 
 static void transform_inputs(const winograd *self, const char *input, const nn_piece *piece,
                              char *transforms) {
     const nn_layer *layer = &self->layer;
     size_t pixel = layer->input_channels * sizeof(float), line = layer->width.input * pixel;
-    nn_winograd_tile tile = {self->side, layer->input_channels, pixel, line,
+    nn_winograd_tile tile = {self->side, layer->input_channels, pixel * layer->width.dilation,
+                             line * layer->height.dilation,
                              .position_stride = self->input_position_bytes};
     corner at = corner_of(self, piece->first_line);
     for (size_t i = 0; i < piece->end_line - piece->first_line; i++, advance(self, &at)) {
@@ -111,14 +133,15 @@ static void transform_outputs(const winograd *self, const nn_step_run *run, cons
     const char *residual = run->inputs[NN_LAYER_RESIDUAL];
     size_t pixel = layer->output_channels * sizeof(float), line = layer->width.output * pixel;
     size_t channel = panel * self->product.panel_columns;
-    nn_winograd_tile tile = {self->side, panel_width(&self->product, panel), pixel, line,
+    nn_winograd_tile tile = {self->side, panel_width(&self->product, panel),
+                             pixel * layer->width.dilation, line * layer->height.dilation,
                              .position_stride = self->output_position_bytes};
     corner at = corner_of(self, piece->first_line);
     for (size_t i = 0; i < piece->end_line - piece->first_line; i++, advance(self, &at)) {
         size_t offset = (at.image * layer->height.output + at.y) * line + at.x * pixel +
                         channel * sizeof(float);
-        tile.end_row = nn_min(self->side, layer->height.output - at.y);
-        tile.end_column = nn_min(self->side, layer->width.output - at.x);
+        tile.end_row = count_before(&layer->height, at.y, self->side, layer->height.output);
+        tile.end_column = count_before(&layer->width, at.x, self->side, layer->width.output);
         tile.pixels = (char *)run->outputs[0] + offset;
         tile.transform = products + i * self->product.panel_columns * sizeof(float);
         self->kernels->transform_output(&tile, (const float *)run->weights[0] + channel,
@@ -162,8 +185,8 @@ static winograd describe(const nn_graph *graph, const nn_layer *layer, const nn_
         .finish = nn_layer_finish(layer),
         .side = side,
         .positions = (side + 2) * (side + 2),
-        .tiles_across = nn_divide_up(layer->width.output, side),
-        .tiles_down = nn_divide_up(layer->height.output, side),
+        .tiles_across = tiles_along(&layer->width, side),
+        .tiles_down = tiles_along(&layer->height, side),
         .bias_bytes = nn_round_up(layer->output_channels * sizeof(float), NN_ALIGNMENT),
         .row_bytes = nn_round_up(layer->input_channels, gemm->lanes) * sizeof(float)};
     size_t last = self.product.panel_count - 1;
@@ -218,7 +241,7 @@ static void plan_bands(const nn_graph *graph, winograd *self) {
 }
 
 static bool is_plain_3x3(const nn_window_axis *axis) {
-    return axis->filter == 3 && axis->stride == 1 && axis->dilation == 1;
+    return axis->filter == 3 && axis->stride == 1;
 }
 
 bool nn_lower_winograd_layer(nn_graph *graph, nn_node *node) {
