@@ -12,7 +12,7 @@ typedef struct nn_buffer {
     void *own;
     size_t own_length;
     bool is_sparse; /* Much of it may never be written, and should then take no memory. */
-    /* Of a state's next value: the present one, which a plan may instead change where it lies. */
+    /* Of a state's or a loop's next value: the present one, which a plan may change in place. */
     const struct nn_buffer *predecessor;
 } nn_buffer;
 

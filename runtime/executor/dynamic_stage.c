@@ -19,9 +19,9 @@ static void *take(const stage *self, size_t count, size_t size) {
     return nn_scratch_take(&self->frame->scratch, count, size, self->run->error);
 }
 
-/* Runs a referenced model. */
+/* Runs a referenced model. With `may_update`, each output may be its input, changed in place. */
 static int invoke(const stage *self, const nn_tensor *reference, const nn_tensor *inputs,
-                  nn_buffer *const *outputs) {
+                  nn_buffer *const *outputs, bool may_update) {
     nn_program *callee = nn_program_of(self->program->set, reference->data);
     for (uint32_t i = 0; i < callee->input_count; i++)
         NN_REQUIRE(
@@ -34,7 +34,13 @@ static int invoke(const stage *self, const nn_tensor *reference, const nn_tensor
     for (uint32_t i = 0; i < callee->input_count; i++) frame->buffers[i].tensor = inputs[i];
     for (uint32_t i = 0; i < callee->output_count; i++)
         frame->slots[callee->input_count + i] = outputs[i];
-    int result = self->run_body(callee, frame, self->run);
+    nn_run run = *self->run;
+    if (may_update) run.journal = NULL; /* A failed run has no use for a loop's values. */
+    for (uint32_t i = 0; may_update && i < callee->output_count; i++)
+        outputs[i]->predecessor = &frame->buffers[i];
+    int result = self->run_body(callee, frame, &run);
+    for (uint32_t i = 0; may_update && i < callee->output_count; i++)
+        outputs[i]->predecessor = NULL;
     nn_frame_return(callee, frame);
     return result;
 }
@@ -44,7 +50,7 @@ static int run_if(const stage *self) {
     uint32_t count;
     const nn_tensor *values = nn_repeated_inputs(call, "values", &count);
     return invoke(self, nn_input(call, nn_flag(call, "condition") ? "then" : "else"), values,
-                  self->outputs);
+                  self->outputs, false);
 }
 
 static int reserve_carried(nn_frame *frame, size_t count, nn_error *error) {
@@ -61,20 +67,23 @@ static int loop(const stage *self) {
     const nn_tensor *condition = nn_input(call, "condition"), *body = nn_input(call, "body");
     uint32_t count, carried = ((const nn_model *)body->data)->outputs.count;
     nn_tensor *values = (nn_tensor *)nn_repeated_inputs(call, "values", &count);
-    /* The body reads one set of buffers while it writes the other. */
+    /* Each value has two buffers, and the body writes the one that it does not read. */
     NN_TRY(reserve_carried(self->frame, 2 * (size_t)carried, call->error));
     nn_buffer **results = take(self, carried, sizeof(nn_buffer *));
     if (!results) return call->error->code;
     for (size_t turn = 0;; turn++) {
         uint8_t goes_on = 0;
         nn_buffer answer = {.offered = &goes_on, .offered_length = 1}, *answers = &answer;
-        int result = invoke(self, condition, values, &answers);
+        int result = invoke(self, condition, values, &answers, false);
         nn_buffer_free(&answer, self->run->allowance);
         if (result) return result;
         if (!goes_on) break;
-        for (uint32_t i = 0; i < carried; i++)
-            results[i] = &self->frame->carried[turn % 2 * carried + i];
-        NN_TRY(invoke(self, body, values, results));
+        for (uint32_t i = 0; i < carried; i++) {
+            nn_buffer *pair = &self->frame->carried[2 * (size_t)i];
+            results[i] = pair + (values[i].data == pair->own);
+        }
+        /* The first turn reads memory that is not the loop's. */
+        NN_TRY(invoke(self, body, values, results, turn > 0));
         for (uint32_t i = 0; i < carried; i++) values[i] = results[i]->tensor;
         NN_TRY(nn_run_checkpoint(self->run));
     }

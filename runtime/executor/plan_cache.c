@@ -136,6 +136,19 @@ static int place_output(const nn_plan *plan, const nn_stage *stage, uint32_t ind
     return 0;
 }
 
+static bool is_in_place(const nn_buffer *output) {
+    return output->predecessor && output->predecessor->tensor.data == output->tensor.data;
+}
+
+/* A state's journal tells for certain. A loop's values have none. */
+static bool may_have_changed_inputs(const nn_stage *stage, nn_buffer *const *slots,
+                                    const nn_run *run) {
+    if (run->journal) return run->journal->latest;
+    for (uint32_t i = 0; i < stage->output_count; i++)
+        if (is_in_place(slots[stage->outputs[i].slot])) return true;
+    return false;
+}
+
 static int run_in(const cached_plan *entry, nn_workspace *workspace, const nn_stage *stage,
                   nn_buffer *const *slots, const nn_run *run) {
     void **bases = workspace->bases + NN_BASE_EXTERNAL;
@@ -144,9 +157,7 @@ static int run_in(const cached_plan *entry, nn_workspace *workspace, const nn_st
     for (uint32_t i = 0; i < stage->output_count; i++) {
         NN_TRY(place_output(&entry->plan, stage, i, slots, run));
         const nn_buffer *output = slots[stage->outputs[i].slot];
-        bool is_in_place =
-            output->predecessor && output->predecessor->tensor.data == output->tensor.data;
-        workspace->journals[bases - workspace->bases] = is_in_place ? run->journal : NULL;
+        workspace->journals[bases - workspace->bases] = is_in_place(output) ? run->journal : NULL;
         *bases++ = output->tensor.data;
     }
     return nn_run_plan(&entry->plan, workspace, run);
@@ -202,7 +213,7 @@ int nn_plan_cache_run(nn_plan_cache *cache, nn_buffer *const *slots, nn_scratch_
     NN_TRY(snapshot(stage, inputs, scratch, run->error));
     int result = find_and_run(cache, inputs, slots, run);
     if (result != ANEURALNETWORKS_RESOURCE_EXHAUSTED_PERSISTENT || !cache->model) return result;
-    if (run->journal && run->journal->latest) return result; /* Its inputs may have changed. */
+    if (may_have_changed_inputs(stage, slots, run)) return result;
     /* Plans for other shapes must not be what puts a client over its limit. */
     pthread_mutex_lock(&cache->lock);
     bool made_room = cache->latest && cache->latest->older;

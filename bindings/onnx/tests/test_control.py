@@ -146,3 +146,15 @@ def test_a_sequence_is_multiplied_before_its_loop(nnapi):
     model = save(nnapi, build(text, inputs, constants))
     steps = nnapi.json("bench", model, *files, "--profile", "--runs=1")["steps"]
     assert [step["shape"] for step in steps if step["multiply_adds"]] == [[6, 2, 5]]
+
+
+def test_a_long_scan_writes_each_row_in_place(nnapi):
+    """Copying all the rows in each turn would outlast the longest that a loop may run."""
+    text = """y0, rows = Scan(start, x) <num_scan_inputs = 1,
+        body = b (float[1024] sum, float[1] row) => (next, out) {
+            next = Add(sum, row)
+            out = Identity(next) }>
+        y1 = Gather<axis=1>(rows, one)"""
+    start, x = np.arange(1024, dtype=np.float32), np.ones((12_000, 1), np.float32)
+    expected = [start + len(x), 1 + np.cumsum(x)]
+    check(nnapi, text, {"start": start, "x": x}, NUMBERS, expected=expected)
