@@ -77,6 +77,30 @@ describe('carry', () => {
     }
   });
 
+  it('counts a step once when its output outgrows its room, after many that fitted', async () => {
+    const file = writeTflite({
+      tensors: [
+        { name: 'size', shape: [1], type: 'int32' },
+        { name: 'past', shape: [] },
+        { shape: [], data: Float32Array.of(1) },
+        { name: 'present', shape: [] },
+        { name: 'counts', shape: [1], signature: [-1] },
+      ],
+      operators: [
+        ['ADD', [1, 2], [3]],
+        ['FILL', [0, 3], [4]],
+      ],
+      inputs: [0, 1],
+      outputs: [3, 4],
+    });
+    const model = await load(file, { carry: true });
+    const state = model.createState();
+    for (const [step, size] of [1, 1, 1, 1, 1, 1, 5000, 2].entries()) {
+      const { counts } = await model.run(Int32Array.of(size), { state });
+      assert.deepEqual([...counts.data], Array(size).fill(step + 1));
+    }
+  });
+
   it('feeds each input its own output, when they cross', async () => {
     const file = writeTflite({
       tensors: ['a', 'b', 'x', 'a+x', 'a+b', 'a-b'].map((name) => ({ name, shape: [1, 1] })),

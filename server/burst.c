@@ -5,6 +5,7 @@
 
 #include "server/execution.h"
 #include "server/protocol/mailbox.h"
+#include "server/state.h"
 
 /* The client can defeat a wake-up, so the thread also looks for itself whether it should end. */
 #define RECHECK_NS UINT64_C(1000000000)
@@ -19,6 +20,7 @@ typedef struct nnd_burst {
     /* The execution in progress. */
     nnd_job job;
     nnd_execution *execution;
+    nnd_state *state;
     execution_run run;
     nn_error error;
     int code;
@@ -51,6 +53,16 @@ static void read_once(void *copy, const void *shared, size_t size) {
     atomic_signal_fence(memory_order_seq_cst);
 }
 
+static int read_state(nnd_burst *self, nn_error *error) {
+    nn_mailbox_state named;
+    read_once(&named, &self->mailbox->state, sizeof named);
+    if (!named.handle) return 0;
+    NN_TRY(client_find(self->object.client, named.handle, OBJECT_STATE, &self->state, error));
+    self->run.request.state = self->state->held;
+    self->run.request.versions = (nn_versions){named.from, named.to};
+    return 0;
+}
+
 static int read_request(nnd_burst *self, nn_error *error) {
     nn_mailbox_request asked;
     read_once(&asked, &self->mailbox->request, sizeof asked);
@@ -65,6 +77,7 @@ static int read_request(nnd_burst *self, nn_error *error) {
                   sizeof(nn_placement));
     self->job.control.deadline_ns = nn_deadline_after(asked.timeout_ns);
     self->run.request.loop_timeout_ns = asked.loop_timeout_ns;
+    NN_TRY(read_state(self, error));
     return execution_bind(self->execution, error);
 }
 
@@ -73,6 +86,7 @@ static void serve_request(nnd_burst *self) {
     nn_mailbox *mailbox = self->mailbox;
     self->run = (execution_run){.request.control = &self->job.control, .arrival_ns = nn_now_ns()};
     self->execution = NULL;
+    self->state = NULL;
     self->job.control.cancelled = false;
     bool refused = self->withdrawn || service->draining;
     self->code = refused ? 0 : read_request(self, &self->error);
@@ -90,6 +104,7 @@ static void serve_request(nnd_burst *self) {
     if (self->code) strncpy(mailbox->message, self->error.message, sizeof mailbox->message);
     free(self->run.arguments);
     object_release(self->execution);
+    object_release(self->state);
 }
 
 /* A burst takes two cores while both its ends spin. */

@@ -120,6 +120,7 @@ static int execute(nnapid_state *state, nn_backend_compilation *compilation,
     do {
         request->request.versions = next_versions(state);
         result = backend->execute(compilation, request, error);
+        state->highest_version = request->request.versions.to; /* It may have tried twice. */
     } while (should_retry(state, result, &waits));
     state->may_be_busy =
         result && (state->may_be_busy || nn_control_stopped(request->request.control));

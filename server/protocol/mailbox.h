@@ -20,12 +20,18 @@ typedef struct nn_mailbox_request {
     uint32_t input_count, output_count;
 } nn_mailbox_request;
 
+typedef struct nn_mailbox_state {
+    uint64_t from, to;
+    uint32_t handle; /* 0 for none. */
+} nn_mailbox_state;
+
 typedef struct nn_mailbox {
     nn_bell request_bell, reply_bell;
     nn_mailbox_request request;
     uint64_t compute_ns;
     int32_t code;
     uint32_t may_spin; /* The daemon's advice that a wait will be short and take nobody's core. */
+    nn_mailbox_state state;                                      /* The client's. */
     _Alignas(64) nn_placement placements[NN_MAILBOX_PLACEMENTS]; /* Inputs, then outputs. */
     char message[512];
 } nn_mailbox;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bindings/c/remote/state.h"
+
 /* Each takes a thread in the daemon, and counts against the bursts that a program may ask for. */
 enum { MOST_STANDING_BURSTS = 8, EXECUTIONS_BEFORE_STANDING_BURST = 3 };
 
@@ -88,6 +90,8 @@ int nn_burst_execute(nn_remote_burst *self, const nn_placement *places, nn_backe
         NN_TRY(nn_link_check_alive(self->link, error));
     mailbox->request = (nn_mailbox_request){nn_remaining_ns(asked->control), asked->loop_timeout_ns,
                                             asked->input_count, asked->output_count};
+    mailbox->state = (nn_mailbox_state){asked->versions.from, asked->versions.to,
+                                        nn_remote_state_handle(request->state)};
     memcpy(mailbox->placements, places,
            (asked->input_count + asked->output_count) * sizeof *places);
     nn_bell_ring(&mailbox->request_bell, ++self->sequence);

@@ -125,6 +125,7 @@ static int read_outputs(const transfer *self, const nn_exchange *exchange, bool 
         nn_argument *output = &request->outputs[i];
         if (computed && output->may_grow && actual_bytes(self, i) > output->length)
             NN_TRY(take_grown(output, actual_bytes(self, i), &reported, exchange, error));
+        if (output->grown) self->compilation->has_outgrown = true;
         size_t length = output_bytes(self, i);
         if (!computed || !self->uses_payload || !is_copied(self, self->input_count + i) || !length)
             continue;
@@ -187,11 +188,17 @@ static int execute_by_socket(transfer *self, nn_error *error) {
     return code;
 }
 
+/* A mailbox cannot return an output that outgrows its room. The many short steps on a state take
+ * that chance, until one loses. */
+static bool suits_mailbox(const transfer *self) {
+    if (self->may_grow && (!self->request->state || self->compilation->has_outgrown)) return false;
+    return !self->uses_payload && !self->request->profile_json &&
+           self->count <= NN_MAILBOX_PLACEMENTS;
+}
+
 static int execute_by_best_route(transfer *self, nn_error *error) {
     nn_backend_request *request = self->request;
-    if (self->uses_payload || self->may_grow || request->profile_json || request->state ||
-        self->count > NN_MAILBOX_PLACEMENTS)
-        return execute_by_socket(self, error);
+    if (!suits_mailbox(self)) return execute_by_socket(self, error);
     const nn_control *control = request->request.control;
     nn_remote_burst *burst = (nn_remote_burst *)request->burst;
     if (burst && nn_burst_open(burst, control))
@@ -219,7 +226,12 @@ int nn_remote_execute(nn_backend_compilation *compilation, nn_backend_request *r
     if (!self.places) return nn_out_of_memory(error);
     place_arguments(&self);
 
+    bool takes_chance = self.may_grow && suits_mailbox(&self);
     int code = execute_by_best_route(&self, error);
+    if (takes_chance && code == ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE) {
+        request->request.versions.to++;
+        code = execute_by_socket(&self, error);
+    }
     if (self.abandoned) forsake_outputs(&self);
     if (self.block) {
         if (!code) copy_outputs_from_block(&self);

@@ -10,6 +10,7 @@ typedef struct nn_remote_compilation {
     uint32_t handle;
     nn_block_pool pool;
     nn_standing_burst standing;
+    atomic_bool has_outgrown; /* An output that may grow has needed to. */
     int32_t output_types[];
 } nn_remote_compilation;
 

@@ -64,3 +64,7 @@ void nn_remote_state_put(json_object *params, const nn_backend_state *state, nn_
     nn_json_put_number(params, "from", versions.from);
     nn_json_put_number(params, "to", versions.to);
 }
+
+uint32_t nn_remote_state_handle(const nn_backend_state *state) {
+    return state ? ((const remote_state *)state)->handle : 0;
+}

@@ -15,3 +15,5 @@ void nn_remote_state_release(nn_backend_state *state);
 int nn_remote_state_check_link(nn_backend_state *state, nn_link *link, nn_error *error);
 /* Names it in a request's parameters. */
 void nn_remote_state_put(json_object *params, const nn_backend_state *state, nn_versions versions);
+/* 0 for NULL. */
+uint32_t nn_remote_state_handle(const nn_backend_state *state);
