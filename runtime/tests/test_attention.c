@@ -232,6 +232,21 @@ static void a_mean_square_may_get_its_axis_back_late(void) {
     }
 }
 
+static void statistics_may_be_combined_without_their_axes(void) {
+    for (uint32_t shift = 0; shift < 2; shift++) {
+        graph = composed_begin(1);
+        nb_value *x = INPUT(1, 5, 7), *axes = NB_INTS(graph, 0, 2);
+        nb_value *mean = nb_reduce(graph, ANEURALNETWORKS_MEAN, x, x, axes, false);
+        nb_value *squares = NB_EXTENSION(graph, SQUARED_DIFFERENCE, x, x, RESHAPED(mean, 1, 5, 1));
+        nb_value *variance = nb_reduce(graph, ANEURALNETWORKS_MEAN, x, squares, axes, false);
+        nb_value *gain = NB_EMIT(graph, RSQRT, x, ADD(variance, NUMBER(0.1)));
+        nb_value *offset = NB_ARITHMETIC(graph, SUB, NUMBER(shift), MUL(gain, mean));
+        nb_value *y = ADD(MUL(x, RESHAPED(gain, 1, 5, 1)), RESHAPED(offset, 1, 5, 1));
+        y = ADD(MUL(y, composed_constant(NN_F32, SHAPE(7))), composed_constant(NN_F32, SHAPE(7)));
+        composed_check(NB_VALUES(y), CLOSE, shift ? "LAYER_NORMALIZATION MUL ADD" : "LAYER_NORMALIZATION");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMPOSED_TEST(every_option_agrees_for_few_queries_and_many),
@@ -246,6 +261,7 @@ int main(void) {
         COMPOSED_TEST(both_spellings_of_rotation_are_one_step),
         COMPOSED_TEST(halves_with_angles_of_their_own_are_no_rotation),
         COMPOSED_TEST(a_mean_square_may_get_its_axis_back_late),
+        COMPOSED_TEST(statistics_may_be_combined_without_their_axes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,6 @@ typedef struct match {
     nn_value *input, *gain, *gamma, *beta;
     uint32_t axes; /* A bit for each that the means run over. */
     double epsilon;
-    const nn_shape *restored; /* Given by a RESHAPE to a mean that is yet to be found. */
 } match;
 
 typedef bool rule(match *found, nn_value *value);
@@ -48,30 +47,14 @@ static bool is_function(match *found, const nn_value *value, int32_t code, rule 
     return operands && argument(found, operands[0]);
 }
 
-/* A mean may drop its axes, and get them back then or once the epsilon is added. */
-static const nn_value *before_reshape(match *found, const nn_value *value) {
-    if (found->restored || !nn_node_is_view(value->producer)) return value;
-    found->restored = &value->tensor.shape;
-    return value->producer->inputs[0];
-}
-
-static bool keeps_axes(const nn_shape *shape, const nn_reduction *mean) {
-    nn_shape kept = mean->input->shape;
-    for (uint32_t axis = 0; axis < kept.rank; axis++)
-        if (mean->axes >> axis & 1) kept.dims[axis] = 1;
-    return nn_shape_equal(shape, &kept);
-}
-
 static bool is_mean_of(match *found, const nn_value *value, rule *terms) {
-    value = before_reshape(found, value);
-    const nn_shape *shape = found->restored ? found->restored : &value->tensor.shape;
-    found->restored = NULL;
     if (!nn_node_is(value->producer, ANEURALNETWORKS_MEAN)) return false;
     nn_call call = nn_node_glance(found->graph, value->producer);
     nn_reduction mean;
     nn_graph_require(found->graph, nn_read_reduction(&call, &mean));
     if (!found->axes) found->axes = mean.axes;
-    return mean.axes && mean.axes == found->axes && keeps_axes(shape, &mean) &&
+    return mean.axes && mean.axes == found->axes &&
+           mean.input->shape.rank == value->tensor.shape.rank &&
            terms(found, value->producer->inputs[0]);
 }
 
@@ -129,8 +112,7 @@ static bool is_variance(match *found, nn_value *value) {
 }
 
 static bool is_padded_variance(match *found, nn_value *value) {
-    return is_pair(found, before_reshape(found, value), ANEURALNETWORKS_ADD, is_variance,
-                   is_epsilon);
+    return is_pair(found, value, ANEURALNETWORKS_ADD, is_variance, is_epsilon);
 }
 
 static bool is_deviation(match *found, nn_value *value) {
@@ -156,12 +138,6 @@ static bool is_standardized(match *found, nn_value *value) {
            is_pair(found, value, ANEURALNETWORKS_DIV, is_centered, is_deviation);
 }
 
-static bool is_scaled(match *found, nn_value *value) {
-    return is_pair(found, value, ANEURALNETWORKS_MUL, is_standardized, is_gamma) ||
-           is_pair(found, value, ANEURALNETWORKS_MUL, is_centered, is_gain) ||
-           is_standardized(found, value);
-}
-
 /* TensorFlow's order is input * gain + (beta - mean * gain). */
 static bool is_gained_input(match *found, nn_value *value) {
     return is_pair(found, value, ANEURALNETWORKS_MUL, is_input, is_gain);
@@ -175,6 +151,20 @@ static bool is_shift(match *found, nn_value *value) {
     return is_pair(found, value, ANEURALNETWORKS_SUB, is_beta, is_gained_mean);
 }
 
+/* LiteRT's converter writes that with no gamma and a beta of 0, and applies both afterwards. */
+static bool is_shifted_without_beta(match *found, nn_value *value) {
+    if (!is_pair(found, value, ANEURALNETWORKS_ADD, is_gained_input, is_shift) || found->gamma || !is_exactly(found->beta, 0)) return false;
+    found->beta = NULL;
+    return true;
+}
+
+static bool is_scaled(match *found, nn_value *value) {
+    return is_pair(found, value, ANEURALNETWORKS_MUL, is_shifted_without_beta, is_gamma) ||
+is_pair(found, value, ANEURALNETWORKS_MUL, is_standardized, is_gamma) ||
+           is_pair(found, value, ANEURALNETWORKS_MUL, is_centered, is_gain) ||
+           is_standardized(found, value);
+}
+
 static bool is_normalized(match *found, nn_value *value) {
     return is_pair(found, value, ANEURALNETWORKS_ADD, is_gained_input, is_shift) ||
            is_pair(found, value, ANEURALNETWORKS_ADD, is_scaled, is_beta) ||
@@ -185,7 +175,7 @@ static void replace(nn_cursor at, const match *found) {
     nn_value *x = found->input, *none = nn_graph_omitted(at.graph, x->tensor.type);
     uint32_t axes[NN_MAX_RANK], count = 0;
     for (uint32_t axis = 0; axis < x->tensor.shape.rank; axis++)
-        if (found->axes >> axis & 1) axes[count++] = axis;
+        if (found->axes >> axis & 1 && (x->tensor.shape.dims[axis] > 1 || found->axes >> axis == 1)) axes[count++] = axis;
     nn_replace(at,
                NN_EMIT(at, found->centers ? NNAPID_LAYER_NORMALIZATION : NNAPID_RMS_NORMALIZATION,
                        x, x, found->gamma ? found->gamma : none, found->beta ? found->beta : none,

@@ -4,6 +4,7 @@ static void (*const passes[])(nn_graph *graph) = {
     nn_simplify,
     nn_unfold_integer_convolutions,
     /* Whole operations, from the pieces that exporters leave. */
+    nn_keep_mean_axes,
     nn_fuse_layer_normalization,
     nn_fuse_gated_activations,
     nn_fuse_rotary_embedding,

@@ -10,6 +10,7 @@ void nn_optimize(nn_graph *graph);
 void nn_simplify(nn_graph *graph);
 void nn_share_repeats(nn_graph *graph);
 void nn_unfold_integer_convolutions(nn_graph *graph);
+void nn_keep_mean_axes(nn_graph *graph);
 void nn_fuse_layer_normalization(nn_graph *graph);
 void nn_fuse_gated_activations(nn_graph *graph);
 void nn_fuse_rotary_embedding(nn_graph *graph);
