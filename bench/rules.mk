@@ -13,7 +13,7 @@ $(BENCH_VENV)/installed: bench/requirements.txt
 	touch $@
 
 BENCH_CLOCK := $(call objects,runtime/model/control.c runtime/model/error.c)
-$(BUILD)/bench/peak $(BUILD)/bench/compile_time: $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_CLOCK) $(LIBRARY)
+$(addprefix $(BUILD)/bench/,peak compile_time bandwidth): $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_CLOCK) $(LIBRARY)
 	$(call announce,LD)
 	$(Q)$(LINK) $< $(BENCH_CLOCK) $(LINK_LIBRARY) -o $@
 
@@ -30,6 +30,11 @@ bench-small: all $(BUILD)/bench/peak $(BENCH_VENV)/installed
 
 bench-start: all $(BENCH_VENV)/installed
 	$(BENCH_PYTHON) bench/first_result.py $(MODELS) $(BENCH_FLAGS)
+
+# make bench-language MODELS='model.onnx model.tflite model.gguf'
+.PHONY: bench-language
+bench-language: all $(BUILD)/bench/bandwidth $(BENCH_VENV)/installed node_modules/.package-lock.json
+	$(BENCH_PYTHON) bench/language_models.py $(MODELS) $(BENCH_FLAGS)
 
 bench-compile: $(BUILD)/bench/compile_time
 	$<

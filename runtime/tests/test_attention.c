@@ -243,7 +243,8 @@ static void statistics_may_be_combined_without_their_axes(void) {
         nb_value *offset = NB_ARITHMETIC(graph, SUB, NUMBER(shift), MUL(gain, mean));
         nb_value *y = ADD(MUL(x, RESHAPED(gain, 1, 5, 1)), RESHAPED(offset, 1, 5, 1));
         y = ADD(MUL(y, composed_constant(NN_F32, SHAPE(7))), composed_constant(NN_F32, SHAPE(7)));
-        composed_check(NB_VALUES(y), CLOSE, shift ? "LAYER_NORMALIZATION MUL ADD" : "LAYER_NORMALIZATION");
+        composed_check(NB_VALUES(y), CLOSE,
+                       shift ? "LAYER_NORMALIZATION MUL ADD" : "LAYER_NORMALIZATION");
     }
 }
 

@@ -153,14 +153,16 @@ static bool is_shift(match *found, nn_value *value) {
 
 /* LiteRT's converter writes that with no gamma and a beta of 0, and applies both afterwards. */
 static bool is_shifted_without_beta(match *found, nn_value *value) {
-    if (!is_pair(found, value, ANEURALNETWORKS_ADD, is_gained_input, is_shift) || found->gamma || !is_exactly(found->beta, 0)) return false;
+    if (!is_pair(found, value, ANEURALNETWORKS_ADD, is_gained_input, is_shift) || found->gamma ||
+        !is_exactly(found->beta, 0))
+        return false;
     found->beta = NULL;
     return true;
 }
 
 static bool is_scaled(match *found, nn_value *value) {
     return is_pair(found, value, ANEURALNETWORKS_MUL, is_shifted_without_beta, is_gamma) ||
-is_pair(found, value, ANEURALNETWORKS_MUL, is_standardized, is_gamma) ||
+           is_pair(found, value, ANEURALNETWORKS_MUL, is_standardized, is_gamma) ||
            is_pair(found, value, ANEURALNETWORKS_MUL, is_centered, is_gain) ||
            is_standardized(found, value);
 }
@@ -175,7 +177,8 @@ static void replace(nn_cursor at, const match *found) {
     nn_value *x = found->input, *none = nn_graph_omitted(at.graph, x->tensor.type);
     uint32_t axes[NN_MAX_RANK], count = 0;
     for (uint32_t axis = 0; axis < x->tensor.shape.rank; axis++)
-        if (found->axes >> axis & 1 && (x->tensor.shape.dims[axis] > 1 || found->axes >> axis == 1)) axes[count++] = axis;
+        if (found->axes >> axis & 1 && (x->tensor.shape.dims[axis] > 1 || found->axes >> axis == 1))
+            axes[count++] = axis;
     nn_replace(at,
                NN_EMIT(at, found->centers ? NNAPID_LAYER_NORMALIZATION : NNAPID_RMS_NORMALIZATION,
                        x, x, found->gamma ? found->gamma : none, found->beta ? found->beta : none,
