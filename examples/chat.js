@@ -1,9 +1,9 @@
 // A streaming chat with SmolLM2, or another ONNX language model that speaks ChatML.
 //
-//   node examples/chat.js [--tokens N] [MODEL.onnx]
+//   node examples/chat.js [--tokens N] MODEL.onnx
 //
-// The tokenizer's files lie beside the model. With no model, the first run downloads SmolLM2-135M in
-// 4 bits, 180 MB, from Hugging Face into ~/.cache/nnapid-examples. Ctrl-C ends a reply, or the chat.
+// The tokenizer's files lie beside the model, as docs/language-models.md has it. Ctrl-C ends a reply,
+// or the chat.
 'use strict';
 
 const path = require('node:path');
@@ -12,12 +12,11 @@ const { parseArgs } = require('node:util');
 
 const nnapid = require('nnapid');
 
-const { loadTokenizer, modelFile } = require('./hub');
+const { loadTokenizer } = require('./hub');
 
 /** @typedef {import('@huggingface/tokenizers').Tokenizer} Tokenizer */
 
-const USAGE = 'usage: node chat.js [--tokens N] [MODEL.onnx]';
-const DEFAULT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+const USAGE = 'usage: node chat.js [--tokens N] MODEL.onnx';
 const SYSTEM = 'You are a helpful AI assistant named SmolLM, trained by Hugging Face';
 /** A run gives logits for each of its tokens, so a long text goes in pieces. */
 const PIECE = 64;
@@ -119,10 +118,9 @@ async function main() {
   });
   const { tokens = '256' } = values;
   const [file, extra] = positionals;
-  if (extra || !/^\d+$/.test(tokens)) throw new Error(USAGE);
-  const source = file ?? (await modelFile(DEFAULT_MODEL, 'onnx/model_q4.onnx'));
-  const model = await nnapid.load(source, { carry: true });
-  const tokenizer = await loadTokenizer(file ? path.dirname(file) : DEFAULT_MODEL);
+  if (!file || extra || !/^\d+$/.test(tokens)) throw new Error(USAGE);
+  const model = await nnapid.load(file, { carry: true });
+  const tokenizer = await loadTokenizer(path.dirname(file));
   const conversation = new Conversation(model);
   conversation.tokens = turn(tokenizer, 'system', SYSTEM);
 
