@@ -1,6 +1,7 @@
 """Estimates the speed of each NEON inner loop, as compiled, with llvm-mca.
 
 A loop's share is the cycles that its multiplications alone would need, over the cycles it takes.
+LLVM's tables for Cortex-A53 and A55 lack their rules on loads, so a second figure applies those.
 """
 
 from __future__ import annotations
@@ -12,11 +13,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-CORES = {"neoverse-n1": "N1", "neoverse-v2": "V2", "cortex-a510": "A510"}
-HELD_CORES = ("neoverse-n1", "neoverse-v2")
-LEAST_SHARE = 0.9
+N1, V2, A510, A55, A53 = "neoverse-n1", "neoverse-v2", "cortex-a510", "cortex-a55", "cortex-a53"
+CORES = {N1: "N1", V2: "V2", A510: "A510", A55: "A55", A53: "A53"}
+LEAST_SHARES = {N1: 0.9, V2: 0.9}
 ITERATIONS = 100
 MULTIPLY = re.compile(r"(fmla|smlal2?|smull2?|sdot|smmla|bfdot|bfmmla)\s")
+HALF_LOAD = re.compile(r"ldr\s+d\d")
 BRANCH = re.compile(r"(b|b\.\w+|cbn?z|tbn?z)\s.*?0x([0-9a-f]+) <")
 SPILL = re.compile(r"(ld|st)\w+\s+(\{ )?[qdv]\d.*\[(sp\b|x29(]|, #))")
 
@@ -25,33 +27,38 @@ SPILL = re.compile(r"(ld|st)\w+\s+(\{ )?[qdv]\d.*\[(sp\b|x29(]|, #))")
 class Kernel:
     source: str
     function: str
-    is_held: bool = False  # To LEAST_SHARE, and to no spill.
-    runs_on_n1: bool = True
+    cores: tuple[str, ...]  # Those that run it.
+    is_held: bool = False  # To LEAST_SHARES, and to no spill.
 
 
+LARGER = (N1, V2, A510)
 KERNELS = (
-    Kernel("gemm_f32", "tile_of_4", is_held=True),
-    Kernel("gemm_narrow", "tile_of_4", is_held=True),
-    Kernel("gemm_wide", "tile_of_4", is_held=True),
-    Kernel("gemm_dot", "tile_of_4", is_held=True),
-    Kernel("gemm_half_sums", "tile_of_4", is_held=True),
-    Kernel("gemm_i8mm", "tile_of_6", is_held=True, runs_on_n1=False),
-    Kernel("gemm_bfmmla", "tile_of_6", is_held=True, runs_on_n1=False),
-    Kernel("gemm_bfdot", "tile_of_4", is_held=True, runs_on_n1=False),
-    Kernel("gemm_f16", "tile_of_4"),
+    Kernel("gemm_f32", "tile_of_4", LARGER, is_held=True),
+    Kernel("gemm_narrow", "tile_of_4", (N1, V2), is_held=True),
+    Kernel("gemm_wide", "tile_of_4", LARGER, is_held=True),
+    Kernel("gemm_dot", "tile_of_4", LARGER, is_held=True),
+    Kernel("gemm_half_sums", "tile_of_4", LARGER, is_held=True),
+    Kernel("gemm_i8mm", "tile_of_6", (V2, A510), is_held=True),
+    Kernel("gemm_bfmmla", "tile_of_6", (V2, A510), is_held=True),
+    Kernel("gemm_bfdot", "tile_of_4", (V2, A510), is_held=True),
+    Kernel("gemm_f32", "split_tile_of_4", (A55, A53), is_held=True),
+    Kernel("gemm_wide", "split_tile_of_4", (A55, A53), is_held=True),
+    Kernel("gemm_dot", "split_tile_of_4", (A55,), is_held=True),
+    Kernel("gemm_half_sums", "split_tile_of_4", (A55,), is_held=True),
+    Kernel("gemm_f16", "tile_of_4", LARGER),
     *(
-        Kernel(source, f"{tile}_{bits}", runs_on_n1=source != "compressed_i8mm")
+        Kernel(source, f"{tile}_{bits}", (V2, A510) if source == "compressed_i8mm" else LARGER)
         for source in ("compressed", "compressed_dot", "compressed_i8mm")
         for tile in (("tall",) if source == "compressed_i8mm" else ("tall", "single"))
         for bits in (8, 4, 2)
     ),
-    *(Kernel("compressed", f"multiply_row_{bits}") for bits in (16, 8, 4)),
-    Kernel("depthwise_f32", "strip_of_reals_3s1_inside"),
-    Kernel("depthwise_f16", "strip_of_reals_3s1_inside"),
-    Kernel("depthwise_half_sums", "strip_of_halves_3s1_inside"),
-    Kernel("depthwise_wide", "strip_of_signed_3s1_inside"),
-    Kernel("depthwise_dot", "strip_of_symmetric_3s1_inside"),
-    Kernel("depthwise_dot", "strip_of_general_3s1_inside"),
+    *(Kernel("compressed", f"multiply_row_{bits}", LARGER) for bits in (16, 8, 4)),
+    Kernel("depthwise_f32", "strip_of_reals_3s1_inside", LARGER),
+    Kernel("depthwise_f16", "strip_of_reals_3s1_inside", LARGER),
+    Kernel("depthwise_half_sums", "strip_of_halves_3s1_inside", LARGER),
+    Kernel("depthwise_wide", "strip_of_signed_3s1_inside", LARGER),
+    Kernel("depthwise_dot", "strip_of_looked_up_3s1_inside", LARGER),
+    Kernel("depthwise_dot", "strip_of_general_3s1_inside", LARGER),
 )
 
 
@@ -106,22 +113,41 @@ def analyse(code: list[str], core: str, figure: str) -> float:
     return float(report.split(f"{figure}:")[1].split()[0])
 
 
+def cycles_by_rules(loop: list[str], core: str) -> float:
+    """The fewest cycles that the issue rules of Cortex-A53 or A55 allow the loop."""
+    cycles = len(multiplications(loop))
+    for before, line in zip([loop[-1], *loop], loop, strict=False):
+        cycles += 2 * len(re.findall(r"\bq\d", line)) + bool(re.match(r"mov\s+v\d+\.16b", line))
+        if core == A53:
+            is_lone_insert = re.match(r"mov\s+v\d+\.d\[", line) and not HALF_LOAD.match(before)
+            cycles += bool(HALF_LOAD.match(line) or is_lone_insert)
+    return max(cycles, len(loop) / 2)
+
+
+def estimate(loop: list[str], core: str) -> tuple[float, str]:
+    """The loop's share by llvm-mca, and its cell."""
+    cycles = analyse(loop, core, "Total Cycles") / ITERATIONS
+    if core not in (A55, A53):
+        share = analyse(multiplications(loop), core, "Block RThroughput") / cycles
+        return share, f"{cycles:.1f} {share:4.0%}"
+    # These start one multiplication a cycle, though the A55's table allows two of floats.
+    least = len(multiplications(loop))
+    share = least / max(cycles, least)
+    return share, f"{cycles:.1f} {share:4.0%} ({least / cycles_by_rules(loop, core):.0%})"
+
+
 def report(kernel: Kernel, objects: Path) -> bool:
     """Prints a row of the table, and tells whether the loop is good enough."""
     loop = inner_loop(disassemble(objects / f"{kernel.source}.o", kernel.function))
     spills = sum(bool(SPILL.match(line)) for line in loop)
     is_good, cells = spills == 0, []
     for core in CORES:
-        if core == "neoverse-n1" and not kernel.runs_on_n1:
-            cells.append("-")
-            continue
-        cycles = analyse(loop, core, "Total Cycles") / ITERATIONS
-        share = analyse(multiplications(loop), core, "Block RThroughput") / cycles
-        is_good &= share >= LEAST_SHARE or core not in HELD_CORES
-        cells.append(f"{cycles:.1f} {share:4.0%}")
+        share, cell = estimate(loop, core) if core in kernel.cores else (1, "-")
+        is_good &= share >= LEAST_SHARES.get(core, 0)
+        cells.append(cell)
     name = f"{kernel.source} {kernel.function.removeprefix('strip_of_').removesuffix('_inside')}"
     counts = f"{len(loop):>6}{len(multiplications(loop)):>11}{spills:>7}"
-    print(f"{name:<32}{counts}" + "".join(f"{cell:>13}" for cell in cells))
+    print(f"{name:<32}{counts}" + "".join(f"{cell:>18}" for cell in cells))
     return is_good or not kernel.is_held
 
 
@@ -131,12 +157,12 @@ def main() -> None:
     short = []
     for build in parser.parse_args().builds:
         print(f"\nEstimated cycles a turn, and share of the multiply pipes' limit, in {build}")
-        cores = "".join(f"{core:>13}" for core in CORES.values())
+        cores = "".join(f"{core:>18}" for core in CORES.values())
         print(f"{'loop':<32}{'length':>6}{'multiplies':>11}{'spills':>7}{cores}")
         objects = build / "obj/runtime/kernels/neon"
         short += [f"{build}: {each.source}" for each in KERNELS if not report(each, objects)]
     if short:
-        sys.exit(f"These spill or fall below {LEAST_SHARE:.0%}: {', '.join(short)}")
+        sys.exit(f"These spill or fall below their least shares: {', '.join(short)}")
 
 
 if __name__ == "__main__":

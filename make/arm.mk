@@ -8,11 +8,14 @@ $(ARM_TARGETS):
 	$(Q)$(MAKE) ARCH=aarch64 $@
 else
 
-# Between them these choose every NEON kernel, and the first has nothing beyond the baseline.
+# Between them these choose every tier, and the first has nothing beyond the baseline.
 ARM_CPUS := cortex-a53 neoverse-n1 max
 QEMU := $(or $(EMULATOR),qemu-aarch64)
-qemu_as = $(QEMU) -cpu $(patsubst max,max$(comma)sve=off,$(1))
-comma := ,
+# These differ from the first two only in their layers' kernels. An older qemu has no A55.
+LAYER_CPUS := cortex-a72 cortex-a55
+QEMU_CPU_max := max,sve=off
+QEMU_CPU_cortex-a55 := cortex-a76,midr=0x411fd050
+qemu_as = $(QEMU) -cpu $(or $(QEMU_CPU_$(1)),$(1))
 
 # Clients are native, so that only the daemon is slow.
 .PHONY: native-clients
@@ -21,8 +24,9 @@ native-clients: $(if $(EMULATOR),,$(NNAPI) $(TESTGEN))
 NATIVE_BUILD := $(if $(EMULATOR),build,$(BUILD))
 
 KERNEL_TESTS := $(filter %_kernels %/test_layers %/test_passes %/test_precision \
-	%/test_recurrent_step,$(C_TESTS))
-KERNEL_RUNS := $(foreach cpu,$(ARM_CPUS),$(addsuffix @$(cpu),$(KERNEL_TESTS)))
+	%/test_recurrent_step %/test_line_steps,$(C_TESTS))
+KERNEL_RUNS := $(foreach cpu,$(ARM_CPUS),$(addsuffix @$(cpu),$(KERNEL_TESTS))) \
+	$(addprefix $(filter %/test_layers,$(C_TESTS))@,$(LAYER_CPUS))
 CONFORMANCE_RUNS := $(addprefix conformance@,$(ARM_CPUS))
 .PHONY: $(KERNEL_RUNS) $(CONFORMANCE_RUNS)
 

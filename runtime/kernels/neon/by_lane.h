@@ -7,6 +7,7 @@
  *   WEIGHT_BYTES                     8 or 16: what one vector's weights take in a step
  *   INSTRUCTION, UPPER_INSTRUCTION   for ACCUMULATE, with the lane as %3. The second, which is
  *                                    optional, takes its weights from the upper half
+ *   HAS_SPLIT_TILES                  optional: Cortex-A53 or A55 has the instruction
  *   WIDENS_HALVES                    optional: the weights are FP16, and the instruction FP32
  */
 #pragma once
@@ -33,6 +34,8 @@ enum { STEPS_PER_LOAD = VECTOR_BYTES / STEP_BYTES };
     __asm__ volatile(instruction : "+w"(sum) : "w"(weights), "w"(row), "i"(lane))
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
+
+#include "runtime/kernels/neon/lane_pipeline.h"
 
 /* The operand for the weights `at` bytes into the `bytes` at `panel`. Loads run two vectors ahead.
  */
@@ -78,6 +81,12 @@ INLINE const char *add_steps(gemm_tile tile, ints *sums, const char *const *rows
     int step_bytes = tile.vectors * WEIGHT_BYTES, turn_bytes = STEPS_PER_LOAD * step_bytes;
     size_t end = offset + steps * STEP_BYTES, whole = end - steps % STEPS_PER_LOAD * STEP_BYTES;
     ints left[MOST_ROWS], weights[STEPS_PER_LOAD * MOST_VECTORS];
+#ifndef WIDENS_HALVES
+    if (tile.rows > 2 && tile.vectors > 1) {
+        if (offset != whole) panel = add_turns(tile, sums, rows, offset, whole, panel);
+        offset = whole;
+    }
+#endif
     // NOLINTBEGIN(bugprone-branch-clone): most kernels have one instruction for both halves.
     for (; offset != whole; offset += VECTOR_BYTES, panel += turn_bytes) {
         load_two(weights, panel, 0, turn_bytes);

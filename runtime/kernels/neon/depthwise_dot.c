@@ -3,9 +3,11 @@
 #include "runtime/kernels/neon/vector.h"
 
 enum { WEIGHT_BYTES = 4, ZIPPED = 3 };
-/* The first is for signed input and weights with no offset. */
-enum { SYMMETRIC, GENERAL };
+/* The first two are for signed input and weights with no offset. A look-up in two registers does
+ * the work of one and a half zips, but takes a small core as long as two. */
+enum { LOOKED_UP, SYMMETRIC, GENERAL };
 
+#include "runtime/kernels/neon/cores.h"
 #include "runtime/kernels/neon/depthwise_bytes.h"
 
 typedef struct words {
@@ -31,6 +33,23 @@ INLINE void load_column(int8x16_t *column, const uintptr_t *lines, size_t offset
         (int8x16_t)load_low_half((const void *)(lines[i] + offset));
 }
 
+/* The table's two registers must be neighbours. gcc 12 would copy both for each look-up, so this
+ * names them, and loads the third line itself. */
+INLINE words look_up_column(const int8x16_t *column, uintptr_t third_line, size_t offset) {
+    const uint8x16_t low = {0, 1, 16, 16, 2, 3, 17, 17, 4, 5, 18, 18, 6, 7, 19, 19};
+    const uint8x16_t high = {8, 9, 20, 20, 10, 11, 21, 21, 12, 13, 22, 22, 14, 15, 23, 23};
+    words found;
+    __asm__ volatile("ldr d31, [%4, %5]\n\t"
+                     "zip1 v30.16b, %2.16b, %3.16b\n\t"
+                     "tbl %0.16b, {v30.16b, v31.16b}, %6.16b\n\t"
+                     "tbl %1.16b, {v30.16b, v31.16b}, %7.16b"
+                     : "=&w"(found.low), "=w"(found.high)
+                     : "w"(column[0]), "w"(column[1]), "r"(third_line), "r"(offset), "w"(low),
+                       "w"(high)
+                     : "v30", "v31");
+    return found;
+}
+
 INLINE words zip_column(strip shape, const int8x16_t *column, int8x16_t to_signed) {
     int8x16_t upper = vzip1q_s8(column[0], column[1]), lower = vzip1q_s8(column[2], column[2]);
     if (shape.variant == GENERAL) upper ^= to_signed, lower ^= to_signed;
@@ -51,7 +70,8 @@ INLINE void add_lines(strip shape, const nn_depthwise_job *job, pixel_sums *sums
         words values = {zero, zero};
         if (!is_padding(shape, input, c)) {
             if (!loads_ahead(shape)) load_column(column, lines, offset);
-            values = zip_column(shape, column, to_signed);
+            values = shape.variant == LOOKED_UP ? look_up_column(column, lines[2], offset)
+                                                : zip_column(shape, column, to_signed);
         }
         offset = opaque(offset + job->input_stride);
         if (loads_ahead(shape) && c + 1 < columns_of(shape)) load_column(column, lines, offset);
@@ -78,12 +98,15 @@ INLINE void add_filter(strip shape, const nn_depthwise_job *job, pixel_sums *sum
     } while (row < job->filter_height);
 }
 
+COMMON_STRIP_TABLE(strip_of_looked_up, LOOKED_UP, NULL);
 COMMON_STRIP_TABLE(strip_of_symmetric, SYMMETRIC, NULL);
 COMMON_STRIP_TABLE(strip_of_general, GENERAL, NULL);
 
 static void convolve(const nn_depthwise_job *job) {
-    convolve_line(job, job->input_bytes.flip && !job->weight_offset ? strip_of_symmetric
-                                                                    : strip_of_general);
+    if (!job->input_bytes.flip || job->weight_offset)
+        convolve_line(job, strip_of_general);
+    else
+        convolve_line(job, nn_neon_splits_loads() ? strip_of_symmetric : strip_of_looked_up);
 }
 
 const nn_depthwise_kernel nn_neon_depthwise_dot = {

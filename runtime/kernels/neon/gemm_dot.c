@@ -2,6 +2,7 @@
 #include "runtime/kernels/neon/vector.h"
 
 #define FORMAT NN_GEMM_DOT
+#define HAS_SPLIT_TILES 1
 #define STEP_BYTES 4
 #define WEIGHT_BYTES 16
 #define INSTRUCTION "sdot %0.4s, %1.16b, %2.4b[%3]"

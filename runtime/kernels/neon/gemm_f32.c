@@ -2,6 +2,7 @@
 #include "runtime/kernels/neon/vector.h"
 
 #define FORMAT NN_GEMM_F32
+#define HAS_SPLIT_TILES 1
 #define STEP_BYTES 4
 #define WEIGHT_BYTES 16
 #define INSTRUCTION "fmla %0.4s, %1.4s, %2.s[%3]"

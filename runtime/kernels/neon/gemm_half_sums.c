@@ -3,6 +3,7 @@
 #include "runtime/kernels/neon/halves.h"
 
 #define FORMAT NN_GEMM_HALF_SUMS
+#define HAS_SPLIT_TILES 1
 #define STEP_BYTES 2
 #define WEIGHT_BYTES 16
 #define INSTRUCTION "fmla %0.8h, %1.8h, %2.h[%3]"

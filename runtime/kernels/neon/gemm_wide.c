@@ -2,6 +2,7 @@
 #include "runtime/kernels/neon/vector.h"
 
 #define FORMAT NN_GEMM_WIDE
+#define HAS_SPLIT_TILES 1
 #define STEP_BYTES 2
 #define WEIGHT_BYTES 8
 #define INSTRUCTION "smlal %0.4s, %1.4h, %2.h[%3]"

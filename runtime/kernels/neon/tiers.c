@@ -1,5 +1,6 @@
 /* The kernels that each Arm tier adds. */
 #include "runtime/kernels/kernels.h"
+#include "runtime/kernels/neon/cores.h"
 #include "runtime/kernels/neon/neon.h"
 
 void nn_install_neon(nn_kernels *kernels) {
@@ -11,7 +12,8 @@ void nn_install_neon(nn_kernels *kernels) {
     layers->gemm[NN_GEMM_F16] = &nn_neon_gemm_f16;
     layers->gemm[NN_GEMM_BF16] = &nn_neon_gemm_rounded;
     layers->gemm[NN_GEMM_WIDE] = &nn_neon_gemm_wide;
-    layers->gemm[NN_GEMM_DOT] = &nn_neon_gemm_narrow;
+    /* Its loads and pairwise additions cost a small core more than widening does. */
+    if (!nn_neon_has_only_small_cores()) layers->gemm[NN_GEMM_DOT] = &nn_neon_gemm_narrow;
     layers->depthwise[NN_DEPTHWISE_F32] = &nn_neon_depthwise_f32;
     layers->depthwise[NN_DEPTHWISE_F16] = &nn_neon_depthwise_f16;
     layers->depthwise[NN_DEPTHWISE_Q8] = &nn_neon_depthwise_wide;

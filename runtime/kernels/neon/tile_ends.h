@@ -19,9 +19,10 @@ enum {
 };
 // NOLINTEND(misc-redundant-expression)
 
-/* Both constants. */
+/* All constants. */
 typedef struct gemm_tile {
     int rows, vectors;
+    bool splits_loads; /* See cores.h. */
 } gemm_tile;
 
 /* Ends the work on a row's sums, before the compiler starts more than it has registers for. */

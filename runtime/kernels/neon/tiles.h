@@ -1,11 +1,13 @@
 /* What every NEON GEMM shares: the walk over a job's rows, and the table of its tiles.
  *
- * The including file defines FORMAT, MOST_VECTORS, ROWS_FOR(vectors) and then multiply_tile. */
+ * The including file defines FORMAT, MOST_VECTORS, ROWS_FOR(vectors) and then multiply_tile.
+ * With HAS_SPLIT_TILES, its full tiles have a second form for the smallest cores. */
 #pragma once
 
 #include "runtime/kernels/neon/vector.h"
 
 #include "runtime/kernels/math/staging.h"
+#include "runtime/kernels/neon/cores.h"
 #include "runtime/kernels/neon/neon.h"
 #include "runtime/kernels/neon/tile_ends.h"
 
@@ -25,16 +27,24 @@ INLINE void multiply_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *p
     *position = cursor;
 }
 
+#ifndef HAS_SPLIT_TILES
+#define HAS_SPLIT_TILES 0
+#endif
+#define HAS_SPLIT_TILE(vectors) (HAS_SPLIT_TILES && (vectors) > 1)
+
 /* bench/arm_loops.py finds these functions by their names. */
-#define TILE_FUNCTION(name, rows, vectors)                                                         \
+#define TILE_FUNCTION(name, rows, vectors, splits)                                                 \
     static void name##_of_##vectors(const nn_gemm_job *job, row_cursor *position, size_t count) {  \
-        if ((vectors) <= MOST_VECTORS)                                                             \
-            multiply_tiles((gemm_tile){rows, fewer(vectors, MOST_VECTORS)}, job, position, count); \
+        if ((vectors) <= MOST_VECTORS && (!(splits) || HAS_SPLIT_TILE(vectors)))                   \
+            multiply_tiles((gemm_tile){rows, fewer(vectors, MOST_VECTORS), splits}, job, position, \
+                           count);                                                                 \
     }
 #define TILE_FUNCTIONS(vectors)                                                                    \
-    TILE_FUNCTION(tile, ROWS_FOR(vectors), vectors)                                                \
-    TILE_FUNCTION(pair, 2, vectors) TILE_FUNCTION(row, 1, vectors)
-#define TILE_ENTRY(vectors) {tile_of_##vectors, pair_of_##vectors, row_of_##vectors},
+    TILE_FUNCTION(tile, ROWS_FOR(vectors), vectors, false)                                         \
+    TILE_FUNCTION(split_tile, ROWS_FOR(vectors), vectors, true)                                    \
+    TILE_FUNCTION(pair, 2, vectors, false) TILE_FUNCTION(row, 1, vectors, false)
+#define TILE_ENTRY(vectors)                                                                        \
+    {{tile_of_##vectors, split_tile_of_##vectors}, pair_of_##vectors, row_of_##vectors},
 #define EACH_WIDTH(X) X(1) X(2) X(3) X(4) X(5) X(6)
 
 EACH_WIDTH(TILE_FUNCTIONS)
@@ -45,10 +55,12 @@ typedef void tiles_function(const nn_gemm_job *job, row_cursor *position, size_t
 static void multiply_rows(const nn_gemm_job *job, size_t vectors, row_cursor *cursor,
                           size_t count) {
     static const struct {
-        tiles_function *tiles, *pairs, *row;
+        tiles_function *tiles[2], *pairs, *row;
     } table[] = {EACH_WIDTH(TILE_ENTRY)};
     size_t rows = ROWS_FOR(vectors), left = count % rows;
-    if (count >= rows) table[vectors - 1].tiles(job, cursor, count / rows);
+    if (count >= rows)
+        table[vectors - 1].tiles[HAS_SPLIT_TILE(vectors) && nn_neon_splits_loads()](job, cursor,
+                                                                                    count / rows);
     if (left >= 2) table[vectors - 1].pairs(job, cursor, left / 2);
     if (left % 2) table[vectors - 1].row(job, cursor, 1);
 }
@@ -103,4 +115,26 @@ INLINE void load_two(ints *weights, const char *panel, int index, int bytes) {
         else if (i * VECTOR_BYTES < bytes)
             weights[i] = load_low_half(data);
     }
+}
+
+/* Sixteen bytes, or the first eight. Like the multiplications, it stays where it is written. */
+INLINE ints load_in_order(const void *base, size_t offset, bool only_half) {
+    ints loaded;
+    if (only_half)
+        __asm__ volatile("ldr %d0, [%1, %2]" : "=w"(loaded) : "r"(base), "ri"(offset));
+    else
+        __asm__ volatile("ldr %q0, [%1, %2]" : "=w"(loaded) : "r"(base), "ri"(offset));
+    return loaded;
+}
+
+/* Vectors `index` and the next, likewise. */
+INLINE void load_two_in_order(const char *base, int index, ints *first, ints *second) {
+#ifdef NNAPID_PLAIN_KERNELS
+    *first = load_ints(base + index * VECTOR_BYTES),
+    *second = load_ints(base + (index + 1) * VECTOR_BYTES);
+#else
+    __asm__ volatile("ldp %q0, %q1, [%2, %3]"
+                     : "=w"(*first), "=w"(*second)
+                     : "r"(base), "i"(index * VECTOR_BYTES));
+#endif
 }
