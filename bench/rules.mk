@@ -20,6 +20,13 @@ $(addprefix $(BUILD)/bench/,peak compile_time bandwidth): $(BUILD)/%: $(BUILD)/o
 .PHONY: bench bench-start bench-compile
 bench: all $(BUILD)/bench/peak $(BENCH_VENV)/installed
 	$(BENCH_PYTHON) bench/compare.py $(MODELS) $(BENCH_FLAGS)
+	$(MAKE) bench-busy BENCH_FLAGS='--only $(BUSY_MODEL)'
+
+# `bench` takes its models whose names have this.
+BUSY_MODEL ?= $(if $(wildcard $(MODELS)/manifest.json),mobilenet_v2,"")
+.PHONY: bench-busy
+bench-busy: all $(BENCH_VENV)/installed
+	$(BENCH_PYTHON) bench/busy.py $(MODELS) $(BENCH_FLAGS)
 
 # Models of microseconds, which the project's own writer makes.
 SMALL_MODELS := $(BUILD)/bench/small

@@ -21,7 +21,7 @@ static int choose_threads(uint32_t wanted, uint32_t *threads, nn_error *error) {
                            NN_MAX_THREADS, text);
         wanted = (uint32_t)number;
     }
-    if (!wanted) wanted = nn_usable_cores();
+    if (!wanted) wanted = nn_computing_cores();
     *threads = wanted < NN_MAX_THREADS ? wanted : NN_MAX_THREADS;
     return 0;
 }

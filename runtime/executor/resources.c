@@ -81,6 +81,28 @@ uint32_t nn_usable_cores(void) {
     return (uint32_t)within_own_cgroups(NN_RESOURCE_CORES, (uint64_t)cores);
 }
 
+uint32_t nn_fast_cores(const char *root, const cpu_set_t *allowed) {
+    long capacities[CPU_SETSIZE] = {0}, best = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++) {
+        if (!CPU_ISSET(core, allowed)) continue;
+        char name[32];
+        snprintf(name, sizeof name, "cpu%d/cpu_capacity", core);
+        read_numbers(root, name, &capacities[core], NULL);
+        if (capacities[core] <= 0) return (uint32_t)CPU_COUNT(allowed);
+        best = MAX(best, capacities[core]);
+    }
+    uint32_t count = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++) count += capacities[core] * 5 >= best * 3;
+    return count;
+}
+
+uint32_t nn_computing_cores(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed)) return 1;
+    return (uint32_t)within_own_cgroups(NN_RESOURCE_CORES,
+                                        nn_fast_cores("/sys/devices/system/cpu", &allowed));
+}
+
 uint64_t nn_usable_memory(void) {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
     return within_own_cgroups(NN_RESOURCE_MEMORY, bytes);

@@ -1,10 +1,16 @@
 /* The cores and memory that this process may really use. */
 #pragma once
 
+#include <sched.h>
 #include <stdint.h>
 
 /* The lesser of its affinity mask and its cgroups' CPU quotas, and at least 1. */
 uint32_t nn_usable_cores(void);
+/* The same, without the slow cores of a mixed CPU: every step would wait for their last tasks. */
+uint32_t nn_computing_cores(void);
+/* How many of `allowed`, which is not empty, have at least 60% of the capacity of their best, by
+ * the files under `root`. All, if any does not say. */
+uint32_t nn_fast_cores(const char *root, const cpu_set_t *allowed);
 /* The lesser of the machine's bytes and its cgroups' limits. libuv reads those only from 1.45. */
 uint64_t nn_usable_memory(void);
 

@@ -1,7 +1,9 @@
 /* The threads that help with an execution's tasks. Any thread may call it, several at once.
  *
  * The caller always works too, and never waits for a helper that has not joined in. So the pool may
- * be busy, asleep or lost to a fork, and the tasks still get done. */
+ * be busy, asleep or lost to a fork, and the tasks still get done. A helper that loses
+ * its core in mid-task is given the caller's, and helpers rest while they do not pay: see ledger.h.
+ */
 #pragma once
 
 #include "runtime/model/error.h"
