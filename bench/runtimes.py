@@ -32,6 +32,7 @@ class Nnapid:
         self.api.nnapid_last_error.restype = c_char_p
         self.api.nnapid_tflite_model.restype = c_void_p
         self.api.nnapid_tflite_output.restype = ctypes.POINTER(_TfliteTensor)
+        self.api.nnapid_tflite_state.restype = ctypes.POINTER(_TfliteTensor)
         self.low_power = False
 
     def _call(self, name: str, *arguments: object) -> None:
@@ -57,6 +58,11 @@ class Nnapid:
             if not tensor.contents.bytes:
                 open_outputs.add(len(outputs))
             outputs.append(np.empty(tensor.contents.bytes or 1, np.uint8))
+        # A recurrent layer's state goes in and out beside the file's own tensors.
+        states: list[NDArray[Any]] = []
+        while tensor := self.api.nnapid_tflite_state(tflite, len(states)):
+            states.append(np.zeros(tensor.contents.bytes, np.uint8))
+        inputs, outputs = [*inputs, *states], outputs + [state.copy() for state in states]
         self.api.nnapid_tflite_free(tflite)
 
         execution = self._create("ANeuralNetworksExecution_create", compilation)

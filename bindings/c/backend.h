@@ -41,6 +41,7 @@ typedef struct nn_backend_request {
     nn_backend_burst *burst; /* May be NULL. */
     nn_backend_state *state; /* May be NULL. It is this back end's own. */
     char **profile_json;     /* If set, receives the steps' times, for the caller to free. */
+    bool is_timed;           /* Otherwise `compute_ns` may stay 0. */
     uint64_t compute_ns;     /* Set by the back end: the time spent in the runtime. */
 } nn_backend_request;
 

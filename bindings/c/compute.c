@@ -50,7 +50,8 @@ static int prepare_argument(ANeuralNetworksExecution *execution, uint32_t port) 
     free(argument->grown);
     argument->grown = NULL;
     nn_shape shape = execution->bindings[port].shape;
-    argument->shape = nn_shape_to_nnapi(&shape);
+    argument->shape =
+        nn_shape_is_known(&execution->bindings[port].shape) ? shape : nn_shape_to_nnapi(&shape);
     ANeuralNetworksMemory *memory = role_memory(execution, port);
     if (!memory) {
         const nn_region *region = execution->regions[port];
@@ -82,6 +83,7 @@ static int submit(ANeuralNetworksExecution *execution, nn_backend_burst *burst) 
                     .control = &execution->control},
         .regions = execution->regions,
         .burst = burst,
+        .is_timed = execution->timed,
         .profile_json = execution->profiled ? &execution->profile : NULL,
     };
     nn_backend_compilation *compiled = compilation->compiled;

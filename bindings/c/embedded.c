@@ -79,9 +79,9 @@ static int execute(nn_backend_compilation *compilation, nn_backend_request *requ
         if (!profile) return nn_out_of_memory(error);
     }
     if (request->state) request->request.state = ((embedded_state *)request->state)->held;
-    uint64_t start_ns = nn_now_ns();
+    uint64_t start_ns = request->is_timed ? nn_now_ns() : 0;
     int result = nn_execute(unwrap(compilation), &request->request, error);
-    request->compute_ns = nn_now_ns() - start_ns;
+    if (request->is_timed) request->compute_ns = nn_now_ns() - start_ns;
     if (!profile) return result;
     if (result == 0) return nn_report_text(profile, request->profile_json, error);
     json_object_put(profile);

@@ -6,6 +6,12 @@
 
 #define BAD_DATA(error, ...) nn_fail(error, ANEURALNETWORKS_BAD_DATA, __VA_ARGS__)
 
+/* The usual case, which a model of microseconds cannot afford to find out by merging shapes. */
+static bool adds_nothing(const nn_argument *argument, const nn_shape *shape) {
+    return nn_shape_is_known(shape) &&
+           (!argument->shape.rank || nn_shape_equal(&argument->shape, shape));
+}
+
 /* Adds what an argument states to the declared shape. */
 static int complete_shape(nn_shape *shape, const nn_argument *argument, const nn_tensor *declared,
                           nn_error *error) {
@@ -26,8 +32,10 @@ static int bind_input(nn_buffer *buffer, const nn_argument *argument, const nn_t
     nn_tensor tensor = *declared;
     tensor.omitted = argument->omitted;
     if (!tensor.omitted) {
-        NN_TRY(complete_shape(&tensor.shape, argument, declared, run->error));
-        tensor.shape = nn_shape_to_nnapi(&tensor.shape); /* What is still open is empty. */
+        if (!adds_nothing(argument, &declared->shape)) {
+            NN_TRY(complete_shape(&tensor.shape, argument, declared, run->error));
+            tensor.shape = nn_shape_to_nnapi(&tensor.shape); /* What is still open is empty. */
+        }
         NN_TRY(nn_tensor_check_size(&tensor, run->error));
         size_t bytes = nn_tensor_bytes(&tensor), length = argument->data ? argument->length : 0;
         if (!bytes && length && !nn_shape_is_known(&declared->shape))
@@ -59,7 +67,7 @@ static int bind_arguments(const nn_compilation *compilation, nn_frame *frame, co
         nn_argument *argument = &request->outputs[i];
         nn_buffer *buffer = &frame->buffers[program->input_count + i];
         nn_shape shape = {0};
-        if (!argument->omitted &&
+        if (!argument->omitted && !adds_nothing(argument, &program->outputs[i].shape) &&
             complete_shape(&shape, argument, &program->outputs[i], run->error))
             return nn_add_context(run->error, "output %u", i);
         buffer->offered = argument->omitted ? NULL : argument->data;
@@ -77,10 +85,12 @@ static int deliver_outputs(const nn_program *program, nn_frame *frame, const nn_
         nn_buffer *buffer = &frame->buffers[program->input_count + i];
         const nn_tensor *output = &buffer->tensor;
         size_t bytes = nn_tensor_bytes(output), length = argument->data ? argument->length : 0;
-        nn_shape given = argument->omitted ? NN_UNRANKED : nn_shape_from_nnapi(&argument->shape);
-        if (!nn_shape_satisfies(&output->shape, &given))
-            return BAD_DATA(error, "output %u was given shape %s, but comes out as %s", i,
-                            nn_shape_text(&given).text, nn_shape_text(&output->shape).text);
+        if (!argument->omitted && !adds_nothing(argument, &output->shape)) {
+            nn_shape given = nn_shape_from_nnapi(&argument->shape);
+            if (!nn_shape_satisfies(&output->shape, &given))
+                return BAD_DATA(error, "output %u was given shape %s, but comes out as %s", i,
+                                nn_shape_text(&given).text, nn_shape_text(&output->shape).text);
+        }
         argument->shape = output->shape;
         if (argument->omitted || !bytes || output->data == argument->data) continue;
         if (bytes <= length)

@@ -163,13 +163,16 @@ static int run_in(const cached_plan *entry, nn_workspace *workspace, const nn_st
     return nn_run_plan(&entry->plan, workspace, run);
 }
 
-/* A workspace that is too small makes way for a larger one. */
-static int take_workspace(nn_plan_cache *cache, const nn_plan *plan, const nn_run *run,
-                          nn_workspace **workspace) {
-    pthread_mutex_lock(&cache->lock);
+/* The caller holds the lock. NULL if there is none. */
+static nn_workspace *take_idle(nn_plan_cache *cache) {
     nn_workspace *idle = cache->idle;
     if (idle) cache->idle = idle->next_idle;
-    pthread_mutex_unlock(&cache->lock);
+    return idle;
+}
+
+/* A workspace that is too small makes way for a larger one. */
+static int fit_workspace(nn_plan_cache *cache, nn_workspace *idle, const nn_plan *plan,
+                         const nn_run *run, nn_workspace **workspace) {
     if (idle && nn_workspace_fits(idle, plan, run)) {
         *workspace = idle;
         return 0;
@@ -185,11 +188,16 @@ static int find_and_run(nn_plan_cache *cache, const nn_tensor *inputs, nn_buffer
     const nn_stage *stage = cache->stage;
     pthread_mutex_lock(&cache->lock);
     cached_plan *entry = find(cache, inputs);
+    if (!entry) {
+        pthread_mutex_unlock(&cache->lock);
+        NN_TRY(add_plan(cache, inputs, run->control, &entry, run->error));
+        pthread_mutex_lock(&cache->lock);
+    }
+    nn_workspace *idle = take_idle(cache);
     pthread_mutex_unlock(&cache->lock);
-    if (!entry) NN_TRY(add_plan(cache, inputs, run->control, &entry, run->error));
 
     nn_workspace *workspace = NULL;
-    int result = take_workspace(cache, &entry->plan, run, &workspace);
+    int result = fit_workspace(cache, idle, &entry->plan, run, &workspace);
     if (!result) result = run_in(entry, workspace, stage, slots, run);
 
     pthread_mutex_lock(&cache->lock);

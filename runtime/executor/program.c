@@ -109,6 +109,7 @@ int nn_program_set_build(nn_program_set *set, const nn_model *model, const nn_co
 
 static void destroy_program(nn_program *program) {
     nn_allowance *allowance = program->memory.allowance;
+    nn_frame_return(program, NULL); /* Which puts the latest on the list. */
     for (nn_frame *frame; (frame = program->idle); free(frame)) {
         program->idle = frame->next_idle;
         for (uint32_t i = 0; i < program->partition.slot_count; i++)
@@ -138,10 +139,13 @@ void nn_program_set_destroy(nn_program_set *set) {
 
 int nn_frame_take(nn_program *program, nn_frame **frame, nn_error *error) {
     size_t count = program->partition.slot_count;
-    pthread_mutex_lock(&program->lock);
-    nn_frame *taken = program->idle;
-    if (taken) program->idle = taken->next_idle;
-    pthread_mutex_unlock(&program->lock);
+    nn_frame *taken = atomic_exchange(&program->latest, NULL);
+    if (!taken) {
+        pthread_mutex_lock(&program->lock);
+        taken = program->idle;
+        if (taken) program->idle = taken->next_idle;
+        pthread_mutex_unlock(&program->lock);
+    }
     if (!taken) {
         taken = calloc(1, sizeof *taken + count * (sizeof(nn_buffer) + sizeof(nn_buffer *)));
         if (!taken) return nn_out_of_memory(error);
@@ -154,6 +158,8 @@ int nn_frame_take(nn_program *program, nn_frame **frame, nn_error *error) {
 }
 
 void nn_frame_return(nn_program *program, nn_frame *frame) {
+    frame = atomic_exchange(&program->latest, frame);
+    if (!frame) return;
     pthread_mutex_lock(&program->lock);
     frame->next_idle = program->idle;
     program->idle = frame;

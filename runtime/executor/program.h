@@ -34,6 +34,7 @@ struct nn_program {
     uint32_t input_count, output_count;
     pthread_mutex_t lock;
     nn_frame *idle;
+    nn_frame *_Atomic latest; /* Idle too, and taken with no lock. */
 };
 
 /* The caller sets set->planner first, and destroys the set even if this fails. */

@@ -102,6 +102,10 @@ static void run_task(const void *context, size_t index, uint32_t thread) {
 
 static void run_tasks(const nn_step_run *step, size_t count, nn_task *task) {
     const step_runner *runner = step->runner;
+    if (count == 1) {
+        task(step, 0, runner->thread_scratch);
+        return;
+    }
     nn_thread_pool_run(runner->run->pool, runner->run->threads, count, run_task,
                        &(task_batch){runner, step, task});
 }

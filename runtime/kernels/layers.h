@@ -92,6 +92,7 @@ typedef enum nn_gemm_format {
     NN_GEMM_THIN_BF16, /* As BF16, for a single row or little depth. NULL where that serves. */
     NN_GEMM_LONG_SUMS, /* 16-bit input and output, 8-bit weights. */
     NN_GEMM_PAIRS,     /* As F32, for few columns and an even depth. NULL where that serves. */
+    NN_GEMM_THIN_DOT,  /* As DOT, for a single row. NULL where that serves. */
     NN_GEMM_FORMATS,
 } nn_gemm_format;
 

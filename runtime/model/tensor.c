@@ -24,8 +24,10 @@ size_t nn_tensor_bytes(const nn_tensor *tensor) {
 }
 
 bool nn_shape_equal(const nn_shape *a, const nn_shape *b) {
-    return a->rank == b->rank && a->unranked == b->unranked &&
-           memcmp(a->dims, b->dims, a->rank * sizeof a->dims[0]) == 0;
+    if (a->rank != b->rank || a->unranked != b->unranked) return false;
+    for (uint32_t i = 0; i < a->rank; i++)
+        if (a->dims[i] != b->dims[i]) return false;
+    return true;
 }
 
 bool nn_shape_is_known(const nn_shape *shape) {

@@ -42,10 +42,8 @@ static void activate(const nn_cell_math *math, nn_cell_activation activation, fl
     for (size_t i = 0; i < count; i++) values[i] = (float)activated(activation, values[i]);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the step's function does write to it.
-static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows,
-                  size_t length, float *sums) {
-    (void)math;
+static void weigh(const float *values, const float *weights, size_t rows, size_t length,
+                  float *sums) {
     for (size_t row = 0; row < rows; row++) {
         double sum = sums[row];
         for (size_t i = row * length; i < (row + 1) * length; i++)

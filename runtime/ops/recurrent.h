@@ -30,9 +30,9 @@ typedef struct nn_cell_math {
                     size_t count, const nn_gate_operands *weights, float *sums);
     void (*activate)(const struct nn_cell_math *math, nn_cell_activation activation, float *values,
                      size_t count);
-    /* sums[i] += row i of `values` times row i of `weights`. It may overwrite `values`. */
-    void (*weigh)(const struct nn_cell_math *math, float *values, const float *weights, size_t rows,
-                  size_t length, float *sums);
+    /* sums[i] += row i of `values` times row i of `weights`. */
+    void (*weigh)(const float *values, const float *weights, size_t rows, size_t length,
+                  float *sums);
     void *context;
 } nn_cell_math;
 

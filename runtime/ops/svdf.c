@@ -91,7 +91,7 @@ static int run_svdf(const nn_call *call, const nn_cell_math *math) {
         NN_TRY(nn_pace(call, &unpolled, filters * memory));
         remember(&layer, next_state, batch, features + batch * filters, history);
         if (layer.bias) nn_load_floats(layer.bias, 0, units, sums + batch * units);
-        math->weigh(math, history, time_weights, units, layer.rank * memory, sums + batch * units);
+        math->weigh(history, time_weights, units, layer.rank * memory, sums + batch * units);
     }
     math->activate(math, layer.activation, sums, layer.batches * units);
     nn_store_floats(nn_output(call, "output"), 0, layer.batches * units, sums);

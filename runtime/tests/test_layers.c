@@ -37,6 +37,10 @@ static void every_tile_of_the_gemm(void **state) {
                 check_product(format, rows, 20, one_for_each_vector_count[i]);
         for (uint32_t columns = 1; columns <= 66; columns++) check_product(format, 7, 9, columns);
         for (uint32_t depth = 1; depth <= 34; depth++) check_product(format, 5, depth, 17);
+        for (uint32_t depth = 1; depth <= 70; depth += 3)
+            check_product(format, 1, depth, 141 - 2 * depth);
+        for (uint32_t columns = 8; columns <= 32; columns += 4)
+            check_product(format, 12, 59, columns);
         check_product(format, 17, 531, 129);
         check_product(format, 131, 9, 5);
     }

@@ -28,6 +28,32 @@ static void run_task(const nn_step_run *run, size_t task, void *scratch) {
     }
 }
 
+/* Whether the layer is one pixel's channels times the weights, with nothing to pad. */
+static bool is_plain_row(const nn_gemm_layer *layer) {
+    const nn_gemm_phase *phase = layer->phases;
+    return layer->images * layer->lines * layer->line_length * layer->phase_count * layer->groups ==
+               1 &&
+           phase->y.taps * phase->x.taps == 1 && !phase->y.origin && !phase->x.origin &&
+           phase->product.padded_depth == layer->input_channels;
+}
+
+/* Such a layer may take less time than finding a piece and its band would. */
+static void run_plain_row(const nn_step_run *run, size_t task, void *scratch) {
+    (void)task;
+    const nn_gemm_layer *layer = &((const convolution *)run->parameters)->layer;
+    const nn_product *product = &layer->phases->product;
+    const void *row = run->inputs[NN_LAYER_INPUT];
+    if (layer->phases->is_staged) {
+        nn_stage_elements(product, scratch, row, layer->input_channels, layer->element_size);
+        row = scratch;
+    }
+    int32_t row_term;
+    nn_multiply(product, &(nn_product_job){nn_plain_rows(row, 1, 0), run->weights[0], 0,
+                                           product->panel_count, run->outputs[0], 0,
+                                           layer->output_element_size,
+                                           run->inputs[NN_LAYER_RESIDUAL], &row_term});
+}
+
 /* Each panel sweeps the whole band. Weights that stay in cache allow short bands, whose rows and
  * results stay closer still; other weights are fetched once a band, which must then be long. */
 static size_t choose_band_lines(const nn_gemm_layer *layer) {
@@ -53,6 +79,7 @@ void nn_lower_gemm_layer(nn_graph *graph, nn_node *node) {
         nn_pack_gemm_layer,      layer,
         layer->weight_bytes,     run_task,
         self->pieces.task_count, nn_gemm_band_scratch(layer, self->pieces.band_lines)};
+    if (self->pieces.task_count == 1 && is_plain_row(layer)) self->step.task = run_plain_row;
     nn_set_layer_step(node, &self->step, layer->phases->product.kernel->name,
                       nn_gemm_layer_recipe(graph, layer, lifted));
 }

@@ -78,6 +78,12 @@ bool nn_lift_layer(nn_graph *graph, nn_node *node) {
 
 const nn_gemm_kernel *nn_layer_gemm(nn_graph *graph, const nn_layer *layer) {
     if (layer->gemm) return layer->gemm;
+    const nn_gemm_kernel *thin = graph->target.kernels->layers.gemm[NN_GEMM_THIN_DOT];
+    bool is_one_row = layer->batches * layer->height.output * layer->width.output == 1;
+    if (thin && is_one_row && (layer->input.type == NN_QU8 || layer->input.type == NN_QS8) &&
+        nn_type(layer->filter.type)->size == 1 &&
+        nn_suits_dot_product(&layer->input, &layer->filter, &layer->output))
+        return thin;
     return nn_choose_gemm(graph, &layer->input, layer->sources[NN_SOURCE_FILTER], &layer->output);
 }
 

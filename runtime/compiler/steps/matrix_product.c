@@ -162,8 +162,3 @@ void nn_multiply(const nn_product *product, const nn_product_job *job) {
         product->kernel->multiply(&panel);
     }
 }
-
-nn_rows nn_plain_rows(const void *first, size_t count, size_t stride) {
-    static const size_t no_offset = 0;
-    return (nn_rows){first, count, stride, .line_length = SIZE_MAX, .segment_offsets = &no_offset};
-}

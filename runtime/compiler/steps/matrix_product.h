@@ -91,4 +91,7 @@ typedef struct nn_product_job {
 void nn_multiply(const nn_product *product, const nn_product_job *job);
 
 /* `count` rows of one segment. */
-nn_rows nn_plain_rows(const void *first, size_t count, size_t stride);
+static inline nn_rows nn_plain_rows(const void *first, size_t count, size_t stride) {
+    static const size_t no_offset = 0;
+    return (nn_rows){first, count, stride, .line_length = SIZE_MAX, .segment_offsets = &no_offset};
+}

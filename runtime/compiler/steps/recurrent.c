@@ -171,17 +171,21 @@ static void activate(const nn_cell_math *math, nn_cell_activation activation, fl
     step->kernels->unary(&unary, count, values, values);
 }
 
-static void weigh(const nn_cell_math *math, float *values, const float *weights, size_t rows,
-                  size_t length, float *sums) {
-    const nn_math_kernels *kernels =
-        ((const recurrent_step *)((const nn_step_run *)math->context)->parameters)->kernels;
-    const nn_format floats = nn_plain_format(NN_STORED_F32);
-    kernels->binary(&(nn_binary_parameters){NN_BINARY_MULTIPLY, floats, floats, floats}, 1,
-                    rows * length, (nn_binary_source){values}, (nn_binary_source){weights}, values);
-    kernels->fold_rows(&(nn_fold_parameters){NN_FOLD_SUM, floats, floats, .divisor = 1}, rows,
-                       length, values, values);
-    kernels->binary(&(nn_binary_parameters){NN_BINARY_ADD, floats, floats, floats}, 1, rows,
-                    (nn_binary_source){sums}, (nn_binary_source){values}, sums);
+/* The rows are a few steps of memory, too short for wider vectors. */
+static void weigh(const float *values, const float *weights, size_t rows, size_t length,
+                  float *sums) {
+    typedef float four __attribute__((vector_size(16), aligned(4)));
+    for (size_t row = 0; row < rows; row++, values += length, weights += length) {
+        four total = {sums[row]};
+        size_t i = 0;
+        for (; i + 8 <= length; i += 8)
+            total += *(const four *)&values[i] * *(const four *)&weights[i] +
+                     *(const four *)&values[i + 4] * *(const four *)&weights[i + 4];
+        total += (four){total[2], total[3]};
+        float sum = total[0] + total[1];
+        for (; i < length; i++) sum += values[i] * weights[i];
+        sums[row] = sum;
+    }
 }
 
 static int run_recurrence(const nn_step_run *run) {

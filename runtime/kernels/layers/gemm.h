@@ -197,7 +197,8 @@ INLINE void gemm_tiles(gemm_tile tile, const nn_gemm_job *job, row_cursor *posit
             do {
                 gemm_step(tile, &sums, rows, offset, panel);
                 panel += step_bytes;
-                if (tile.vectors > 1) __builtin_prefetch((const void *)(upcoming += share), 0, 2);
+                if (tile.vectors > 1 && tile.rows > 1)
+                    __builtin_prefetch((const void *)(upcoming += share), 0, 2);
             } while ((offset += row_step) != end);
         } while (++segment != last);
         gemm_sums kept;
@@ -219,9 +220,14 @@ typedef void gemm_tiles_function(const nn_gemm_job *job, row_cursor *position, s
 static inline void gemm_multiply(const nn_gemm_job *job, size_t lanes,
                                  gemm_tiles_function *const table[][MOST_ROWS]) {
     size_t vectors = (job->columns + lanes - 1) / lanes, count = job->rows.count;
+    row_cursor cursor = {job->rows.first};
+    /* The divisions below would be much of a single row's time. */
+    if (count == 1) {
+        table[vectors - 1][0](job, &cursor, 1);
+        return;
+    }
     size_t most = ROWS_FOR(vectors), tiles = (count + most - 1) / most;
     size_t rows = count / tiles, longer = count % tiles;
-    row_cursor cursor = {job->rows.first};
     if (longer) table[vectors - 1][rows](job, &cursor, longer);
     table[vectors - 1][rows - 1](job, &cursor, tiles - longer);
 }
