@@ -100,9 +100,19 @@ static void add_form(bool *complete, json_object *forms, const nn_form *form) {
     }
 }
 
-static bool may_start_with_type(const nn_form *form, const nn_type_traits *type) {
+/* Where a signature of one input and one output allows any type, only `validate` can tell. */
+static bool is_validated(const nn_definition *operation, const nn_form *form, int32_t type) {
+    if (!operation->validate || form->inputs.count != 1 || form->outputs.count != 1) return true;
+    nn_tensor input = {type, NN_UNRANKED}, output = input;
+    nn_error error;
+    nn_call call = {operation, form, &input, &output, 1, 1, .extended = true, .error = &error};
+    return operation->validate(&call) == 0;
+}
+
+static bool may_start_with_type(const nn_definition *operation, const nn_form *form,
+                                const nn_type_traits *type) {
     int32_t first = form->inputs.items[0].type;
-    if (first == NN_ANY_TYPE) return type->is_tensor;
+    if (first == NN_ANY_TYPE) return type->is_tensor && is_validated(operation, form, type->code);
     if (first >= 0) return first == type->code;
     for (uint32_t i = 0; i < form->types.count; i++)
         if (form->types.items[i].types[NN_T - first] == type->code) return true;
@@ -123,7 +133,7 @@ static void add_first_input(bool *complete, json_object *entry, const nn_definit
     for (const nn_type_traits *type = types; type < types + type_count; type++) {
         bool fits = false;
         for (const nn_form *form = forms; form < end; form++)
-            fits |= may_start_with_type(form, type);
+            fits |= may_start_with_type(operation, form, type);
         if (fits) ADD(type_list, NULL, string, type->name);
     }
     json_object *rank_list = ADD(entry, "ranks", array);

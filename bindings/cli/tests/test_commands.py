@@ -123,6 +123,12 @@ def test_capabilities(nnapi):
     assert listed == list(operations) and operations["CONV_2D"]["code"] == 3
 
 
+def test_capabilities_leave_out_the_types_that_bitcast_refuses(nnapi):
+    types = nnapi.json("capabilities")["operations"]["BITCAST"]["types"]
+    assert {"TENSOR_FLOAT32", "TENSOR_QUANT8_ASYMM"} <= set(types)
+    assert not [name for name in types if "BOOL" in name or "PER_CHANNEL" in name]
+
+
 def test_status_and_runs_through_a_daemon(nnapi, model, daemon):
     assert "No daemon is in use" in nnapi.text("status")
     (embedded,) = nnapi.run(model, [X])
