@@ -23,10 +23,6 @@ typedef struct finding {
 static double load(const nnapid_operand *operand, const cli_element *element,
                    const cli_value *value, size_t index) {
     double stored = cli_load(element, value->data, index);
-    if (operand->type == NNAPID_TENSOR_BFLOAT16) {
-        uint32_t bits = (uint32_t)stored << 16;
-        return cli_load(cli_find_element('f', 4), &bits, 0);
-    }
     return operand->scale != 0 ? (stored - operand->zero_point) * operand->scale : stored;
 }
 

@@ -12,6 +12,8 @@ static const cli_element elements[] = {
     {"uint16", 'u', 2},  {"uint32", 'u', 4},  {"uint64", 'u', 8},  {"bool", 'b', 1},
 };
 
+static const cli_element bfloat = {"bfloat16", 'f', 2};
+
 const cli_element *cli_find_element(char kind, size_t size) {
     for (size_t i = 0; i < sizeof elements / sizeof *elements; i++)
         if (elements[i].kind == kind && elements[i].size == size) return &elements[i];
@@ -33,7 +35,7 @@ const cli_element *cli_element_of(int32_t operand_type) {
     case NNAPID_TENSOR_INT64: return cli_find_element('i', 8);
     case ANEURALNETWORKS_BOOL:
     case ANEURALNETWORKS_TENSOR_BOOL8: return cli_find_element('b', 1);
-    case NNAPID_TENSOR_BFLOAT16: /* NumPy has no such type, so its bits travel. */
+    case NNAPID_TENSOR_BFLOAT16: return &bfloat;
     case NNAPID_TENSOR_UINT16:
     case ANEURALNETWORKS_TENSOR_QUANT16_ASYMM: return cli_find_element('u', 2);
     case NNAPID_TENSOR_INT16:
@@ -42,8 +44,17 @@ const cli_element *cli_element_of(int32_t operand_type) {
     case NNAPID_TENSOR_UINT8:
     case ANEURALNETWORKS_TENSOR_QUANT8_ASYMM:
     case NNAPID_TENSOR_QUANT8_ASYMM_PER_CHANNEL: return cli_find_element('u', 1);
-    default: return cli_find_element('i', 1);
+    case NNAPID_TENSOR_INT8:
+    case ANEURALNETWORKS_TENSOR_QUANT8_ASYMM_SIGNED:
+    case ANEURALNETWORKS_TENSOR_QUANT8_SYMM:
+    case ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL:
+    case NNAPID_TENSOR_QUANT8_ASYMM_SIGNED_PER_CHANNEL: return cli_find_element('i', 1);
+    default: return NULL;
     }
+}
+
+const cli_element *cli_numpy_element(const cli_element *element) {
+    return element == &bfloat ? cli_find_element('u', 2) : element;
 }
 
 double cli_lowest(const cli_element *element) {
@@ -65,6 +76,7 @@ double cli_load(const cli_element *element, const void *data, size_t index) {
     number stored = {.bits = 0};
     memcpy(&stored, (const char *)data + index * element->size, element->size);
     uint64_t sign = UINT64_C(1) << (8 * element->size - 1);
+    if (element == &bfloat) return nn_bfloat_to_float(stored.half);
     switch (element->kind) {
     case 'f':
         return element->size == 2   ? nn_half_to_float(stored.half)
@@ -77,11 +89,11 @@ double cli_load(const cli_element *element, const void *data, size_t index) {
 }
 
 /* An inexact float is made odd, so that it cannot become a tie which the value was not. */
-static uint16_t round_to_half(double value) {
+static float round_to_odd(double value) {
     float near = (float)value;
     if (near != value && nn_float_bits(near) % 2 == 0)
         near = nextafterf(near, value < near ? -INFINITY : INFINITY);
-    return nn_half_from_float(near);
+    return near;
 }
 
 static uint64_t round_to_integer(const cli_element *element, double value) {
@@ -97,8 +109,10 @@ void cli_store(const cli_element *element, void *data, size_t index, double valu
         stored.bits = round_to_integer(element, value);
     else if (element->size == 8)
         stored.wide = value;
+    else if (element == &bfloat)
+        stored.half = nn_bfloat_from_float(round_to_odd(value));
     else if (element->size == 2)
-        stored.half = round_to_half(value);
+        stored.half = nn_half_from_float(round_to_odd(value));
     else
         stored.single = (float)value;
     memcpy((char *)data + index * element->size, &stored, element->size);

@@ -13,8 +13,10 @@ typedef struct cli_element {
 
 /* NULL if there is none. */
 const cli_element *cli_find_element(char kind, size_t size);
-/* That of an NNAPI type. */
+/* That of an NNAPI type; NULL if it holds no numbers. */
 const cli_element *cli_element_of(int32_t operand_type);
+/* What a .npy file calls it. NumPy has no BF16, so its bits travel as uint16. */
+const cli_element *cli_numpy_element(const cli_element *element);
 
 double cli_lowest(const cli_element *element);
 double cli_highest(const cli_element *element);

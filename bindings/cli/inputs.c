@@ -84,6 +84,7 @@ static void read_array(const cli_options *options, const char *path, cli_bytes f
     if (problem) cli_fail("%s: %s", path, problem);
     take_open_sizes(&array, input);
     settle_sizes(input);
+    if (array.element == cli_numpy_element(input->element)) array.element = input->element;
     bool quantizes = options->quantize && input->scale != 0 && array.element->kind == 'f';
     problem = type_problem(array.element, input, quantizes);
     if (!problem && !shapes_match(&array, input)) {

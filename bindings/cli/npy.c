@@ -152,6 +152,7 @@ void npy_copy(const npy_array *array, void *destination) {
 
 size_t npy_write_header(char header[NPY_HEADER_ROOM], const cli_element *element, uint32_t rank,
                         const uint32_t *dimensions) {
+    element = cli_numpy_element(element);
     char *end = header + PREAMBLE_SIZE;
     end += sprintf(end, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
                    element->size == 1 ? '|' : '<', element->kind, element->size);
