@@ -205,7 +205,9 @@ static const char *apply(const struct setting *row, const char *text, cli_option
             if (strcasecmp(text, row->choices[i]) == 0) return NULL;
         }
         return list_choices(row->choices);
-    default: {
+    case HELP: return NULL;
+    case COUNT:
+    case COUNT_OR_ZERO: {
         long count = strtol(text, &end, 10);
         *(uint32_t *)field = (uint32_t)count;
         if (end > text && !*end && count >= (row->kind == COUNT) && count <= 10000000) return NULL;
@@ -213,6 +215,7 @@ static const char *apply(const struct setting *row, const char *text, cli_option
                                   : "a whole number up to 10000000";
     }
     }
+    __builtin_unreachable();
 }
 
 static void take_operand(const struct command *command, const char *text, cli_options *options) {

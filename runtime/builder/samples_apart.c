@@ -44,7 +44,7 @@ static bool lines_up(const nn_call *call, const bool *differs, const nn_shape *l
 /* The first input and a layer's states differ, and nothing else. */
 static bool only_data_differs(const nn_call *call, const bool *differs) {
     for (uint32_t i = 1; i < call->input_count; i++)
-        if (differs[i] != (strstr(nn_input_rule(call, i)->name, "state") != NULL)) return false;
+        if (differs[i] != ((nn_input_rule(call, i)->flags & NN_STATE) != 0)) return false;
     return differs[0];
 }
 

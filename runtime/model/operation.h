@@ -45,6 +45,8 @@ enum {
      * left out. The second has an entry, a row or a bit for each axis. */
     NN_AXES = 1 << 19,
     NN_PER_AXIS = 1 << 20,
+    /* What a recurrent layer's previous step left, with a row for each sample. */
+    NN_STATE = 1 << 21,
 };
 
 typedef struct nn_rank_rule {

@@ -6,7 +6,8 @@
 // clang-format off
 #define PARAMETERS(prefix) NN_LSTM_PARAMETERS(prefix, NN_T, NN_T, NN_T)
 #define STATES(prefix, flags) \
-    {prefix "hidden_state", NN_T, NN_RANK(2), flags}, {prefix "cell_state", NN_T, NN_RANK(2)}
+    {prefix "hidden_state", NN_T, NN_RANK(2), NN_STATE | (flags)}, \
+    {prefix "cell_state", NN_T, NN_RANK(2), NN_STATE}
 #define AUXILIARY_WEIGHTS(prefix) \
     NN_GATE_OPERANDS(prefix "auxiliary_to_", "_weights", NN_T, 2, NN_OMITTABLE, NN_OMITTABLE)
 #define ACTIVATION_AND_CLIPS \

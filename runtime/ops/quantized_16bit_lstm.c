@@ -131,12 +131,12 @@ static const nn_operand_rule inputs[] = {
     NN_GATE_OPERANDS("input_to_", "_weights", NN_QU8, 2, 0, 0),
     NN_GATE_OPERANDS("recurrent_to_", "_weights", NN_QU8, 2, 0, 0),
     NN_GATE_OPERANDS("", "_gate_bias", NN_I32, 1, 0, 0),
-    {"cell_state", NN_QS16, NN_RANK(2)},
-    {"hidden_state", NN_T, NN_RANK(2)},
+    {"cell_state", NN_QS16, NN_RANK(2), NN_STATE},
+    {"hidden_state", NN_T, NN_RANK(2), NN_STATE},
 };
 static const nn_operand_rule outputs[] = {
-    {"cell_state", NN_QS16, NN_RANK(2)},
-    {"hidden_state", NN_T, NN_RANK(2)},
+    {"cell_state", NN_QS16, NN_RANK(2), NN_STATE},
+    {"hidden_state", NN_T, NN_RANK(2), NN_STATE},
 };
 static const nn_type_row types[] = {{{NN_QU8}}};
 static const nn_fixed_cell variant = {run_lstm, state_integer_bits};

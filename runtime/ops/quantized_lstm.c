@@ -268,8 +268,8 @@ static int run_lstm(const nn_call *call, const nn_fixed_math *math) {
 static const nn_operand_rule inputs[] = {
     {"input", NN_T, NN_RANK(2)},
     NN_LSTM_PARAMETERS("", NN_QS8_SYMM, NN_QS16, NN_I32),
-    {"hidden_state", NN_T, NN_RANK(2)},
-    {"cell_state", NN_QS16, NN_RANK(2)},
+    {"hidden_state", NN_T, NN_RANK(2), NN_STATE},
+    {"cell_state", NN_QS16, NN_RANK(2), NN_STATE},
     NN_LSTM_NORMS("", NN_QS16, 0),
     {"cell_clip", NN_SCALAR_F32, NN_NO_RANK, NN_OMITTABLE},
     {"projection_clip", NN_SCALAR_F32, NN_NO_RANK, NN_OMITTABLE},
@@ -278,8 +278,8 @@ static const nn_operand_rule inputs[] = {
     NN_PARAMETER("hidden_scale", NN_SCALAR_F32),
 };
 static const nn_operand_rule outputs[] = {
-    {"hidden_state", NN_T, NN_RANK(2)},
-    {"cell_state", NN_QS16, NN_RANK(2)},
+    {"hidden_state", NN_T, NN_RANK(2), NN_STATE},
+    {"cell_state", NN_QS16, NN_RANK(2), NN_STATE},
     {"output", NN_T, NN_RANK(2)},
 };
 static const nn_type_row types[] = {{{NN_QS8}}};

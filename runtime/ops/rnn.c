@@ -5,7 +5,7 @@
 // clang-format off
 #define CELL(prefix) \
     {prefix "input_weights", NN_T, NN_RANK(2)}, {prefix "recurrent_weights", NN_T, NN_RANK(2)}, \
-    {prefix "bias", NN_T, NN_RANK(1)}, {prefix "hidden_state", NN_T, NN_RANK(2)}
+    {prefix "bias", NN_T, NN_RANK(1)}, {prefix "hidden_state", NN_T, NN_RANK(2), NN_STATE}
 #define NAMES(prefix) \
     {prefix "input_weights", prefix "auxiliary_weights", prefix "recurrent_weights", \
      prefix "bias", prefix "hidden_state"}
@@ -22,7 +22,7 @@ static const nn_operand_rule step_inputs[] = {
     {"cell_activation", NN_SCALAR_I32, NN_NO_RANK, NN_OMITTABLE},
 };
 static const nn_operand_rule step_outputs[] = {
-    {"hidden_state", NN_T, NN_RANK(2)},
+    {"hidden_state", NN_T, NN_RANK(2), NN_STATE},
     {"output", NN_T, NN_RANK(2)},
 };
 
@@ -39,7 +39,7 @@ static const nn_operand_rule sequence_inputs[] = {
 };
 static const nn_operand_rule sequence_outputs[] = {
     {"output", NN_T, NN_RANK(3)},
-    {"hidden_state", NN_T, NN_RANK(2), NN_MAY_END_BEFORE},
+    {"hidden_state", NN_T, NN_RANK(2), NN_STATE | NN_MAY_END_BEFORE},
 };
 
 NN_OPERATION(UNIDIRECTIONAL_SEQUENCE_RNN, .summary = "Runs a basic recurrent cell over a sequence.",
@@ -61,13 +61,13 @@ static const nn_operand_rule bidirectional_inputs[] = {
 static const nn_operand_rule separate_outputs[] = {
     {"output", NN_T, NN_RANK(3)},
     {"backward_output", NN_T, NN_RANK(3)},
-    {"forward_hidden_state", NN_T, NN_RANK(2), NN_MAY_END_BEFORE},
-    {"backward_hidden_state", NN_T, NN_RANK(2)},
+    {"forward_hidden_state", NN_T, NN_RANK(2), NN_STATE | NN_MAY_END_BEFORE},
+    {"backward_hidden_state", NN_T, NN_RANK(2), NN_STATE},
 };
 static const nn_operand_rule merged_outputs[] = {
     {"output", NN_T, NN_RANK(3)},
-    {"forward_hidden_state", NN_T, NN_RANK(2), NN_MAY_END_BEFORE},
-    {"backward_hidden_state", NN_T, NN_RANK(2)},
+    {"forward_hidden_state", NN_T, NN_RANK(2), NN_STATE | NN_MAY_END_BEFORE},
+    {"backward_hidden_state", NN_T, NN_RANK(2), NN_STATE},
 };
 static const nn_form bidirectional_forms[] = {
     {NN_LIST(bidirectional_inputs), NN_LIST(separate_outputs), NN_LIST(types)},

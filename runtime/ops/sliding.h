@@ -29,6 +29,15 @@ typedef struct nn_sliding {
     NN_SPATIAL_LIST("dilations"), NN_SPATIAL_LIST("padding_before"), \
     NN_SPATIAL_LIST("padding_after"), NN_PARAMETER("padding", NN_SCALAR_I32)
 // clang-format on
+/* Their order. */
+enum {
+    NN_SLIDING_CHANNELS_FIRST,
+    NN_SLIDING_STRIDES,
+    NN_SLIDING_DILATIONS,
+    NN_SLIDING_PADDING_BEFORE,
+    NN_SLIDING_PADDING_AFTER,
+    NN_SLIDING_PADDING,
+};
 
 /* Reads those operands and the shape of "input". That leaves each axis's `filter` and `output`. */
 int nn_read_sliding(const nn_call *call, nn_sliding *sliding);

@@ -103,11 +103,11 @@ static const nn_operand_rule inputs[] = {
     {"feature_weights", NN_T, NN_RANK(2)},
     {"time_weights", NN_T, NN_RANK(2)},
     {"bias", NN_T, NN_RANK(1), NN_OMITTABLE},
-    {"state", NN_T, NN_RANK(2)},
+    {"state", NN_T, NN_RANK(2), NN_STATE},
     NN_PARAMETER("rank", NN_SCALAR_I32),
     {"cell_activation", NN_SCALAR_I32, NN_NO_RANK, NN_OMITTABLE},
 };
-static const nn_operand_rule outputs[] = {{"state", NN_T, NN_RANK(2)},
+static const nn_operand_rule outputs[] = {{"state", NN_T, NN_RANK(2), NN_STATE},
                                           {"output", NN_T, NN_RANK(2)}};
 static const nn_type_row types[] = {{{NN_F32}}, {{NN_F16}}};
 static const nn_recurrence variant = {run_svdf};

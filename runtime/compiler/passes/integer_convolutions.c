@@ -6,7 +6,7 @@
 #include "runtime/compiler/steps/patches.h"
 #include "runtime/ops/general_convolution.h"
 
-enum { INPUT, FILTER, INPUT_ZERO_POINT, FILTER_ZERO_POINT };
+enum { INPUT, FILTER, INPUT_ZERO_POINT, FILTER_ZERO_POINT, FIRST_SLIDING };
 
 /* The input has its channels last, and the filter is [outputs, spatial axes, inputs]. */
 typedef struct convolution {
@@ -50,16 +50,16 @@ static bool suits_reals(const convolution *self, bool is_scaled) {
 
 static nn_value *convolve_reals(const convolution *self) {
     nn_cursor at = self->at;
-    const nn_node *node = at.node;
+    nn_value *const *sliding = at.node->inputs + FIRST_SLIDING;
     nn_value *x = centered_reals(at, self->input, self->input_zero_point);
     return NN_EMIT(at, NNAPID_CONVOLUTION, x, x,
                    centered_reals(at, self->filter, self->filter_zero_point),
                    nn_graph_omitted(at.graph, NN_F32), nn_graph_bool(at.graph, false),
-                   node->inputs[nn_node_input_index(node, "strides")],
-                   node->inputs[nn_node_input_index(node, "dilations")],
-                   node->inputs[nn_node_input_index(node, "padding_before")],
-                   node->inputs[nn_node_input_index(node, "padding_after")],
-                   nn_node_input(node, "padding"), nn_graph_int(at.graph, 0),
+                   sliding[NN_SLIDING_STRIDES],
+                   sliding[NN_SLIDING_DILATIONS],
+                   sliding[NN_SLIDING_PADDING_BEFORE],
+                   sliding[NN_SLIDING_PADDING_AFTER],
+                   sliding[NN_SLIDING_PADDING], nn_graph_int(at.graph, 0),
                    nn_graph_int(at.graph, -1), nn_graph_int(at.graph, (int32_t)self->groups));
 }
 

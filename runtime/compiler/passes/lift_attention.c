@@ -36,9 +36,10 @@ static void address_output(nn_graph *graph, nn_attention_step *self, nn_node *no
     self->operands[NN_ATTENTION_OUTPUT] = strides_of(&node->outputs[0]->tensor.shape, order);
 }
 
-static nn_value *optional_input(nn_graph *graph, const nn_node *node, const char *name) {
-    nn_value *value = nn_node_input(node, name);
-    return value ? value : nn_graph_omitted(graph, NN_F32);
+/* The value behind one of the call's inputs, which is NULL if omitted. */
+static nn_value *value_of(nn_graph *graph, const nn_node *node, const nn_call *call,
+                          const nn_tensor *input) {
+    return input ? node->inputs[input - call->inputs] : nn_graph_omitted(graph, NN_F32);
 }
 
 void nn_lift_attention(nn_graph *graph) {
@@ -49,9 +50,9 @@ void nn_lift_attention(nn_graph *graph) {
         nn_graph_require(graph, nn_read_attention(&call, &self->sizes));
         self->mask_type = self->sizes.mask ? self->sizes.mask->type : 0;
         nn_value *inputs[NN_ATTENTION_INPUTS] = {
-            [NN_ATTENTION_LENGTHS] = optional_input(graph, node, "lengths"),
-            [NN_ATTENTION_OFFSETS] = optional_input(graph, node, "offsets"),
-            [NN_ATTENTION_SINKS] = optional_input(graph, node, "sinks")};
+            [NN_ATTENTION_LENGTHS] = value_of(graph, node, &call, self->sizes.lengths),
+            [NN_ATTENTION_OFFSETS] = value_of(graph, node, &call, self->sizes.offsets),
+            [NN_ATTENTION_SINKS] = value_of(graph, node, &call, self->sizes.sinks)};
         for (int i = 0; i <= NN_ATTENTION_MASK; i++)
             inputs[i] = node->inputs[i]->tensor.omitted
                             ? node->inputs[i]

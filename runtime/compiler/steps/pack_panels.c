@@ -49,7 +49,8 @@ convert_strided(const packer *pack, void *restrict to, const void *restrict from
         for (size_t i = 0; i < count; i++)
             ((int16_t *)to)[i] = (int16_t)((bytes[i * stride] ^ shift.flip) - shift.zero_point);
         break;
-    default:
+    case NN_NUMBER_U8:
+    case NN_NUMBER_I8:
         for (size_t i = 0; i < count; i++)
             ((uint8_t *)to)[i] = bytes[i * stride] ^ shift.flip ^ 0x80;
     }

@@ -37,28 +37,19 @@ static void run_windows(const nn_step_run *run, size_t index, void *scratch) {
     }
 }
 
-static nn_fold fold_of(int32_t code) {
-    switch (code) {
-    case ANEURALNETWORKS_REDUCE_MAX: return NN_FOLD_MAXIMUM;
-    case ANEURALNETWORKS_REDUCE_MIN: return NN_FOLD_MINIMUM;
-    case ANEURALNETWORKS_REDUCE_PROD: return NN_FOLD_PRODUCT;
-    default: return NN_FOLD_SUM;
-    }
-}
-
 /* The axis that has `later` axes after it, or one of a single position. */
 static nn_span trailing_axis(const nn_walk *walk, uint32_t later) {
     if (later >= walk->rank) return (nn_span){1, 0};
     return (nn_span){walk->dims[walk->rank - 1 - later], walk->strides[0][walk->rank - 1 - later]};
 }
 
-static bool lower_reduction(nn_graph *graph, nn_node *node) {
+static bool lower_reduction(nn_graph *graph, nn_node *node, nn_fold fold) {
     nn_call call = nn_node_call(graph, node);
     nn_reduction reduction;
     nn_graph_require(graph, nn_read_reduction(&call, &reduction));
     size_t terms = nn_walk_count(&reduction.reduced), outputs = nn_walk_count(&reduction.kept);
     reduction_step step = {
-        .parameters = {fold_of(reduction.code), .multiplier = reduction.multiplier,
+        .parameters = {fold, .multiplier = reduction.multiplier,
                        .divisor = reduction.code == ANEURALNETWORKS_MEAN ? (float)terms : 1},
         .kept = reduction.kept,
         .outer = trailing_axis(&reduction.reduced, 1),
@@ -85,8 +76,15 @@ static bool lower_reduction(nn_graph *graph, nn_node *node) {
     return true;
 }
 
-NN_LOWERING(ANEURALNETWORKS_MEAN, lower_reduction);
-NN_LOWERING(ANEURALNETWORKS_REDUCE_SUM, lower_reduction);
-NN_LOWERING(ANEURALNETWORKS_REDUCE_PROD, lower_reduction);
-NN_LOWERING(ANEURALNETWORKS_REDUCE_MAX, lower_reduction);
-NN_LOWERING(ANEURALNETWORKS_REDUCE_MIN, lower_reduction);
+
+#define LOWER_AS(NAME, fold) \
+    static bool lower_##NAME(nn_graph *graph, nn_node *node) { \
+        return lower_reduction(graph, node, fold); \
+    } \
+    NN_LOWERING(ANEURALNETWORKS_##NAME, lower_##NAME)
+
+LOWER_AS(MEAN, NN_FOLD_SUM);
+LOWER_AS(REDUCE_SUM, NN_FOLD_SUM);
+LOWER_AS(REDUCE_PROD, NN_FOLD_PRODUCT);
+LOWER_AS(REDUCE_MAX, NN_FOLD_MAXIMUM);
+LOWER_AS(REDUCE_MIN, NN_FOLD_MINIMUM);

@@ -20,7 +20,7 @@ INLINE block fold_in(nn_fold fold, block total, block terms) {
         case NN_FOLD_MAXIMUM: total.part[i] = larger(before, term); break;
         case NN_FOLD_MINIMUM: total.part[i] = smaller(before, term); break;
         case NN_FOLD_PRODUCT: total.part[i] = before * term; break;
-        default: total.part[i] = multiply_add(term, term, before);
+        case NN_FOLD_ROOT_OF_SQUARES: total.part[i] = multiply_add(term, term, before);
         }
     }
     return total;
@@ -157,7 +157,8 @@ static void largest_bytes(const nn_format *format, nn_windows set, const uint8_t
     case NN_FOLD_MINIMUM:                                                                          \
         WITH_STORAGE((parameters)->input.storage, function, NN_FOLD_MINIMUM, __VA_ARGS__);         \
         break;                                                                                     \
-    default:                                                                                       \
+    case NN_FOLD_PRODUCT: \
+    case NN_FOLD_ROOT_OF_SQUARES: \
         WITH_FLOAT_STORAGE((parameters)->input.storage, function, (parameters)->fold,              \
                            __VA_ARGS__);                                                           \
     }
@@ -194,8 +195,10 @@ INLINE floats fold_row(codec from, nn_fold fold, const void *input, size_t first
     case NN_FOLD_MAXIMUM: return block_largest(total);
     case NN_FOLD_MINIMUM: return block_smallest(total);
     case NN_FOLD_PRODUCT: return block_product(total);
-    default: return block_sum(total);
+    case NN_FOLD_SUM:
+    case NN_FOLD_ROOT_OF_SQUARES: return block_sum(total);
     }
+    __builtin_unreachable();
 }
 
 INLINE void fold_each_row(nn_encoding storage, nn_fold fold, const nn_fold_parameters *parameters,

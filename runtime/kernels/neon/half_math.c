@@ -19,8 +19,10 @@ INLINE halves combine(nn_binary_function function, halves a, halves b) {
     case NN_BINARY_MAXIMUM: return vmaxq_f16(a, b);
     case NN_BINARY_MINIMUM: return vminq_f16(a, b);
     case NN_BINARY_PRELU: return vbslq_f16(vcltzq_f16(a), vmulq_f16(a, b), a);
-    default: return vdivq_f16(a, b);
+    case NN_BINARY_DIVIDE: return vdivq_f16(a, b);
+    case NN_BINARY_SQUARED_DIFFERENCE: break; /* Left to the baseline. */
     }
+    __builtin_unreachable();
 }
 
 INLINE halves load_operand(nn_binary_source source, size_t row, size_t at) {
