@@ -10,7 +10,7 @@ struct handle {
     nnd_object *object;
 };
 
-const char *const object_kind_words[OBJECT_KINDS] = {
+static const char *const object_kind_words[OBJECT_KINDS] = {
     "memory", "constants", "model", "compilation", "execution", "burst", "state"};
 
 /* HOLDING_KINDS for objects that are limited only by the bytes that they take. */

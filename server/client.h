@@ -80,5 +80,3 @@ int client_find(nnd_client *client, uint32_t handle, object_kind kind, void *obj
                 nn_error *error);
 int client_find_named(nnd_client *client, const json_object *fields, object_kind kind,
                       void *object_pointer, nn_error *error);
-
-extern const char *const object_kind_words[OBJECT_KINDS];

@@ -153,13 +153,6 @@ void nn_write_constant(nn_graph *graph, const nn_value *value, void *room) {
         derive(graph, wanted, room);
 }
 
-const void *nn_constant_data(nn_graph *graph, nn_value *value) {
-    if (value->tensor.data) return value->tensor.data;
-    void *room = nn_graph_allocate(graph, nn_tensor_bytes(&value->tensor), 1);
-    nn_write_constant(graph, value, room);
-    nn_return_constants(graph);
-    return value->tensor.data = room;
-}
 
 static void hash_type(nn_hasher *hasher, const nn_tensor *tensor, uint32_t contents) {
     const nn_channel_quantization *channels = tensor->channels;

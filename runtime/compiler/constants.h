@@ -38,8 +38,6 @@ void nn_fold_now(nn_graph *graph, nn_node *node);
  * That result may have another shape, as a view of a constant is that same constant. */
 const nn_node *nn_constant_operation(const nn_value *value);
 
-/* Gives a constant data for as long as the graph lasts. If it is large, every plan pays for it. */
-const void *nn_constant_data(nn_graph *graph, nn_value *value);
 /* Whether a constant passes the test. A large one is tested once for all plans. */
 bool nn_constant_satisfies(nn_graph *graph, nn_value *value, bool (*test)(const nn_tensor *tensor));
 

@@ -110,20 +110,15 @@ void nn_node_skip_copies(nn_node *node) {
     }
 }
 
-bool nn_node_rematch(nn_graph *graph, nn_node *node) {
-    nn_call call = nn_node_glance(graph, node);
-    if (nn_match_signature(&call)) return false;
-    node->form = call.form;
-    return true;
-}
-
 nn_node *nn_graph_add(nn_graph *graph, nn_node *before, int32_t code, nn_value *const *inputs,
                       uint32_t input_count, nn_value *output) {
     const nn_definition *definition = nn_find_operation(code);
     nn_node *node = nn_graph_add_fused(graph, before, definition->name, (nn_fusion){0}, inputs,
                                        input_count, &output, 1);
     node->definition = definition;
-    nn_graph_require(graph, !nn_node_rematch(graph, node));
+    nn_call call = nn_node_glance(graph, node);
+    nn_graph_require(graph, nn_match_signature(&call));
+    node->form = call.form;
     return node;
 }
 

@@ -127,8 +127,6 @@ void nn_node_set_output(nn_node *node, uint32_t index, nn_value *value);
 bool nn_node_is_used(const nn_node *node);
 /* Makes the node read past any views that change nothing. */
 void nn_node_skip_copies(nn_node *node);
-/* Picks the form again, after operands' types have changed. False if none fits. */
-bool nn_node_rematch(nn_graph *graph, nn_node *node);
 
 /* The node as a call, for reading its parameters. Only constants have data. */
 nn_call nn_node_call(nn_graph *graph, const nn_node *node);

@@ -9,7 +9,6 @@ int nn_compile(nn_engine *engine, const nn_model *model, const nn_compile_option
     if (model->fault) return nn_repeat_error(error, model->fault);
     nn_compilation *made = calloc(1, sizeof *made);
     if (!made) return nn_out_of_memory(error);
-    made->references = 1;
     made->engine = engine;
     made->account = (nn_weight_account){
         engine->store, options->allowance, {options->allowance, PTHREAD_MUTEX_INITIALIZER}};
@@ -31,13 +30,8 @@ int nn_compile(nn_engine *engine, const nn_model *model, const nn_compile_option
     return 0;
 }
 
-nn_compilation *nn_compilation_retain(nn_compilation *compilation) {
-    atomic_fetch_add(&compilation->references, 1);
-    return compilation;
-}
-
 void nn_compilation_release(nn_compilation *compilation) {
-    if (!compilation || atomic_fetch_sub(&compilation->references, 1) > 1) return;
+    if (!compilation) return;
     nn_program_set_destroy(&compilation->programs);
     nn_memo_clear(&compilation->account.memo);
     free(compilation);

@@ -5,7 +5,6 @@
 #include "runtime/executor/state.h"
 
 struct nn_compilation {
-    atomic_uint references;
     nn_engine *engine;
     nn_weight_account account;
     nn_program_set programs;

@@ -55,7 +55,6 @@ typedef struct nn_compilation nn_compilation;
  * parameters that arrive with the inputs. `control` may be NULL. */
 int nn_compile(nn_engine *engine, const nn_model *model, const nn_compile_options *options,
                nn_control *control, nn_compilation **compilation, nn_error *error);
-nn_compilation *nn_compilation_retain(nn_compilation *compilation);
 void nn_compilation_release(nn_compilation *compilation);
 
 /* The declared types of the model's inputs and outputs, valid while the compilation lives. */

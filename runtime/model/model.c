@@ -363,6 +363,5 @@ int nn_model_identify(nn_model *model, uint32_t input_count, const uint32_t *inp
     free(model->inputs.items);
     set_lifetimes(model, model->outputs = new_outputs, NN_MODEL_OUTPUT);
     set_lifetimes(model, model->inputs = new_inputs, NN_MODEL_INPUT);
-    model->identified = true;
     return 0;
 }

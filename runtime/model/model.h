@@ -75,7 +75,6 @@ typedef struct nn_model {
     bool has_admitted;
     nn_error *fault; /* Its own or a referenced model's. No model that has one compiles. */
     bool abandoned;  /* For its owner to set: it can neither change nor be finished. */
-    bool identified;
     bool finished;
 } nn_model;
 

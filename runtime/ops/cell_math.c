@@ -52,10 +52,10 @@ static void weigh(const float *values, const float *weights, size_t rows, size_t
     }
 }
 
-const nn_cell_math nn_plain_cell_math = {multiply, activate, weigh};
+static const nn_cell_math plain_math = {multiply, activate, weigh};
 
 int nn_compute_recurrence(const nn_call *call) {
-    return ((const nn_recurrence *)call->definition->variant)->run(call, &nn_plain_cell_math);
+    return ((const nn_recurrence *)call->definition->variant)->run(call, &plain_math);
 }
 
 void nn_load_floats(const nn_tensor *tensor, size_t first, size_t count, float *values) {

@@ -74,7 +74,7 @@ int nn_read_quantized_blocks(const nn_call *call, nn_quantized_blocks *blocks) {
     return read_scales(call, blocks);
 }
 
-float nn_block_zero_point(const nn_quantized_blocks *blocks, size_t scale_index) {
+static float zero_point_of(const nn_quantized_blocks *blocks, size_t scale_index) {
     const nn_tensor *zero_points = blocks->zero_points;
     if (!zero_points) return 0;
     return (float)nn_load_raw(zero_points, nn_element_count(zero_points) == 1 ? 0 : scale_index);
@@ -95,7 +95,7 @@ static int compute(const nn_call *call) {
         NN_TRY(nn_pace(call, &unpolled, 1));
         size_t scale = nn_block_scale_index(&blocks, i);
         int32_t stored = nn_block_integer(&blocks, i / blocks.row_length, i % blocks.row_length);
-        float centered = (float)stored - nn_block_zero_point(&blocks, scale);
+        float centered = (float)stored - zero_point_of(&blocks, scale);
         nn_store(call->outputs, i, centered * (float)nn_load(blocks.scales, scale));
     }
     return 0;

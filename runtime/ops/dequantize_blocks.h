@@ -35,6 +35,3 @@ static inline size_t nn_block_scale_index(const nn_quantized_blocks *blocks, siz
            line % blocks->length / blocks->block * blocks->block_stride +
            element % blocks->inner * blocks->inner_stride;
 }
-
-/* The zero point that goes with a scale. */
-float nn_block_zero_point(const nn_quantized_blocks *blocks, size_t scale_index);

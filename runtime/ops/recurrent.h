@@ -36,8 +36,6 @@ typedef struct nn_cell_math {
     void *context;
 } nn_cell_math;
 
-extern const nn_cell_math nn_plain_cell_math;
-
 /* What a signature calls one cell's operands. For a group with an operand for each gate, this is
  * the name of the first. A state has the same name as an input and as an output. */
 typedef struct nn_cell_names {
@@ -52,7 +50,7 @@ typedef struct nn_recurrence {
     nn_cell_names names[2];
 } nn_recurrence;
 
-/* Their `compute`: the variant's `run` on nn_plain_cell_math. */
+/* Their `compute`: the variant's `run` with plain arithmetic. */
 int nn_compute_recurrence(const nn_call *call);
 
 typedef struct nn_cell {

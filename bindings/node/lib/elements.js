@@ -72,4 +72,4 @@ function checkView(view, element, shape, what) {
   return array;
 }
 
-module.exports = { ARRAY_CLASSES, byteSize, bytesOf, checkView, elementCount };
+module.exports = { ARRAY_CLASSES, byteSize, bytesOf, checkView };

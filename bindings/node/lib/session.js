@@ -35,10 +35,6 @@ class Session {
     this.#reconnectTimeout = reconnectTimeout;
   }
 
-  get isReleased() {
-    return this.#isReleased;
-  }
-
   async #compile() {
     const compilation = this.#createCompilation(this.#model);
     try {
