@@ -5,6 +5,7 @@
 
 #include "server/account.h"
 #include "server/protocol/address.h"
+#include "server/protocol/token.h"
 #include "server/statistics.h"
 
 typedef struct nnd_service {

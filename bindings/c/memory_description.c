@@ -13,10 +13,6 @@ bool nn_description_has_role(const ANeuralNetworksMemoryDesc *description, nn_ro
     return false;
 }
 
-bool nn_same_element_type(const nn_tensor *a, const nn_tensor *b) {
-    return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point;
-}
-
 bool nn_same_channels(const nn_tensor *a, const nn_tensor *b) {
     const nn_channel_quantization *x = a->channels, *y = b->channels;
     if (!x || !y) return x == y;

@@ -20,6 +20,5 @@ struct ANeuralNetworksMemoryDesc {
 bool nn_description_has_role(const ANeuralNetworksMemoryDesc *description, nn_role role);
 
 /* Whether type, scale and zero point agree. */
-bool nn_same_element_type(const nn_tensor *a, const nn_tensor *b);
 /* Whether the quantization of each channel does. */
 bool nn_same_channels(const nn_tensor *a, const nn_tensor *b);

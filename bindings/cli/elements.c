@@ -47,8 +47,7 @@ const cli_element *cli_element_of(int32_t operand_type) {
     case NNAPID_TENSOR_INT8:
     case ANEURALNETWORKS_TENSOR_QUANT8_ASYMM_SIGNED:
     case ANEURALNETWORKS_TENSOR_QUANT8_SYMM:
-    case ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL:
-    case NNAPID_TENSOR_QUANT8_ASYMM_SIGNED_PER_CHANNEL: return cli_find_element('i', 1);
+    case ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL: return cli_find_element('i', 1);
     default: return NULL;
     }
 }
@@ -88,14 +87,6 @@ double cli_load(const cli_element *element, const void *data, size_t index) {
     }
 }
 
-/* An inexact float is made odd, so that it cannot become a tie which the value was not. */
-static float round_to_odd(double value) {
-    float near = (float)value;
-    if (near != value && nn_float_bits(near) % 2 == 0)
-        near = nextafterf(near, value < near ? -INFINITY : INFINITY);
-    return near;
-}
-
 static uint64_t round_to_integer(const cli_element *element, double value) {
     value = rint(fmax(value, cli_lowest(element)));
     if (value < cli_highest(element)) return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
@@ -110,9 +101,9 @@ void cli_store(const cli_element *element, void *data, size_t index, double valu
     else if (element->size == 8)
         stored.wide = value;
     else if (element == &bfloat)
-        stored.half = nn_bfloat_from_float(round_to_odd(value));
+        stored.half = nn_bfloat_from_float(nn_round_to_odd(value));
     else if (element->size == 2)
-        stored.half = nn_half_from_float(round_to_odd(value));
+        stored.half = nn_half_from_float(nn_round_to_odd(value));
     else
         stored.single = (float)value;
     memcpy((char *)data + index * element->size, &stored, element->size);

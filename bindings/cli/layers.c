@@ -78,7 +78,8 @@ nnapid_operand cli_operand(const ANeuralNetworksModel *model, uint32_t index) {
 }
 
 static void measure(const cli_layers *layers, uint32_t index, cli_value *value) {
-    value->bytes = cli_element_of(cli_operand(layers->model, index).type)->size;
+    const cli_element *element = cli_element_of(cli_operand(layers->model, index).type);
+    value->bytes = element ? element->size : 0;
     for (uint32_t axis = 0; axis < value->rank; axis++) value->bytes *= value->dimensions[axis];
 }
 

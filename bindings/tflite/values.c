@@ -111,9 +111,7 @@ nb_value *tfl_relabel(nb_graph *graph, nb_value *value, const nb_value *like) {
     if (nn_type(have->type)->element != nn_type(want->type)->element || have->channels ||
         want->channels)
         return value;
-    if (have->type != want->type || have->scale != want->scale ||
-        have->zero_point != want->zero_point)
-        value = reinterpret(graph, value, like);
+    if (!nn_same_element_type(have, want)) value = reinterpret(graph, value, like);
     tfl_note note = tfl_note_of(value);
     if (note.scales == tfl_note_of(like).scales) return value;
     note.scales = tfl_note_of(like).scales;

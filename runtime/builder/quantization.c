@@ -115,7 +115,7 @@ static nb_value *read_as(nb_graph *graph, nb_value *bytes, nn_tensor type) {
     type.data = bytes->tensor.data;
     if (type.data) return nb_stored_constant(graph, type, bytes->keeper);
     nb_value *source = nb_operand_of(bytes, ANEURALNETWORKS_CAST, 0);
-    if (source && nb_same_quantization(&source->tensor, &type)) return source;
+    if (source && nn_same_element_type(&source->tensor, &type)) return source;
     return NB_EMIT(graph, CAST, nb_new_value(graph, type), bytes);
 }
 

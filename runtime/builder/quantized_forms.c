@@ -206,7 +206,7 @@ static bool takes_nearest(const nb_origin *resize) {
 static nb_value *form_of(nb_graph *graph, nb_value *value, const nb_value *like, int links) {
     const nb_origin *origin = value->origin;
     nb_value *found = stored(value);
-    if (found) return nb_same_quantization(&found->tensor, &like->tensor) ? found : NULL;
+    if (found) return nn_same_element_type(&found->tensor, &like->tensor) ? found : NULL;
     if (!origin || origin->output_count != 1 || value->graph != graph ||
         value->tensor.type != NN_F32 || links < 0)
         return NULL;

@@ -10,7 +10,3 @@
 /* The real `value` with the type and quantization of `like`, computed from quantized tensors; NULL
  * if it cannot be. */
 nb_value *nb_quantized_form(nb_graph *graph, nb_value *value, const nb_value *like);
-
-static inline bool nb_same_quantization(const nn_tensor *a, const nn_tensor *b) {
-    return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point;
-}

@@ -92,7 +92,7 @@ nn_node *nn_graph_add_copy(nn_graph *graph, nn_node *before, nn_value *input, nn
 }
 
 static bool are_alike(const nn_tensor *a, const nn_tensor *b) {
-    return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point &&
+    return nn_same_element_type(a, b) &&
            a->channels == b->channels && nn_shape_equal(&a->shape, &b->shape);
 }
 

@@ -33,10 +33,6 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const value *)a)->name, ((const value *)b)->name);
 }
 
-static bool have_same_elements(const nn_tensor *a, const nn_tensor *b) {
-    return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point;
-}
-
 static const char *keep_name(nn_scratch_pool *memory, const char *name, nn_error *error) {
     size_t size = strlen(name) + 1;
     char *copy = nn_scratch_take(memory, size, 1, error);
@@ -54,7 +50,7 @@ int nn_keep_carried(nn_program *program, nn_names names, nn_names *kept, nn_erro
         const nn_tensor *input = &program->inputs[program->input_count - names.count + i];
         const nn_tensor *output = &program->outputs[program->output_count - names.count + i];
         nn_shape both = input->shape;
-        if (!have_same_elements(input, output) || !nn_merge_shapes(&both, &output->shape))
+        if (!nn_same_element_type(input, output) || !nn_merge_shapes(&both, &output->shape))
             return BAD_DATA(error, "\"%s\" is %s %s, and cannot be fed by an output of %s %s",
                             names.items[i], nn_type(input->type)->name,
                             nn_shape_text(&input->shape).text, nn_type(output->type)->name,
@@ -195,7 +191,7 @@ static int start_value(value *self, uint32_t batch, const nn_run *run) {
 }
 
 static int check_fit(const value *self, const nn_tensor *tensor, nn_error *error) {
-    if (have_same_elements(tensor, self->declared) &&
+    if (nn_same_element_type(tensor, self->declared) &&
         nn_shape_satisfies(&tensor->shape, &self->declared->shape))
         return 0;
     return BAD_DATA(error, "the state's \"%s\" would be %s %s, where the model takes %s %s",

@@ -2,6 +2,7 @@
  * even, and NaN stays NaN. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -44,4 +45,11 @@ static inline uint16_t nn_bfloat_from_float(float value) {
     uint32_t bits = nn_float_bits(value);
     if ((bits & 0x7FFFFFFF) > 0x7F800000) return (uint16_t)(bits >> 16 | 0x40);
     return (uint16_t)((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+}
+
+/* An inexact float is made odd, so that narrowing it again cannot meet a tie that was not there. */
+static inline float nn_round_to_odd(double value) {
+    float near = (float)value;
+    if (near == value || nn_float_bits(near) % 2) return near;
+    return nextafterf(near, value < near ? -INFINITY : INFINITY);
 }

@@ -45,6 +45,10 @@ size_t nn_element_count(const nn_tensor *tensor);
 /* Saturates at SIZE_MAX. */
 size_t nn_tensor_bytes(const nn_tensor *tensor);
 
+static inline bool nn_same_element_type(const nn_tensor *a, const nn_tensor *b) {
+    return a->type == b->type && a->scale == b->scale && a->zero_point == b->zero_point;
+}
+
 bool nn_shape_equal(const nn_shape *a, const nn_shape *b);
 /* Whether it states its rank and every size. */
 bool nn_shape_is_known(const nn_shape *shape);

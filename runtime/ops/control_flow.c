@@ -4,7 +4,7 @@
 #include "runtime/ops/table.h"
 
 static bool types_agree(const nn_tensor *a, const nn_tensor *b) {
-    if (a->type != b->type || a->scale != b->scale || a->zero_point != b->zero_point) return false;
+    if (!nn_same_element_type(a, b)) return false;
     nn_shape both = a->shape;
     return nn_merge_shapes(&both, &b->shape);
 }

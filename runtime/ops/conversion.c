@@ -50,13 +50,6 @@ static int infer_with_channels(const nn_call *call) {
     return nn_infer_like_input(call);
 }
 
-/* An inexact float is made odd, so that narrowing it again cannot meet a tie that was not there. */
-static float round_to_odd(double value) {
-    float near = (float)value;
-    if (near == value || nn_float_bits(near) % 2) return near;
-    return nextafterf(near, value < near ? -INFINITY : INFINITY);
-}
-
 static void cast_element(const nn_tensor *input, const nn_tensor *output, size_t i) {
     const nn_type_traits *from = nn_type(input->type), *to = nn_type(output->type);
     if (!from->is_float && nn_is_whole(output)) {
@@ -65,7 +58,7 @@ static void cast_element(const nn_tensor *input, const nn_tensor *output, size_t
         nn_store_raw(output, i, (float)nn_load_integer(input, i));
     } else {
         double value = nn_load_raw(input, i);
-        if (to->is_float && to->size == 2) value = round_to_odd(value);
+        if (to->is_float && to->size == 2) value = nn_round_to_odd(value);
         nn_store_raw(output, i, to->is_float || output->type == NN_BOOL8 ? value : trunc(value));
     }
 }

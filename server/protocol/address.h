@@ -1,4 +1,4 @@
-/* Where a daemon listens, and the token that lets a TCP client in. */
+/* Where a daemon listens. */
 #pragma once
 
 #include <sys/socket.h>
@@ -36,9 +36,3 @@ nn_address_string nn_user_address(void);
 
 /* Sends small frames at once, and notices a peer whose machine has gone. */
 void nn_tune_tcp_socket(int socket);
-
-/* Padded with zeros. */
-typedef struct nn_token {
-    char text[256];
-} nn_token;
-int nn_token_read(const char *path, nn_token *token, nn_error *error);

@@ -1,4 +1,5 @@
 #include "bindings/c/remote/dial.h"
+#include "server/protocol/token.h"
 
 #include <pwd.h>
 #include <stdio.h>

@@ -275,3 +275,15 @@ def test_the_best_of_each_row_as_json(nnapi):
 )
 def test_labels_that_do_not_fit(nnapi, labels, cause):
     assert cause in nnapi.failure(*classify(nnapi, labels))
+
+
+def test_bfloat16_is_numbers_but_for_its_bits_in_files(nnapi):
+    real = np.array([[-3, 1.5, -0.25]], np.float32)
+    bits = (real.view(np.uint32) >> 16).astype(np.uint16)
+    model = echo(nnapi, bits, stored=("BFLOAT16", b""))
+    for array in (real, bits):
+        (written,) = nnapi.run(model, [array])
+        assert written.dtype == np.uint16 and written.tolist() == bits.tolist()
+    arguments = ("run", model, "--input", nnapi.write("x.npy", bits))
+    assert "bfloat16 [1, 3]  -3 1.5 -0.25" in nnapi.text(*arguments)
+    assert nnapi.text(*arguments, "--top", 3).split()[-5::2] == ["1", "2", "0"]

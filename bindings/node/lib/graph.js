@@ -58,12 +58,6 @@ class Graph {
   #count = 0;
   #resource;
 
-  /**
-   * Steps that need values, which callers may set at any time before finish().
-   * @type {(() => void)[]}
-   */
-  beforeFinish = [];
-
   /** @param {import('./resource').Resource} resource */
   constructor(resource) {
     this.#resource = resource;

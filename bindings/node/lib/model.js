@@ -7,7 +7,7 @@ const { badData } = require('./errors');
 const { Graph, indexesOf } = require('./graph');
 const { native } = require('./native');
 const { Releasable, Resource } = require('./resource');
-const { translate } = require('./webml');
+const { Translator } = require('./webml');
 
 /** @typedef {import('nnapid').Model} Api */
 
@@ -22,12 +22,12 @@ class Model extends Releasable {
   #operationCount = 0;
   /** @type {import('./execution').Signature} */
   #signature = { inputs: [], outputs: [] };
-  #dialect;
+  #translator;
 
   /** @param {import('./webml').Dialect} dialect */
   constructor(dialect) {
     super();
-    this.#dialect = dialect;
+    this.#translator = new Translator(this.#graph, dialect);
   }
 
   /** @type {Api['addOperand']} */
@@ -72,9 +72,9 @@ class Model extends Releasable {
     const graph = this.#graph;
     check.integer(code, 'the operation code');
     const results = graph.all(outputs, 'the outputs');
-    const operation = translate(graph, this.#dialect, code, graph.all(inputs, 'the inputs'));
-    native.addOperation(handle, operation.code, indexesOf(operation.inputs), indexesOf(results));
-    if (operation.beforeFinish) graph.beforeFinish.push(operation.beforeFinish);
+    this.#translator.addOperation(code, graph.all(inputs, 'the inputs'), (nnapiCode, operands) =>
+      native.addOperation(handle, nnapiCode, indexesOf(operands), indexesOf(results)),
+    );
     this.#operationCount++;
   }
 
@@ -99,7 +99,7 @@ class Model extends Releasable {
 
   finish() {
     return this.#resource.finish((handle) => {
-      for (const step of this.#graph.beforeFinish) step();
+      this.#translator.finish();
       return native.finishModel(handle);
     }, 'open');
   }

@@ -190,4 +190,37 @@ function translate(graph, dialect, code, inputs) {
   return { code, inputs };
 }
 
-module.exports = { WEBML_CODES, translate };
+/** Translates one model's operations. */
+class Translator {
+  #graph;
+  #dialect;
+  /** @type {(() => void)[]} */
+  #beforeFinish = [];
+
+  /**
+   * @param {Graph} graph
+   * @param {Dialect} dialect
+   */
+  constructor(graph, dialect) {
+    this.#graph = graph;
+    this.#dialect = dialect;
+  }
+
+  /**
+   * @param {number} code
+   * @param {Operand[]} inputs
+   * @param {(code: number, inputs: Operand[]) => void} add Takes NNAPI's form, and may throw.
+   */
+  addOperation(code, inputs, add) {
+    const operation = translate(this.#graph, this.#dialect, code, inputs);
+    add(operation.code, operation.inputs);
+    if (operation.beforeFinish) this.#beforeFinish.push(operation.beforeFinish);
+  }
+
+  /** Reads the values that translations need, which callers may set at any time until now. */
+  finish() {
+    for (const step of this.#beforeFinish) step();
+  }
+}
+
+module.exports = { WEBML_CODES, Translator };

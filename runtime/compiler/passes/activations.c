@@ -11,8 +11,7 @@ bool nn_clamp_range(nn_graph *graph, const nn_node *node, nn_range *range) {
     nn_unary clamp = nn_read_unary(&call);
     const nn_tensor *input = clamp.input, *output = clamp.output;
     bool keeps_steps = nn_is_quantized(input) && !nn_node_is(node, NNAPID_CLAMP) &&
-                       input->type == output->type && input->scale == output->scale &&
-                       input->zero_point == output->zero_point;
+                       nn_same_element_type(input, output);
     if (!(input->type == NN_F32 || input->type == NN_F16 || keeps_steps) ||
         !(clamp.lowest <= clamp.highest))
         return false;

@@ -5,8 +5,7 @@
 #include "runtime/ops/walk.h"
 
 static bool has_type_of(const nn_value *a, const nn_value *b) {
-    return a->tensor.type == b->tensor.type && a->tensor.scale == b->tensor.scale &&
-           a->tensor.zero_point == b->tensor.zero_point && !a->tensor.channels;
+    return nn_same_element_type(&a->tensor, &b->tensor) && !a->tensor.channels;
 }
 
 static bool is_all_ones(const nn_value *value) {

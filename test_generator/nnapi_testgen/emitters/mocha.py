@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -25,18 +23,11 @@ from ..feature_levels import feature_level
 from ..files import SIGNATURE, OutputFolder, file_stem
 from ..operand_types import UNDECLARED_TYPES
 from ..targets.webml import to_webml
+from .javascript import SUPPORT, js_array, js_numbers, js_string, new_array, skipped_test, support_code, table_declarations, titles_of
 from .literals import Tables, float_text, float_texts
 
-SUPPORT = Path(__file__).parent.parent / "mocha"
 HELPERS = ("nnapi-globals.js", "nnapi-helpers.js")
 
-# FP16 values are written as FP32, which holds each of them exactly.
-ARRAY_CLASSES = {
-    **{"<f4": "Float32Array", "<f2": "Float32Array", "u1": "Uint8Array", "i1": "Int8Array"},
-    **{"<u2": "Uint16Array", "<i2": "Int16Array", "<u4": "Uint32Array", "<i4": "Int32Array"},
-    **{"<i8": "BigInt64Array", "<u8": "BigUint64Array", "<f8": "Float64Array"},
-}
-SPECIAL_FLOATS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 ENDLESS_LOOP_MILLISECONDS = 1
 
 OPENINGS = {
@@ -68,48 +59,16 @@ def write_helpers(folder: OutputFolder) -> None:
 def write_mocha(folder: OutputFolder, spec: Spec, cases: Sequence[Case | Skip], api: str) -> None:
     source = _Source(is_webml=api == "webml")
     tests = [source.test(title, case) for title, case in zip(titles_of(spec), cases, strict=True)]
-    tables = [
-        f"const {name} = new {ARRAY_CLASSES[operand.type.traits.element]}([\n{body}]);\n"
-        for name, operand, body in source.tables.entries
-    ]
+    tables = table_declarations(source.tables)
     for name, operand in source.tables.in_files:
         stored = operand.values.astype("<f4").tobytes() if _is_float16(operand) else operand.data
-        kind, file = ARRAY_CLASSES[operand.type.traits.element], folder.write_values(stored)
-        tables.append(f"const {name} = new {kind}(readValues('{file}'));\n")
+        values = f"readValues('{folder.write_values(stored)}')"
+        tables.append(f"const {name} = {new_array(operand, values)};\n")
     # The checks go into each file, so that it needs no more than WebML's globals.
-    checks = (SUPPORT / "checks.js").read_text("utf-8").partition("\n\n")[2]
+    checks = support_code("checks.js")
     body = "\n".join(["this.timeout(60000);\n", checks, *tables, *tests])
     text = f"// {SIGNATURE}\n'use strict';\n{OPENINGS[api]}{textwrap.indent(body, '  ')}}});\n"
     folder.write(f"{file_stem(spec)}.test.js", text.encode())
-
-
-def titles_of(spec: Spec) -> list[str]:
-    """conv_float_2's third example is "check result for Conv float example/2-3"."""
-    numbered = re.fullmatch(r"(.*)(?<!_v\d)_(\d+)", spec.name)
-    words = (numbered[1] if numbered else spec.name).replace("_", " ")
-    title = f"check result for {words[:1].upper()}{words[1:]} example"
-    title += f"/{numbered[2]}" if numbered else ""
-    has_several = any(case.example > 1 for case in spec.cases)
-    return [
-        title
-        + (f"-{case.example}" if has_several else "")
-        + (f" ({case.label})" if case.label else "")
-        for case in spec.cases
-    ]
-
-
-def js_string(text: str) -> str:
-    """All ASCII and on one line, so it is as safe in a // comment or a <script> as in code."""
-    return json.dumps(text).replace("<", "\\u003c")
-
-
-def js_numbers(operand: Operand) -> list[str]:
-    if operand.type.is_float:
-        is_double = operand.values.dtype == np.float64
-        texts = map(repr, operand.values.tolist()) if is_double else float_texts(operand.values)
-        return [SPECIAL_FLOATS.get(text, text.removesuffix(".0")) for text in texts]
-    suffix = "n" if operand.type.element.itemsize == 8 else ""
-    return [f"{value}{suffix}" for value in operand.values.tolist()]
 
 
 def _is_float16(operand: Operand) -> bool:
@@ -134,7 +93,7 @@ class _Source:
 
     def test(self, title: str, case: Case | Skip) -> str:
         if isinstance(case, Skip):
-            return f"it.skip({js_string(f'{title} [skipped: {case.reason}]')}, function () {{}});\n"
+            return skipped_test(title, case)
         body = "\n".join(self._steps(to_webml(case) if self.is_webml else case)).rstrip() + "\n"
         if case.expects_failure:
             code = "/^MISSED_DEADLINE/" if case.loops_forever else "/^(BAD_DATA|OP_FAILED)$/"
@@ -218,10 +177,7 @@ class _Source:
             yield f"{model}.setOperandValue({index}, {self._view(operand)});"
 
     def _array(self, operand: Operand) -> str:
-        inline = self.tables.inline(operand)
-        if inline is None:
-            return self.tables.name(operand)
-        return f"new {ARRAY_CLASSES[operand.type.traits.element]}([{inline}])"
+        return js_array(self.tables, operand)
 
     def _view(self, operand: Operand) -> str:
         if not operand.data:
@@ -233,7 +189,7 @@ class _Source:
     def _output(self, index: int, output: Operand) -> Iterator[str]:
         yield f"const expected{index} = {self._array(output)};"
         if not output.data:  # No room at all would mean that the output is not wanted.
-            room = f"new {ARRAY_CLASSES[output.type.traits.element]}(1)"
+            room = new_array(output, "1")
         elif output.type.is_bool:
             room = f"expected{index}.map((truth) => 1 - truth)"
         else:

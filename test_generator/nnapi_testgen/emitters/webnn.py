@@ -14,8 +14,8 @@ from ..files import SIGNATURE, OutputFolder, file_stem
 from ..operand_types import OperandType
 from ..webnn.calls import Call, Part, data_type, shape_of
 from ..webnn.translation import to_webnn
+from .javascript import SPECIAL_FLOATS, SUPPORT, js_array, js_numbers, js_string, skipped_test, support_code, table_declarations, titles_of
 from .literals import Tables
-from .mocha import ARRAY_CLASSES, SPECIAL_FLOATS, SUPPORT, js_numbers, js_string, titles_of
 
 HELPERS = "webnn-helpers.js"
 SHARED_NAMES = "{onWebnn, assertClose, assertNoDrift, sameTruth, within}"
@@ -35,10 +35,7 @@ class WebnnTests:
     def __init__(self, folder: OutputFolder) -> None:
         self._folder = folder
         self._files: list[str] = []
-        checks, helpers = (
-            (SUPPORT / name).read_text("utf-8").partition("\n\n")[2]
-            for name in ("checks.js", HELPERS)
-        )
+        checks, helpers = support_code("checks.js"), support_code(HELPERS)
         loading = "if (typeof require === 'function') require('./nnapi-globals.js');"
         text = f"// {SIGNATURE}\n'use strict';\n{loading}\n\n{checks}\n{helpers}"
         folder.write(HELPERS, f"{text}\nglobalThis.webnnHelpers = {SHARED_NAMES};\n".encode())
@@ -49,11 +46,7 @@ class WebnnTests:
     def write(self, spec: Spec, cases: Sequence[Case | Skip]) -> None:
         tables = Tables(js_numbers, "  ")  # A page that is opened as a file can read no others.
         tests = [_test(*each, tables) for each in zip(titles_of(spec), cases, strict=True)]
-        declarations = [
-            f"const {name} = new {ARRAY_CLASSES[operand.type.traits.element]}([\n{body}]);\n"
-            for name, operand, body in tables.entries
-        ]
-        body = textwrap.indent("\n".join([*declarations, *tests]), "  ")
+        body = textwrap.indent("\n".join([*table_declarations(tables), *tests]), "  ")
         self._files.append(f"{file_stem(spec)}.test.js")
         self._folder.write(self._files[-1], f"{OPENING}{body}}});\n".encode())
 
@@ -66,7 +59,7 @@ class WebnnTests:
 
 def _test(title: str, case: Case | Skip, tables: Tables) -> str:
     if isinstance(case, Skip):
-        return f"it.skip({js_string(f'{title} [skipped: {case.reason}]')}, function () {{}});\n"
+        return skipped_test(title, case)
     body = textwrap.indent("\n".join(_Body(tables).lines(case)), "  ")
     return (
         f"// {js_string(case.name)}\n"
@@ -102,10 +95,7 @@ class _Body:
                 yield f"assertNoDrift({compared}, {drift.bias!r}, {drift.mean_square!r});"
 
     def _array(self, operand: Operand) -> str:
-        inline = self._tables.inline(operand)
-        if inline is None:
-            return self._tables.name(operand)
-        return f"new {ARRAY_CLASSES[operand.type.traits.element]}([{inline}])"
+        return js_array(self._tables, operand)
 
     def _text(self, value: Any) -> str:
         match value:
