@@ -14,7 +14,7 @@ static const tfl_lowering *const families[] = {
     tfl_convolution_lowerings, tfl_arithmetic_lowerings, tfl_shape_lowerings,
     tfl_slice_lowerings,       tfl_reduction_lowerings,  tfl_indexing_lowerings,
     tfl_recurrent_lowerings,   tfl_detection_lowerings,  tfl_spectral_lowerings,
-    tfl_scatter_lowerings,     tfl_control_lowerings, tfl_random_lowerings,
+    tfl_scatter_lowerings,     tfl_control_lowerings,    tfl_random_lowerings,
 };
 
 /* What is known of one of a subgraph's tensors. */

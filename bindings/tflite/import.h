@@ -6,8 +6,8 @@
 /* Each family's list ends with an empty row. */
 extern const tfl_lowering tfl_arithmetic_lowerings[], tfl_control_lowerings[],
     tfl_convolution_lowerings[], tfl_detection_lowerings[], tfl_indexing_lowerings[],
-    tfl_random_lowerings[], tfl_recurrent_lowerings[], tfl_reduction_lowerings[], tfl_scatter_lowerings[],
-    tfl_shape_lowerings[], tfl_slice_lowerings[], tfl_spectral_lowerings[];
+    tfl_random_lowerings[], tfl_recurrent_lowerings[], tfl_reduction_lowerings[],
+    tfl_scatter_lowerings[], tfl_shape_lowerings[], tfl_slice_lowerings[], tfl_spectral_lowerings[];
 
 fb_table tfl_subgraph(tfl_import *import, int32_t index);
 /* An operator's BuiltinOperator code, and if that is TFL_CUSTOM its name. */

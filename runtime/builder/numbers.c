@@ -75,8 +75,7 @@ nb_value *nb_cast(nb_graph *graph, nb_value *value, int32_t type) {
 
 nb_value *nb_convert(nb_graph *graph, nb_value *value, const nb_value *like) {
     const nn_tensor *have = &value->tensor, *want = &like->tensor;
-    if (nn_same_element_type(have, want) && have->channels == want->channels)
-        return value;
+    if (nn_same_element_type(have, want) && have->channels == want->channels) return value;
     bool requantizes =
         nb_is_quantized(value) && nb_is_quantized(like) && !have->channels && !want->channels;
     if (nb_is_quantized(value) && !requantizes)

@@ -172,8 +172,8 @@ static nb_value *same_operation(nb_graph *graph, const nb_origin *origin, const 
             continue;
         bool may_differ =
             !moves || (origin->code == ANEURALNETWORKS_CONCATENATION && stored(*input));
-        if (!(*input = may_differ ? stored(*input) : form_of(graph, *input, like, links)))
-            return NULL;
+        *input = may_differ ? stored(*input) : form_of(graph, *input, like, links);
+        if (!*input) return NULL;
     }
     return try_to_emit(graph, origin->code, like, inputs);
 }

@@ -153,7 +153,6 @@ void nn_write_constant(nn_graph *graph, const nn_value *value, void *room) {
         derive(graph, wanted, room);
 }
 
-
 static void hash_type(nn_hasher *hasher, const nn_tensor *tensor, uint32_t contents) {
     const nn_channel_quantization *channels = tensor->channels;
     uint32_t facts[7 + NN_MAX_RANK] = {contents,

@@ -92,8 +92,8 @@ nn_node *nn_graph_add_copy(nn_graph *graph, nn_node *before, nn_value *input, nn
 }
 
 static bool are_alike(const nn_tensor *a, const nn_tensor *b) {
-    return nn_same_element_type(a, b) &&
-           a->channels == b->channels && nn_shape_equal(&a->shape, &b->shape);
+    return nn_same_element_type(a, b) && a->channels == b->channels &&
+           nn_shape_equal(&a->shape, &b->shape);
 }
 
 void nn_node_skip_copies(nn_node *node) {

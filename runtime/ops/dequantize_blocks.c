@@ -1,6 +1,7 @@
 #include "runtime/ops/dequantize_blocks.h"
 
 #include "runtime/ops/number_types.h"
+#include "runtime/ops/outlines.h"
 #include "runtime/ops/pace.h"
 
 static int read_shape(const nn_call *call, nn_shape *shape) {
@@ -125,4 +126,4 @@ NN_EXTENSION_OPERATION(DEQUANTIZE_BLOCKS,
                        .summary = "Gives (integer - zero point) x scale for packed integers of 8, "
                                   "4 or 2 bits, with scales by tensor, channel or block.",
                        .forms = NN_ONE_FORM(inputs, outputs, types), .infer = infer,
-                       .compute = compute);
+                       .outline = nn_outline_listed_shape, .compute = compute);

@@ -23,6 +23,7 @@ enum {
 };
 enum { SOURCE, TYPE, RANK, DIMENSION, SCALE = DIMENSION + 4, ZERO_POINT, UNKNOWN, VARIANT, VALUES };
 enum { ALL_VALUES = VALUES + 4, NOISE, SETTING_COUNT };
+enum { USUAL, CONSTANT, INPUT, NO_VALUE, OMITTED_INPUT, EARLIER, SOURCE_COUNT };
 
 typedef struct settings {
     uint8_t of[SETTING_COUNT];
@@ -63,12 +64,22 @@ static float scale(uint8_t byte, float usual) {
     return byte ? PICK(scales, byte) : usual;
 }
 
+static bool has_word(const char *words, const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = words; (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
+    return false;
+}
+
+#define CONVOLUTIONS "CONVOLUTION TRANSPOSED_CONVOLUTION INTEGER_CONVOLUTION"
+
 /* Some operations need more coincidences than the fuzzer would find. Values index the tables above.
  */
 static settings usual_settings(const decoder *state, const nn_operand_rule *rule) {
-    enum { ONE = 4, SIXTEEN = 12, OVER_128 = 1, OVER_2048 = 4, MIDDLE = 10 };
+    enum { ONE = 4, TWO = 1, THREE = 2, EIGHT = 9, TWELVE = 11, SIXTEEN = 12 };
+    enum { OVER_128 = 1, OVER_2048 = 4, MIDDLE = 10, VALUE_0 = 5 };
     static const struct {
-        const char *operation, *operands;
+        const char *operations, *operands;
         settings usual;
     } hints[] = {
         {"NON_MAX_SUPPRESSION",
@@ -78,10 +89,28 @@ static settings usual_settings(const decoder *state, const nn_operand_rule *rule
         {"GENERATE_PROPOSALS", "deltas", {.of[DIMENSION + 3] = SIXTEEN}},
         {"QUANTIZED_16BIT_LSTM", "input", {.of[SCALE] = OVER_128, .of[ZERO_POINT] = MIDDLE}},
         {"QUANTIZED_16BIT_LSTM", "cell_state", {.of[SCALE] = OVER_2048}},
+        {CONVOLUTIONS, "strides dilations", {.of[DIMENSION] = TWO}},
+        {CONVOLUTIONS, "padding_before padding_after output_padding", {.of[DIMENSION] = TWO}},
+        {CONVOLUTIONS, "output_sizes input_zero_point", {.of[SOURCE] = NO_VALUE}},
+        {CONVOLUTIONS, "output_axis padding", {.of[ALL_VALUES] = VALUE_0}},
+        {"RESIZE", "axes sizes", {.of[DIMENSION] = ONE}},
+        {"RESIZE", "scales region", {.of[SOURCE] = NO_VALUE}},
+        {"RNN_LAYER GRU_LAYER LSTM_LAYER", "factors", {.of[SOURCE] = NO_VALUE}},
+        {"RNN_LAYER", "functions", {.of[DIMENSION] = ONE}},
+        {"GRU_LAYER", "functions", {.of[DIMENSION] = TWO}},
+        {"GRU_LAYER", "sums", {.of[DIMENSION + 2] = TWELVE}},
+        {"GRU_LAYER", "weights", {.of[DIMENSION] = EIGHT}},
+        {"LSTM_LAYER", "functions", {.of[DIMENSION] = THREE}},
+        {"LSTM_LAYER", "sums", {.of[DIMENSION + 2] = SIXTEEN}},
+        {"LSTM_LAYER", "weights", {.of[DIMENSION] = SIXTEEN}},
+        {"GRU_LAYER LSTM_LAYER", "bias peepholes", {.of[DIMENSION] = TWELVE}},
+        {"DEQUANTIZE_BLOCKS", "shape", {.of[DIMENSION] = TWO, .of[ALL_VALUES] = VALUE_0 + 4}},
+        {"DEQUANTIZE_BLOCKS", "bits", {.of[ALL_VALUES] = VALUE_0 + 8}},
+        {"DEQUANTIZE_BLOCKS", "scales zero_points", {.of[RANK] = 2}},
     };
     for (size_t i = 0; i < NN_COUNT(hints); i++)
-        if (strcmp(hints[i].operation, state->operation->definition->name) == 0 &&
-            strstr(hints[i].operands, rule->name))
+        if (has_word(hints[i].operations, state->operation->definition->name) &&
+            has_word(hints[i].operands, rule->name))
             return hints[i].usual;
     return (settings){0};
 }
@@ -181,7 +210,6 @@ static bool find_earlier(const sketch *graph, int32_t type, uint32_t skip, bool 
 }
 
 static uint32_t decode_input(const decoder *state, const nn_operand_rule *rule, settings set) {
-    enum { USUAL, CONSTANT, INPUT, NO_VALUE, OMITTED_INPUT, EARLIER, SOURCE_COUNT };
     sketch *graph = state->graph;
     bool is_first = state->operation->input_count == 0;
     uint32_t source = set.of[SOURCE] % SOURCE_COUNT, index;

@@ -83,7 +83,7 @@ static void check_outline(const nn_call *inferred, unsigned *seed) {
 static void outlines_never_contradict_shape_rules(void **state) {
     (void)state;
     static sketch drawn;
-    size_t count, reached = 0, wanted = 0;
+    size_t count, unreached = 0;
     const nn_definition *const *table = nn_operations(&count);
     for (size_t index = 0; index < count; index++) {
         if (table[index]->shapes_depend_on_data) continue;
@@ -98,11 +98,12 @@ static void outlines_never_contradict_shape_rules(void **state) {
             calls += is_valid;
             sketch_clear(&drawn);
         }
-        if (!calls) print_message("No random call of %s was valid.\n", table[index]->name);
-        reached += calls > 0;
-        wanted++;
+        if (calls) continue;
+        print_message("No random call of %s was valid: give it hints in sketch_decode.c.\n",
+                      table[index]->name);
+        unreached++;
     }
-    assert_true(reached >= wanted * 9 / 10);
+    assert_int_equal(unreached, 0);
 }
 
 int main(void) {

@@ -55,10 +55,8 @@ static nn_value *convolve_reals(const convolution *self) {
     return NN_EMIT(at, NNAPID_CONVOLUTION, x, x,
                    centered_reals(at, self->filter, self->filter_zero_point),
                    nn_graph_omitted(at.graph, NN_F32), nn_graph_bool(at.graph, false),
-                   sliding[NN_SLIDING_STRIDES],
-                   sliding[NN_SLIDING_DILATIONS],
-                   sliding[NN_SLIDING_PADDING_BEFORE],
-                   sliding[NN_SLIDING_PADDING_AFTER],
+                   sliding[NN_SLIDING_STRIDES], sliding[NN_SLIDING_DILATIONS],
+                   sliding[NN_SLIDING_PADDING_BEFORE], sliding[NN_SLIDING_PADDING_AFTER],
                    sliding[NN_SLIDING_PADDING], nn_graph_int(at.graph, 0),
                    nn_graph_int(at.graph, -1), nn_graph_int(at.graph, (int32_t)self->groups));
 }

@@ -76,11 +76,10 @@ static bool lower_reduction(nn_graph *graph, nn_node *node, nn_fold fold) {
     return true;
 }
 
-
-#define LOWER_AS(NAME, fold) \
-    static bool lower_##NAME(nn_graph *graph, nn_node *node) { \
-        return lower_reduction(graph, node, fold); \
-    } \
+#define LOWER_AS(NAME, fold)                                                                       \
+    static bool lower_##NAME(nn_graph *graph, nn_node *node) {                                     \
+        return lower_reduction(graph, node, fold);                                                 \
+    }                                                                                              \
     NN_LOWERING(ANEURALNETWORKS_##NAME, lower_##NAME)
 
 LOWER_AS(MEAN, NN_FOLD_SUM);

@@ -157,8 +157,8 @@ static void largest_bytes(const nn_format *format, nn_windows set, const uint8_t
     case NN_FOLD_MINIMUM:                                                                          \
         WITH_STORAGE((parameters)->input.storage, function, NN_FOLD_MINIMUM, __VA_ARGS__);         \
         break;                                                                                     \
-    case NN_FOLD_PRODUCT: \
-    case NN_FOLD_ROOT_OF_SQUARES: \
+    case NN_FOLD_PRODUCT:                                                                          \
+    case NN_FOLD_ROOT_OF_SQUARES:                                                                  \
         WITH_FLOAT_STORAGE((parameters)->input.storage, function, (parameters)->fold,              \
                            __VA_ARGS__);                                                           \
     }

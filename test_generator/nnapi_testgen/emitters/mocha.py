@@ -23,7 +23,17 @@ from ..feature_levels import feature_level
 from ..files import SIGNATURE, OutputFolder, file_stem
 from ..operand_types import UNDECLARED_TYPES
 from ..targets.webml import to_webml
-from .javascript import SUPPORT, js_array, js_numbers, js_string, new_array, skipped_test, support_code, table_declarations, titles_of
+from .javascript import (
+    SUPPORT,
+    js_array,
+    js_numbers,
+    js_string,
+    new_array,
+    skipped_test,
+    support_code,
+    table_declarations,
+    titles_of,
+)
 from .literals import Tables, float_text, float_texts
 
 HELPERS = ("nnapi-globals.js", "nnapi-helpers.js")

@@ -14,7 +14,17 @@ from ..files import SIGNATURE, OutputFolder, file_stem
 from ..operand_types import OperandType
 from ..webnn.calls import Call, Part, data_type, shape_of
 from ..webnn.translation import to_webnn
-from .javascript import SPECIAL_FLOATS, SUPPORT, js_array, js_numbers, js_string, skipped_test, support_code, table_declarations, titles_of
+from .javascript import (
+    SPECIAL_FLOATS,
+    SUPPORT,
+    js_array,
+    js_numbers,
+    js_string,
+    skipped_test,
+    support_code,
+    table_declarations,
+    titles_of,
+)
 from .literals import Tables
 
 HELPERS = "webnn-helpers.js"
