@@ -59,7 +59,10 @@ convert_strided(const packer *pack, void *restrict to, const void *restrict from
 static void convert(const packer *pack, void *to, size_t offset, size_t stride, size_t count,
                     byte_shift shift) {
     const char *from = (const char *)pack->source->filter->data + offset * pack->stored_size;
-    if (stride == 1)
+    nn_number weights = pack->product->kernel->weights;
+    if (stride == 1 && (weights == NN_NUMBER_F32 || weights == NN_NUMBER_F16))
+        memcpy(to, from, count * pack->size);
+    else if (stride == 1)
         convert_strided(pack, to, from, 1, count, shift);
     else
         convert_strided(pack, to, from, stride, count, shift);
@@ -92,9 +95,9 @@ static void read_piece(const packer *pack, char *to, size_t column, size_t segme
 
 typedef uint32_t four_words __attribute__((vector_size(16), aligned(1)));
 
-static void transpose_four(char *to, size_t to_stride, const char *from) {
+static inline void transpose_four(char *to, size_t to_stride, const char *from, size_t stride) {
     four_words rows[4], pairs[4];
-    for (int i = 0; i < 4; i++) rows[i] = *(const four_words *)(from + i * PIECE_BYTES);
+    for (int i = 0; i < 4; i++) rows[i] = *(const four_words *)(from + i * stride);
     for (int i = 0; i < 4; i += 2) {
         pairs[i] = __builtin_shufflevector(rows[i], rows[i + 1], 0, 4, 1, 5);
         pairs[i + 1] = __builtin_shufflevector(rows[i], rows[i + 1], 2, 6, 3, 7);
@@ -114,7 +117,7 @@ static inline __attribute__((always_inline)) void transpose_units(char *to, size
     for (; unit == 4 && columns % 4 == 0 && step + 4 <= steps; step += 4)
         for (size_t column = 0; column < columns; column += 4)
             transpose_four(to + step * to_stride + column * unit, to_stride,
-                           block + column * PIECE_BYTES + step * unit);
+                           block + column * PIECE_BYTES + step * unit, PIECE_BYTES);
     for (; step < steps; step++)
         for (size_t column = 0; column < columns; column++)
             memcpy(to + step * to_stride + column * unit,
@@ -136,11 +139,31 @@ static uint32_t sum_bytes(const int8_t *bytes, size_t count) {
     return (uint32_t)sum;
 }
 
+/* Plain rows of floats, such as attention's keys, are transposed from where they lie. */
+static bool pack_plain_columns(const packer *pack, char *to, size_t to_stride, size_t first) {
+    const nn_product *product = pack->product;
+    const nn_weight_source *source = pack->source;
+    if (product->kernel->weights != NN_NUMBER_F32 || product->kernel->depth_step != 1 ||
+        source->depth_stride != 1 || product->shape.segment_count * product->shape.taps != 1 ||
+        product->steps % 4)
+        return false;
+    const float *from = (const float *)source->filter->data + source->offset +
+                        (source->tap_offsets ? *source->tap_offsets : 0);
+    size_t stride = source->column_stride;
+    for (size_t step = 0; step < product->steps; step += 4, to += 4 * to_stride)
+        for (size_t i = 0; i < BLOCK_COLUMNS; i += 4)
+            transpose_four(to + i * sizeof(float), to_stride,
+                           (const char *)(from + (first + i) * stride + step),
+                           stride * sizeof(float));
+    return true;
+}
+
 /* Packs `width` columns from `first`, of which only `real` exist, and sums their 8-bit weights. */
 static void pack_columns(const packer *pack, char *to, size_t to_stride, size_t first, size_t real,
                          size_t width, uint32_t *sums) {
     const nn_product *product = pack->product;
     size_t depth_step = product->kernel->depth_step, unit = depth_step * pack->size;
+    if (real == BLOCK_COLUMNS && pack_plain_columns(pack, to, to_stride, first)) return;
     _Alignas(NN_ALIGNMENT) char block[BLOCK_COLUMNS * PIECE_BYTES];
     memset(block + real * PIECE_BYTES, 0, (width - real) * PIECE_BYTES);
     for (size_t segment = 0; segment < product->shape.segment_count; segment++)
@@ -197,7 +220,7 @@ static void pack_by_steps(const packer *pack, char *to, size_t first, size_t rea
     for (size_t step = 0; step < pack->product->steps; step++, to += width * pack->size) {
         convert(pack, to, source->offset + first + step * source->depth_stride, 1, real,
                 (byte_shift){0});
-        memset(to + real * pack->size, 0, (width - real) * pack->size);
+        if (real < width) memset(to + real * pack->size, 0, (width - real) * pack->size);
     }
 }
 
@@ -209,6 +232,7 @@ static void pack_panel(const packer *pack, size_t first, char *panel) {
     size_t header = width * nn_header_bytes(product->input_type);
     bool is_by_steps = nn_number_is_float(kernel->weights) && kernel->depth_step == 1 &&
                        pack->source->column_stride == 1 && !pack->source->tap_offsets;
+    bool has_header = pack->source->bias || !product->input_type->is_float;
     memset(panel, 0, header);
     if (is_by_steps) pack_by_steps(pack, panel + header, first, real, width);
     for (size_t slot = 0; slot < width; slot += BLOCK_COLUMNS) {
@@ -217,7 +241,7 @@ static void pack_panel(const packer *pack, size_t first, char *panel) {
         if (!is_by_steps)
             pack_columns(pack, panel + header + slot * unit, width * unit, first + slot, some,
                          nn_min(BLOCK_COLUMNS, width - slot), sums);
-        for (size_t i = 0; i < some; i++)
+        for (size_t i = 0; has_header && i < some; i++)
             pack_header(pack, panel, width, slot + i, first + slot + i, sums[i]);
     }
 }
