@@ -21,7 +21,12 @@ COMPILER = (
 RUNTIME = ("runtime/",)
 PROTOCOL = (*RUNTIME, "server/protocol/")
 FILE = ("bindings/c/", "bindings/file/", *BUILDER)
-FRONT_END = ("bindings/file/reading.h", "bindings/file/carry.h", "bindings/file/metadata.h", *BUILDER)
+FRONT_END = (
+    "bindings/file/reading.h",
+    "bindings/file/carry.h",
+    "bindings/file/metadata.h",
+    *BUILDER,
+)
 
 # What the files under each folder may include besides that folder. The longest match applies.
 MAY_INCLUDE = {
@@ -36,7 +41,12 @@ MAY_INCLUDE = {
     "server/": RUNTIME,
     "bindings/c/": PROTOCOL,
     "bindings/file/": FILE,
-    "bindings/file/file.c": (*FILE, "bindings/tflite/tflite.h", "bindings/onnx/format.h"),
+    "bindings/file/file.c": (
+        *FILE,
+        "bindings/tflite/tflite.h",
+        "bindings/tflite/litertlm.h",
+        "bindings/onnx/format.h",
+    ),
     "bindings/file/metadata_json.c": (*FILE, *PROTOCOL),
     "bindings/onnx/": FRONT_END,
     "bindings/tflite/": FRONT_END,
