@@ -40,3 +40,11 @@ def test_large_weights_stay_as_they_are_stored(nnapi, bits, text):
     check(nnapi, text, inputs, constants)
     report = nnapi.json("bench", "model.onnx", "--input=input_0.npy", "--runs=1", "--profile")
     assert sum(step["weight_bytes"] for step in report["steps"]) <= 128 * 256 * (bits + 1) / 8
+
+
+def test_a_large_pointwise_filter_stays_as_it_is_stored(nnapi):
+    constants = {"stored": integers(512, 512, 1, 1), "scales": abs(noise(512)) / 4096}
+    text = "w = DequantizeLinear<axis=0>(stored, scales)\ny0 = Conv(x, w)"
+    check(nnapi, text, {"x": noise(1, 512, 2, 3)}, constants)
+    report = nnapi.json("bench", "model.onnx", "--input=input_0.npy", "--runs=1", "--profile")
+    assert sum(step["weight_bytes"] for step in report["steps"]) <= 512 * 512 * 1.1

@@ -62,12 +62,18 @@ static void pack_words(const packer *pack, const uint8_t *values, size_t column,
                  stride = source->depth_bits;
     const uint32_t mask = (1U << bits) - 1,
                    bias = (uint32_t)bias_of(&source->blocks) ^ pack->matrix.format->flip;
+    const uint32_t biases = UINT32_MAX / mask * bias;
     size_t bit = column * source->column_bits + start * stride, left = (end - start) * bits;
     if (stride == bits && bit % 8 == 0)
-        for (const uint32_t biases = UINT32_MAX / mask * bias; left >= 32; left -= 32, bit += 32) {
+        for (; left >= 32; left -= 32, bit += 32) {
             memcpy(words, values + bit / 8, sizeof *words);
             *words ^= biases;
             words += width;
+        }
+    if (bits == 8)
+        for (const size_t next = stride / 8; left >= 32; left -= 32, bit += 4 * stride, words += width) {
+            const uint8_t *from = values + bit / 8;
+            *words = (from[0] | from[next] << 8 | from[2 * next] << 16 | (uint32_t)from[3 * next] << 24) ^ biases;
         }
     for (; left; words += width) {
         uint32_t word = 0;
