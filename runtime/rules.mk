@@ -8,6 +8,7 @@ include $(wildcard runtime/kernels/*/rules.mk)
 ifndef SANITIZE
 $(BUILD)/obj/runtime/kernels/%.o: FILE_CFLAGS += -O3
 $(addprefix $(BUILD)/obj/runtime/compiler/steps/,attention.o pack_panels.o masks.o integers.o integer_reduction.o): FILE_CFLAGS += -O3
+$(BUILD)/obj/runtime/compiler/steps/compressed_matrix.o: FILE_CFLAGS += -O3
 # Without this, gcc copies and spills the sums of these tiles in every turn of their loops.
 $(BUILD)/obj/runtime/kernels/%/vnni_compressed.o: FILE_CFLAGS += \
 	$(if $(findstring clang,$(shell $(CC) --version)),,-fno-tree-coalesce-vars)

@@ -62,6 +62,7 @@ typedef struct nn_compressed_job {
     size_t output_stride;
     const float *residual; /* NULL, or laid out as the output. It may be the output. */
     nn_finish finish;
+    bool has_one_scale; /* In each row of bytes, all blocks have the same. */
 } nn_compressed_job;
 
 typedef struct nn_compressed_format {

@@ -104,7 +104,7 @@ static void rounded_rows_meet_every_format_in_every_tile(void) {
     for (uint32_t turn = 0; turn < 36; turn++) {
         graph = composed_begin(turn);
         format stored = format_of(turn);
-        sizes size = sizes_of(turn < 12 ? 11 : 1 + composed_random(9));
+        sizes size = sizes_of(turn < 12 ? 11 : turn == 35 ? 101 : 1 + composed_random(9));
         int32_t block = stored.block > 0 ? stored.block * (int32_t)composed_random(3) : 0;
         nb_value *x = composed_input(NN_F32, SHAPE(size.rows, size.depth), 0);
         nb_value *y = product(rounded(x, block, block || composed_random(2)), stored, size.columns,

@@ -207,6 +207,25 @@ bool nn_find_compressed_matrix(nn_graph *graph, const nn_value *value, size_t co
     return true;
 }
 
+/* In two passes, so that the compiler can vectorize the second where `bits` is a constant. */
+static inline void read_words(size_t bits, const nn_compressed_matrix *matrix, const uint32_t *words,
+                              size_t count, float zero, float scale, float *restrict to) {
+    enum { WORDS = 64 };
+    const size_t per_byte = 8 / bits, mask = (1U << bits) - 1;
+    uint32_t gathered[WORDS];
+    const uint8_t *bytes = (const uint8_t *)gathered;
+    for (size_t some; count; count -= some, to += some) {
+        some = nn_min(count, sizeof gathered * per_byte);
+        for (size_t i = 0; i * 4 * per_byte < some; i++, words += matrix->width)
+            gathered[i] = *words ^ matrix->format->flip * 0x01010101U;
+        for (size_t i = 0; i < some / per_byte; i++)
+            for (size_t j = 0; j < per_byte; j++)
+                to[i * per_byte + j] = ((float)(int32_t)(bytes[i] >> j * bits & mask) - zero) * scale;
+        for (size_t i = some / per_byte * per_byte; i < some; i++)
+            to[i] = ((float)(int32_t)(bytes[i / per_byte] >> i % per_byte * bits & mask) - zero) * scale;
+    }
+}
+
 void nn_read_compressed_column(const nn_compressed_matrix *matrix, const void *panels,
                                size_t column, float *weights) {
     const nn_compressed_layout *layout = &matrix->layout;
@@ -224,12 +243,10 @@ void nn_read_compressed_column(const nn_compressed_matrix *matrix, const void *p
         float scale = read_sized(scales, layout->scale_size, slot);
         float zero =
             layout->zero_size ? read_sized(zeros, layout->zero_size, slot) : (float)layout->zero;
-        for (size_t end = nn_min(at + layout->block_steps * STEP, layout->depth); at < end;
-             words += width)
-            for (size_t shift = 0; shift < 32 && at < end; shift += bits)
-                weights[at++] = ((float)(int32_t)((*words >> shift ^ matrix->format->flip) &
-                                                  ((1U << bits) - 1)) -
-                                 zero) *
-                                scale;
+        size_t count = nn_min(layout->block_steps * STEP, layout->depth - at);
+        if (bits == 8) read_words(8, matrix, words, count, zero, scale, weights + at);
+        if (bits == 4) read_words(4, matrix, words, count, zero, scale, weights + at);
+        if (bits == 2) read_words(2, matrix, words, count, zero, scale, weights + at);
+        at += count;
     }
 }

@@ -13,6 +13,7 @@ typedef struct product {
     nn_finish finish;
     size_t rows, row_stride;
     bool stages; /* The rows are first quantized or padded, into the step's scratch. */
+    bool owns_rows; /* Each task stages its own band, and multiplies it by all the weights. */
     size_t staged_per_task, band_rows, bands, panels_per_task, chunks;
 } product;
 
@@ -94,6 +95,7 @@ static void multiply(const nn_step_run *run, size_t task, void *scratch) {
     const nn_compressed_matrix *matrix = &self->matrix;
     const float *bias = run->inputs[NN_LAYER_BIAS], *residual = run->inputs[NN_LAYER_RESIDUAL];
     const char *rows = self->stages ? run->scratch : run->inputs[NN_LAYER_INPUT];
+    if (self->stages && self->owns_rows) stage_rows(run, task, scratch);
     size_t row = task / self->chunks * self->band_rows;
     size_t panel = task % self->chunks * self->panels_per_task;
     size_t end = nn_min(panel + self->panels_per_task, matrix->panel_count);
@@ -102,7 +104,8 @@ static void multiply(const nn_step_run *run, size_t task, void *scratch) {
                              .row_count = nn_min(self->band_rows, self->rows - row),
                              .row_stride = self->row_stride,
                              .output_stride = matrix->columns * sizeof(float),
-                             .finish = self->finish};
+                             .finish = self->finish,
+ .has_one_scale = self->source != NN_ROWS_TO_ROUND || self->rounding.block >= matrix->layout.depth};
     for (; panel < end; panel++) {
         size_t column = panel * matrix->width, offset = row * matrix->columns + column;
         job.panel = (const char *)run->weights[0] + panel * matrix->layout.panel_bytes;
@@ -121,26 +124,47 @@ static void multiply(const nn_step_run *run, size_t task, void *scratch) {
 
 static int run_product(const nn_step_run *run) {
     const product *self = run->parameters;
-    if (self->stages)
+    if (self->stages && !self->owns_rows)
         run->run_tasks(run, nn_divide_up(self->rows, self->staged_per_task), stage_rows);
     NN_TRY(nn_control_check(run->control, run->error));
     run->run_tasks(run, self->bands * self->chunks, multiply);
     return 0;
 }
 
+static const double PRODUCTS_PER_NS = 100;
+enum { WHOLE_TILES = 8 };
+
+/* Threads that share out the rows each read all the weights, but pass no rows between their caches
+ * and need not wait for each other's staging. */
+static bool plan_own_rows(const nn_graph *graph, product *self) {
+    const size_t fewest_rows = 24;
+    const double longest_ns = 250e3;
+    const nn_compressed_matrix *matrix = &self->matrix;
+    size_t threads = graph->target.threads, depth = matrix->layout.depth;
+    size_t rows = nn_round_up(nn_divide_up(self->rows, threads), WHOLE_TILES);
+    if (threads == 1 || self->rows < threads * fewest_rows || self->source == NN_ROWS_OF_REALS ||
+        (double)rows * (double)(depth * matrix->columns) / PRODUCTS_PER_NS > longest_ns)
+        return false;
+    self->staged_per_task = self->band_rows = rows;
+    self->bands = nn_divide_up(self->rows, rows);
+    self->panels_per_task = matrix->panel_count;
+    self->chunks = 1;
+    return true;
+}
+
 /* A band of rows stays in the cache while the panels pass, and is long enough to repay expanding
  * each of them. */
 static void plan_tasks(const nn_graph *graph, product *self) {
-    const size_t fewest_rows = 128, whole_tiles = 8;
-    const double bytes_per_ns = 20, products_per_ns = 100, staged_per_ns = 2;
+    const size_t fewest_rows = 128;
+    const double bytes_per_ns = 20, staged_per_ns = 2;
     const nn_compressed_matrix *matrix = &self->matrix;
     double depth = (double)matrix->layout.depth;
     self->bands = nn_divide_up(self->rows, nn_max(fewest_rows, NN_CACHE_BYTES / self->row_stride));
-    self->band_rows = nn_round_up(nn_divide_up(self->rows, self->bands), whole_tiles);
+    self->band_rows = nn_round_up(nn_divide_up(self->rows, self->bands), WHOLE_TILES);
     self->bands = nn_divide_up(self->rows, self->band_rows);
     double products = (double)(nn_min(self->band_rows, self->rows) * matrix->width) * depth;
     double panel_ns =
-        (double)matrix->layout.panel_bytes / bytes_per_ns + products / products_per_ns;
+        (double)matrix->layout.panel_bytes / bytes_per_ns + products / PRODUCTS_PER_NS;
     size_t panels = nn_units_per_task(graph, self->bands * matrix->panel_count, panel_ns);
     self->chunks = nn_divide_up(matrix->panel_count, panels);
     self->panels_per_task = nn_divide_up(matrix->panel_count, self->chunks);
@@ -164,7 +188,8 @@ void nn_lower_compressed_layer(nn_graph *graph, nn_node *node) {
     self->row_stride = is_of_bytes
                            ? nn_round_up(nn_byte_row_size(layout), NN_ALIGNMENT) | NN_ALIGNMENT
                            : (self->stages ? padded_depth : layout->depth) * sizeof(float);
-    plan_tasks(graph, self);
+    self->owns_rows = plan_own_rows(graph, self);
+    if (!self->owns_rows) plan_tasks(graph, self);
     bool expands = !is_of_bytes && self->rows > 1;
     node->step =
         (nn_step){.kernel = is_of_bytes ? format->bytes_name

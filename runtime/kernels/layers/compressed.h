@@ -124,6 +124,23 @@ INLINE const nn_block_terms *terms_of(const nn_compressed_layout *layout, const 
     return (const nn_block_terms *)(row + layout->steps * STEP);
 }
 
+/* Adds a block's sums to the totals, in units of the rows' scales unless `scales_rows`. */
+INLINE void add_block(byte_tile tile, bool has_zeros, bool scales_rows, const nn_compressed_layout *layout,
+                      const block_view *block, const nn_block_terms *const *terms, int first, const ints *sums, floats *totals) {
+    UNROLLED for (int v = 0; v < tile.vectors; v++) {
+        floats scales = load_sized(block->scales, layout->scale_size, first + v), gaps = {0};
+        if (has_zeros)
+            gaps = (float)WEIGHT_SHIFT(tile.bits) - load_sized(block->zeros, layout->zero_size, first + v);
+        UNROLLED for (int r = 0; r < tile.rows; r++) {
+            floats sum = __builtin_convertvector(sums[r * tile.vectors + v], floats);
+            if (has_zeros) sum = multiply_add(gaps, broadcast(&terms[r]->sum), sum);
+            if (scales_rows) sum *= broadcast(&terms[r]->scale);
+            floats *total = &totals[r * tile.vectors + v];
+            *total = multiply_add(sum, scales, *total);
+        }
+    }
+}
+
 INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_job *job, size_t row,
                           int first) {
     const nn_compressed_layout layout = *job->layout;
@@ -131,39 +148,32 @@ INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_jo
     size_t asked = row / TALL_ROWS * layout.steps * TALL_PREFETCH_BYTES;
     uintptr_t ahead = (uintptr_t)job->panel + layout.panel_bytes + fewer(asked, layout.panel_bytes);
     floats room[MOST_CELLS], *totals = room;
-    UNROLLED for (int r = 0; r < tile.rows; r++) {
-        rows[r] = (const char *)job->rows + (row + r) * job->row_stride;
-        floats lacking = splat(terms_of(&layout, rows[r])[layout.blocks].scale);
-        UNROLLED for (int v = 0; v < tile.vectors; v++) totals[r * tile.vectors + v] =
-            lacking * load_sized(job->panel, 4, first + v);
-    }
+    UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) totals[i] = splat(0);
+    UNROLLED for (int r = 0; r < tile.rows; r++) rows[r] = (const char *)job->rows + (row + r) * job->row_stride;
     for (size_t index = 0; index < layout.blocks; index++) {
         block_view block = take_block(tile.bits, &layout, &cursor, index * layout.block_steps);
         if (tile.rows < TALL_ROWS) read_ahead(block.scales, WORDS_BYTES);
+        const nn_block_terms *terms[TALL_ROWS];
         ints sums[MOST_CELLS];
+        UNROLLED for (int r = 0; r < tile.rows; r++) terms[r] = terms_of(&layout, rows[r]) + index;
         UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) sums[i] =
-            has_zeros ? (ints){0}
-                      : (ints)broadcast(&terms_of(&layout, rows[i / tile.vectors])[index].start);
+            has_zeros ? (ints){0} : (ints)broadcast(&terms[i / tile.vectors]->start);
         add_steps(tile, sums, block.words + first * VECTOR_BYTES, rows, block.first_step,
                   block.end_step, &ahead);
         /* In memory, the totals leave the registers to the sums. */
         if (tile.rows == TALL_ROWS) totals = (floats *)opaque((uintptr_t)totals);
-        UNROLLED for (int v = 0; v < tile.vectors; v++) {
-            floats scales = load_sized(block.scales, layout.scale_size, first + v), gaps = {0};
-            if (has_zeros)
-                gaps = (float)WEIGHT_SHIFT(tile.bits) -
-                       load_sized(block.zeros, layout.zero_size, first + v);
-            UNROLLED for (int r = 0; r < tile.rows; r++) {
-                const nn_block_terms *terms = &terms_of(&layout, rows[r])[index];
-                floats sum = __builtin_convertvector(sums[r * tile.vectors + v], floats);
-                if (has_zeros) sum = multiply_add(gaps, broadcast(&terms->sum), sum);
-                floats *total = &totals[r * tile.vectors + v];
-                *total = multiply_add(sum * scales, broadcast(&terms->scale), *total);
-            }
-        }
+        if (job->has_one_scale)
+            add_block(tile, has_zeros, false, &layout, &block, terms, first, sums, totals);
+        else
+            add_block(tile, has_zeros, true, &layout, &block, terms, first, sums, totals);
     }
-    for (int r = 0; r < tile.rows; r++)
-        store_sums(job, row + r, totals + r * tile.vectors, first, tile.vectors);
+    for (int r = 0; r < tile.rows; r++) {
+        const nn_block_terms *terms = terms_of(&layout, (const char *)job->rows + (row + r) * job->row_stride);
+        floats scale = splat(job->has_one_scale ? terms->scale : 1), lacking = splat(terms[layout.blocks].scale), results[VECTORS];
+        UNROLLED for (int v = 0; v < tile.vectors; v++) results[v] =
+            multiply_add(totals[r * tile.vectors + v], scale, lacking * load_sized(job->panel, 4, first + v));
+        store_sums(job, row + r, results, first, tile.vectors);
+    }
 }
 
 INLINE void multiply_rows(byte_tile tile, bool has_zeros, const nn_compressed_job *job,

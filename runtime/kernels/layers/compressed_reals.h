@@ -88,7 +88,7 @@ INLINE void store_sums(const nn_compressed_job *job, size_t row, const floats *s
         UNROLLED for (int v = 0; v < count; v++) store_floats(output + v * LANES, whole[v]);
         return;
     }
-    for (size_t at = 0; column + at < job->columns; at += LANES) {
+    for (size_t at = 0; at < (size_t)count * LANES && column + at < job->columns; at += LANES) {
         size_t some = fewer(LANES, job->columns - column - at);
         floats sum = sums[at / LANES];
         if (bias) sum += load_reals(bias + column + at, false, some);
