@@ -237,10 +237,13 @@ static void scales_are_packed_as_halves_only_if_that_loses_nothing(void) {
         graph = composed_begin(1);
         nb_value *scales = within(NN_F32, SHAPE(COLUMNS, DEPTH / BLOCK), 0, 1023 * 0x1p-16);
         if (!is_exact) nn_store_raw(&scales->tensor, SCALES - 1, 0x1.001p-4);
-        nb_value *table = NB_EXTENSION(graph, DEQUANTIZE_BLOCKS, scales, composed_constant(NN_I8, SHAPE(COLUMNS * DEPTH / 4)),
-                                       NB_INTS(graph, COLUMNS, DEPTH), nb_int(graph, 2), scales, nb_int(graph, 1), nb_int(graph, BLOCK));
-        nb_value *rows = NB_EMIT(graph, GATHER, table, table, nb_int(graph, 0), composed_input(NN_I16, SHAPE(9), 0),
-                                 nb_int(graph, 0), nb_int(graph, NNAPID_INDEX_CLAMPED));
+        nb_value *table = NB_EXTENSION(graph, DEQUANTIZE_BLOCKS, scales,
+                                       composed_constant(NN_I8, SHAPE(COLUMNS * DEPTH / 4)),
+                                       NB_INTS(graph, COLUMNS, DEPTH), nb_int(graph, 2), scales,
+                                       nb_int(graph, 1), nb_int(graph, BLOCK));
+        nb_value *rows = NB_EMIT(graph, GATHER, table, table, nb_int(graph, 0),
+                                 composed_input(NN_I16, SHAPE(9), 0), nb_int(graph, 0),
+                                 nb_int(graph, NNAPID_INDEX_CLAMPED));
         bytes[is_exact] = composed_check_kernel(NB_VALUES(rows), 0, "compressed_lookup");
     }
     assert_int_equal(bytes[0] - bytes[1], SCALES * sizeof(uint16_t));
@@ -256,9 +259,11 @@ static void a_row_that_is_not_finite_spoils_only_itself(void) {
         for (size_t i = 0; i < DEPTH; i++) values[i] = turn % 2 ? 0 : 1e-38F;
         values[2 * DEPTH + turn * 26] = NAN;
         values[3 * DEPTH + turn * 25] = INFINITY;
-        nb_value *x = NB_ARITHMETIC(graph, MUL, composed_input(NN_F32, SHAPE(ROWS, DEPTH), 0), factors);
+        nb_value *x =
+            NB_ARITHMETIC(graph, MUL, composed_input(NN_F32, SHAPE(ROWS, DEPTH), 0), factors);
         x = rounded(x, turn < 2 ? 32 : 0, turn < 2);
-        composed_check_kernel(NB_VALUES(x, product(x, (format){4, 32}, 128, DEPTH)), CLOSE, "q8_by_");
+        composed_check_kernel(NB_VALUES(x, product(x, (format){4, 32}, 128, DEPTH)), CLOSE,
+                              "q8_by_");
     }
 }
 

@@ -14,6 +14,9 @@ enum { MOST_THIN_ROWS = 16 };
 /* A mask is searched this many elements at a time. */
 enum { MASK_BLOCK = 64 };
 
+/* Up to this length, a plain loop is done before a kernel has read its parameters. */
+enum { SHORT_ROW = 256 };
+
 static float mask_term(const nn_step_run *run, size_t index) {
     const void *mask = run->inputs[NN_ATTENTION_MASK];
     const nn_attention_step *self = run->parameters;
@@ -97,6 +100,10 @@ nn_key_range nn_keys_of_rows(const nn_step_run *run, size_t group, size_t first_
 
 static void scale(const nn_attention_step *self, float factor, size_t count, const float *input,
                   float *output) {
+    if (count <= SHORT_ROW) {
+        for (size_t i = 0; i < count; i++) output[i] = input[i] * factor;
+        return;
+    }
     nn_conversion_parameters scaling = {nn_plain_format(NN_STORED_F32),
                                         nn_plain_format(NN_STORED_F32), factor};
     self->kernels->convert(&scaling, count, input, output);
@@ -120,6 +127,11 @@ static void add_mask(const nn_step_run *run, nn_query_place query, size_t first_
         const uint8_t *shown = (const uint8_t *)run->inputs[NN_ATTENTION_MASK] + first;
         /* A mask of one element for all keys is true, or there would be none. */
         for (size_t i = 0; stride && i < count; i++) scores[i] += shown[i] ? 0 : -INFINITY;
+        return;
+    }
+    if (stride && count <= SHORT_ROW) {
+        const float *terms = (const float *)run->inputs[NN_ATTENTION_MASK] + first;
+        for (size_t i = 0; i < count; i++) scores[i] += terms[i];
         return;
     }
     nn_format plain = nn_plain_format(NN_STORED_F32);

@@ -71,9 +71,12 @@ static void pack_words(const packer *pack, const uint8_t *values, size_t column,
             words += width;
         }
     if (bits == 8)
-        for (const size_t next = stride / 8; left >= 32; left -= 32, bit += 4 * stride, words += width) {
+        for (const size_t next = stride / 8; left >= 32;
+             left -= 32, bit += 4 * stride, words += width) {
             const uint8_t *from = values + bit / 8;
-            *words = (from[0] | from[next] << 8 | from[2 * next] << 16 | (uint32_t)from[3 * next] << 24) ^ biases;
+            *words = (from[0] | from[next] << 8 | from[2 * next] << 16 |
+                      (uint32_t)from[3 * next] << 24) ^
+                     biases;
         }
     for (; left; words += width) {
         uint32_t word = 0;
@@ -208,8 +211,9 @@ bool nn_find_compressed_matrix(nn_graph *graph, const nn_value *value, size_t co
 }
 
 /* In two passes, so that the compiler can vectorize the second where `bits` is a constant. */
-static inline void read_words(size_t bits, const nn_compressed_matrix *matrix, const uint32_t *words,
-                              size_t count, float zero, float scale, float *restrict to) {
+static inline void read_words(size_t bits, const nn_compressed_matrix *matrix,
+                              const uint32_t *words, size_t count, float zero, float scale,
+                              float *restrict to) {
     enum { WORDS = 64 };
     const size_t per_byte = 8 / bits, mask = (1U << bits) - 1;
     uint32_t gathered[WORDS];
@@ -220,9 +224,11 @@ static inline void read_words(size_t bits, const nn_compressed_matrix *matrix, c
             gathered[i] = *words ^ matrix->format->flip * 0x01010101U;
         for (size_t i = 0; i < some / per_byte; i++)
             for (size_t j = 0; j < per_byte; j++)
-                to[i * per_byte + j] = ((float)(int32_t)(bytes[i] >> j * bits & mask) - zero) * scale;
+                to[i * per_byte + j] =
+                    ((float)(int32_t)(bytes[i] >> j * bits & mask) - zero) * scale;
         for (size_t i = some / per_byte * per_byte; i < some; i++)
-            to[i] = ((float)(int32_t)(bytes[i / per_byte] >> i % per_byte * bits & mask) - zero) * scale;
+            to[i] = ((float)(int32_t)(bytes[i / per_byte] >> i % per_byte * bits & mask) - zero) *
+                    scale;
     }
 }
 

@@ -12,7 +12,7 @@ typedef struct product {
     const nn_gemm_kernel *gemm;
     nn_finish finish;
     size_t rows, row_stride;
-    bool stages; /* The rows are first quantized or padded, into the step's scratch. */
+    bool stages;    /* The rows are first quantized or padded, into the step's scratch. */
     bool owns_rows; /* Each task stages its own band, and multiplies it by all the weights. */
     size_t staged_per_task, band_rows, bands, panels_per_task, chunks;
 } product;
@@ -105,7 +105,8 @@ static void multiply(const nn_step_run *run, size_t task, void *scratch) {
                              .row_stride = self->row_stride,
                              .output_stride = matrix->columns * sizeof(float),
                              .finish = self->finish,
- .has_one_scale = self->source != NN_ROWS_TO_ROUND || self->rounding.block >= matrix->layout.depth};
+                             .has_one_scale = self->source != NN_ROWS_TO_ROUND ||
+                                              self->rounding.block >= matrix->layout.depth};
     for (; panel < end; panel++) {
         size_t column = panel * matrix->width, offset = row * matrix->columns + column;
         job.panel = (const char *)run->weights[0] + panel * matrix->layout.panel_bytes;

@@ -125,12 +125,15 @@ INLINE const nn_block_terms *terms_of(const nn_compressed_layout *layout, const 
 }
 
 /* Adds a block's sums to the totals, in units of the rows' scales unless `scales_rows`. */
-INLINE void add_block(byte_tile tile, bool has_zeros, bool scales_rows, const nn_compressed_layout *layout,
-                      const block_view *block, const nn_block_terms *const *terms, int first, const ints *sums, floats *totals) {
+INLINE void add_block(byte_tile tile, bool has_zeros, bool scales_rows,
+                      const nn_compressed_layout *layout, const block_view *block,
+                      const nn_block_terms *const *terms, int first, const ints *sums,
+                      floats *totals) {
     UNROLLED for (int v = 0; v < tile.vectors; v++) {
         floats scales = load_sized(block->scales, layout->scale_size, first + v), gaps = {0};
         if (has_zeros)
-            gaps = (float)WEIGHT_SHIFT(tile.bits) - load_sized(block->zeros, layout->zero_size, first + v);
+            gaps = (float)WEIGHT_SHIFT(tile.bits) -
+                   load_sized(block->zeros, layout->zero_size, first + v);
         UNROLLED for (int r = 0; r < tile.rows; r++) {
             floats sum = __builtin_convertvector(sums[r * tile.vectors + v], floats);
             if (has_zeros) sum = multiply_add(gaps, broadcast(&terms[r]->sum), sum);
@@ -149,7 +152,8 @@ INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_jo
     uintptr_t ahead = (uintptr_t)job->panel + layout.panel_bytes + fewer(asked, layout.panel_bytes);
     floats room[MOST_CELLS], *totals = room;
     UNROLLED for (int i = 0; i < tile.rows * tile.vectors; i++) totals[i] = splat(0);
-    UNROLLED for (int r = 0; r < tile.rows; r++) rows[r] = (const char *)job->rows + (row + r) * job->row_stride;
+    UNROLLED for (int r = 0; r < tile.rows; r++) rows[r] =
+        (const char *)job->rows + (row + r) * job->row_stride;
     for (size_t index = 0; index < layout.blocks; index++) {
         block_view block = take_block(tile.bits, &layout, &cursor, index * layout.block_steps);
         if (tile.rows < TALL_ROWS) read_ahead(block.scales, WORDS_BYTES);
@@ -168,10 +172,12 @@ INLINE void multiply_tile(byte_tile tile, bool has_zeros, const nn_compressed_jo
             add_block(tile, has_zeros, true, &layout, &block, terms, first, sums, totals);
     }
     for (int r = 0; r < tile.rows; r++) {
-        const nn_block_terms *terms = terms_of(&layout, (const char *)job->rows + (row + r) * job->row_stride);
-        floats scale = splat(job->has_one_scale ? terms->scale : 1), lacking = splat(terms[layout.blocks].scale), results[VECTORS];
-        UNROLLED for (int v = 0; v < tile.vectors; v++) results[v] =
-            multiply_add(totals[r * tile.vectors + v], scale, lacking * load_sized(job->panel, 4, first + v));
+        const nn_block_terms *terms =
+            terms_of(&layout, (const char *)job->rows + (row + r) * job->row_stride);
+        floats scale = splat(job->has_one_scale ? terms->scale : 1),
+               lacking = splat(terms[layout.blocks].scale), results[VECTORS];
+        UNROLLED for (int v = 0; v < tile.vectors; v++) results[v] = multiply_add(
+            totals[r * tile.vectors + v], scale, lacking * load_sized(job->panel, 4, first + v));
         store_sums(job, row + r, results, first, tile.vectors);
     }
 }

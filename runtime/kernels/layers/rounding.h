@@ -103,12 +103,14 @@ INLINE void quantize_step(int bits, const float *from, size_t count, const grid 
 }
 
 /* The same for a whole vector of bytes, which is packed at once. */
-INLINE void quantize_vector(int bits, const float *from, const grid *onto, int32_t middle, char *to, ints *sums) {
+INLINE void quantize_vector(int bits, const float *from, const grid *onto, int32_t middle, char *to,
+                            ints *sums) {
     const byte_packer packer = make_byte_packer((nn_byte_format){0x80, 0x80, 0, 0xFF});
     ints steps[4];
-    UNROLLED for (int part = 0; part < 4; part++)
-        steps[part] = wrapping_add(onto_grid(load_floats(from + part * LANES), onto), (ints){0} - middle);
-    *sums = wrapping_add(*sums, wrapping_add(wrapping_add(steps[0], steps[1]), wrapping_add(steps[2], steps[3])));
+    UNROLLED for (int part = 0; part < 4; part++) steps[part] =
+        wrapping_add(onto_grid(load_floats(from + part * LANES), onto), (ints){0} - middle);
+    *sums = wrapping_add(
+        *sums, wrapping_add(wrapping_add(steps[0], steps[1]), wrapping_add(steps[2], steps[3])));
     store_floats(to, (floats)pack_bytes(steps, &packer));
     UNROLLED for (int at = 0; at < VECTOR_BYTES; at += NN_COMPRESSED_STEP) {
         step_of_bytes *step = (step_of_bytes *)(to + at);
@@ -119,8 +121,10 @@ INLINE void quantize_vector(int bits, const float *from, const grid *onto, int32
 /* `shift` is what the kernels take from each weight before they multiply. */
 INLINE nn_block_terms block_terms(const nn_compressed_layout *layout, int32_t shift, float scale,
                                   int32_t sum) {
-    return layout->zero_size ? (nn_block_terms){scale, .sum = (float)sum}
-                             : (nn_block_terms){scale, .start = (int32_t)((uint32_t)sum * (uint32_t)(shift - layout->zero))};
+    return layout->zero_size
+               ? (nn_block_terms){scale, .sum = (float)sum}
+               : (nn_block_terms){
+                     scale, .start = (int32_t)((uint32_t)sum * (uint32_t)(shift - layout->zero))};
 }
 
 INLINE void quantize_row(int bits, int32_t shift, const nn_compressed_layout *layout,
