@@ -91,6 +91,9 @@ static void survey_subgraphs(onnx_import *import, onnx_attributes attributes, nb
 }
 
 static void call_function(const onnx_scope *caller, onnx_bytes function, onnx_operator *op) {
+    /* Functions that each call the next twice should run out long before memory does. */
+    enum { CHARGE_FOR_A_CALL = 8 << 10 };
+    nb_charge(op->graph->session, 1, CHARGE_FOR_A_CALL);
     onnx_scope scope = {
         caller->import, op->graph,
         .operator_sets = onnx_read_operator_sets(function, ONNX_TAG(FunctionProto, opset_import)),

@@ -35,7 +35,7 @@ static const void *acquire(builder *build, nn_planned_step *planned, const nn_re
     nn_digest key = nn_recipe_key(graph, recipe);
     nn_graph_require(graph, nn_weights_find(plan->account, key, packing, graph->error));
     if (!*packing) {
-        void *room;
+        void *room = NULL;
         nn_graph_require(graph,
                          nn_control_check(graph->control, graph->error) ||
                              nn_packer_reserve(&build->packer, recipe->bytes, &room, graph->error));
