@@ -64,7 +64,7 @@ def measure(
     runs = {"nnapid": ours.load(model.path, inputs, threads)}
     runs["nnapid"]()  # Open sizes are planned by the first run.
     steps = ours.describe()["steps"]
-    is_float = not any(step["kernel"].startswith("q8_gemm") for step in steps)
+    is_float = not any(step["kernel"].startswith(("q8_gemm", "q8_by_")) for step in steps)
     for name, load in peers.items():
         if is_float or name != "OpenVINO":
             runs[name] = load(model.path, inputs, threads)
