@@ -139,6 +139,13 @@ def test_other_binary_operators(nnapi):
     nnapi.check_operator("ADD_N", [given(X), given(X * 2), X], X * 4)
 
 
+def test_atan2_of_a_broadcast(nnapi):
+    row, graph = X[:1], Graph()
+    wide = graph.add("BROADCAST_TO", [given(row), list(X.shape)], np.broadcast_to(row, X.shape))
+    graph.add("ATAN2", [given(X), wide], np.arctan2(X, row))
+    nnapi.check(graph)
+
+
 @pytest.mark.parametrize("name", COMPARISONS)
 def test_comparison(nnapi, name):
     a, b = np.int32([[1], [2], [3]]), np.int32([2, 3])
