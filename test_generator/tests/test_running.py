@@ -113,7 +113,7 @@ def test_a_failure_is_shown_with_its_way_and_can_be_repeated(kit, monkeypatch):
 
     known = kit.folder / "known.txt"
     known.write_bytes(
-        b"\xef\xbb\xbf# Ours.\r\n *conv*:burst  # Soon.\r\n\r\nsample_abs_float32\r\n"
+        b"\xef\xbb\xbf# Ours.\r\n *conv*:burst\xc2\xa0# Soon.\rsample_abs_float32\r\n"
     )
     status, results = kit(LIBRARY, "--filter", "^specs/", "--known-failures", known)
     assert (status, results[CONV]["verdict"]) == (0, "known")

@@ -16,6 +16,17 @@ static char *without_blanks_and_comment(char *line) {
     return line;
 }
 
+/* Web pages put no-break spaces in what is copied from them. */
+static void add_patterns(char *lines) {
+    for (char *space; (space = strstr(lines, "\xC2\xA0"));) space[0] = space[1] = ' ';
+    for (char *line = strtok(lines, "\r"); line; line = strtok(NULL, "\r")) {
+        const char *pattern = without_blanks_and_comment(line);
+        if (!*pattern) continue;
+        patterns = (char **)resize((void *)patterns, pattern_count + 1, sizeof *patterns);
+        patterns[pattern_count++] = copy_text(pattern);
+    }
+}
+
 void read_known_failures(const char *path) {
     static const char mark[] = "\xEF\xBB\xBF";
     FILE *file = fopen(path, "re");
@@ -25,10 +36,7 @@ void read_known_failures(const char *path) {
     for (ssize_t length; (length = getline(&line, &room, file)) >= 0;) {
         if (strlen(line) != (size_t)length) refuse(path, "not UTF-8 text; is it UTF-16?");
         size_t skipped = strncmp(line, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
-        const char *pattern = without_blanks_and_comment(line + skipped);
-        if (!*pattern) continue;
-        patterns = (char **)resize((void *)patterns, pattern_count + 1, sizeof *patterns);
-        patterns[pattern_count++] = copy_text(pattern);
+        add_patterns(line + skipped);
     }
     if (ferror(file)) refuse(path, strerror(errno));
     free(line);
