@@ -65,8 +65,10 @@ static void add_state(file_reading *reading, const tfl_variable *variable) {
 void tfl_add_states(tfl_variables *all, file_reading *reading) {
     bool *is_added = nb_allocate(&reading->session, (size_t)all->count + 1, sizeof *is_added);
     size_t index = 0;
-    for (const tfl_variable *each = all->first; each; each = each->next, index++)
-        if ((is_added[index] = each->input)) add_state(reading, each);
+    for (const tfl_variable *each = all->first; each; each = each->next, index++) {
+        is_added[index] = each->input != NULL;
+        if (is_added[index]) add_state(reading, each);
+    }
     if (reading->signature_count < 2) return;
     /* Another signature may read what this one only writes, or must find initialized. */
     for (tfl_variable *each = all->first; each; each = each->next)

@@ -36,9 +36,9 @@ static const void *acquire(builder *build, nn_planned_step *planned, const nn_re
     nn_graph_require(graph, nn_weights_find(plan->account, key, packing, graph->error));
     if (!*packing) {
         void *room = NULL;
+        nn_graph_require(graph, nn_control_check(graph->control, graph->error));
         nn_graph_require(graph,
-                         nn_control_check(graph->control, graph->error) ||
-                             nn_packer_reserve(&build->packer, recipe->bytes, &room, graph->error));
+                         nn_packer_reserve(&build->packer, recipe->bytes, &room, graph->error));
         nn_recipe_pack(graph, recipe, room);
         nn_graph_require(graph, nn_packer_publish(&build->packer, key, packing, graph->error));
         plan->has_packed = true;

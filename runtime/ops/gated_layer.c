@@ -213,8 +213,8 @@ static int take_step(const gated_layer *layer, size_t step) {
 static int read_lengths(const nn_call *call, gated_layer *layer) {
     const nn_tensor *lengths = nn_input(call, "lengths");
     if (!lengths) return 0;
-    if (!(layer->lengths = nn_scratch(call, layer->batches, sizeof(int32_t))))
-        return call->error->code;
+    layer->lengths = nn_scratch(call, layer->batches, sizeof(int32_t));
+    if (!layer->lengths) return call->error->code;
     memcpy(layer->lengths, lengths->data, nn_tensor_bytes(lengths));
     for (size_t i = 0; i < layer->batches; i++)
         NN_REQUIRE(call, (uint32_t)layer->lengths[i] <= layer->steps, lengths,
@@ -238,8 +238,8 @@ static int run(const nn_call *call, const nn_cell_math *math) {
     layer.new_weights.of[0] = nn_input(call, "new_weights");
     layer.peepholes = floats_of(call, "peepholes"), layer.bias = floats_of(call, "bias");
     size_t state = (size_t)layer.batches * layer.units;
-    if (!(layer.hidden = nn_scratch(call, (4 + layer.gates) * state, sizeof(float))))
-        return call->error->code;
+    layer.hidden = nn_scratch(call, (4 + layer.gates) * state, sizeof(float));
+    if (!layer.hidden) return call->error->code;
     layer.cell = layer.hidden + state, layer.fresh = layer.cell + state;
     layer.spare = layer.fresh + state, layer.sums = layer.spare + state;
     if (nn_input(call, "hidden")) nn_load_floats(nn_input(call, "hidden"), 0, state, layer.hidden);

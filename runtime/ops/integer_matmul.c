@@ -20,7 +20,8 @@ static int infer(const nn_call *call) {
 static int center(const nn_call *call, const nn_tensor *bytes, const nn_tensor *zeros,
                   int16_t **centered) {
     size_t count = nn_element_count(bytes), unpolled = 0;
-    if (!(*centered = nn_scratch(call, count, sizeof(int16_t)))) return call->error->code;
+    *centered = nn_scratch(call, count, sizeof(int16_t));
+    if (!*centered) return call->error->code;
     nn_walk walk =
         nn_broadcast_walk(zeros ? &zeros->shape : &bytes->shape, &bytes->shape, &bytes->shape);
     for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,6 @@
 /* The operations that cut a regular part out of a tensor. */
+#include "runtime/ops/slice.h"
+
 #include "runtime/ops/movement.h"
 #include "runtime/ops/outlines.h"
 
@@ -143,7 +145,7 @@ static int compute_slice(const nn_call *call) {
 
 static const nn_operand_rule slice_inputs[] = {
     {"input", NN_T, NN_ANY_RANK},
-    {"begin", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    [NN_SLICE_BEGIN] = {"begin", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
     {"size", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
 };
 static const slicing by_size = {read_sized_axis};
@@ -155,10 +157,10 @@ NN_OPERATION(SLICE, .summary = "Takes a box of a given size out of a tensor.",
 
 static const nn_operand_rule strided_slice_inputs[] = {
     {"input", NN_T, NN_RANK_UP_TO_4},
-    {"begin", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    [NN_SLICE_BEGIN] = {"begin", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
     {"end", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
-    {"strides", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
-    NN_ROLE("begin_mask", NN_SCALAR_I32, NN_PER_AXIS),
+    [NN_SLICE_STRIDES] = {"strides", NN_I32, NN_RANK(1), NN_STEERS | NN_PER_AXIS},
+    [NN_SLICE_BEGIN_MASK] = NN_ROLE("begin_mask", NN_SCALAR_I32, NN_PER_AXIS),
     NN_ROLE("end_mask", NN_SCALAR_I32, NN_PER_AXIS),
     NN_ROLE("shrink_axis_mask", NN_SCALAR_I32, NN_PER_AXIS),
 };

@@ -152,9 +152,8 @@ static void dequantized_operations_run_in_8_bits_and_keep_their_results(void) {
                                     quantized_layer_of(SHAPE(6, 9), 9)};
         nb_value *fused = quantized_network(bytes, layers, false);
         if (variant < 2)
-            composed_check(
-                NB_VALUES(fused), 0,
-                "CAST TRANSPOSE CONV_2D+RELU6 MAX_POOL_2D ADD FULLY_CONNECTED+RELU CAST");
+            composed_check(NB_VALUES(fused), 0,
+                           "TRANSPOSE CONV_2D+RELU6 MAX_POOL_2D ADD FULLY_CONNECTED+RELU");
         else
             composed_check_equal(NB_VALUES(fused, quantized_network(bytes, layers, true)), 1);
     }

@@ -19,16 +19,9 @@ typedef struct match {
 
 typedef bool rule(match *found, nn_value *value);
 
-/* The operands of the value's producer, if it is that operation and has no fused activation. */
-static nn_value **operands_of(const nn_value *value, int32_t code) {
-    return nn_node_is(value->producer, code) && !nn_node_clamps(value->producer)
-               ? value->producer->inputs
-               : NULL;
-}
-
 /* Whether the value is `first` combined with `second`, which may swap if the operation allows. */
 static bool is_pair(match *found, const nn_value *value, int32_t code, rule *first, rule *second) {
-    nn_value **operands = operands_of(value, code);
+    nn_value **operands = nn_operands_of(value, code);
     int orders =
         code == ANEURALNETWORKS_SUB || code == ANEURALNETWORKS_DIV || code == ANEURALNETWORKS_POW
             ? 1
@@ -43,7 +36,7 @@ static bool is_pair(match *found, const nn_value *value, int32_t code, rule *fir
 }
 
 static bool is_function(match *found, const nn_value *value, int32_t code, rule *argument) {
-    nn_value **operands = operands_of(value, code);
+    nn_value **operands = nn_operands_of(value, code);
     return operands && argument(found, operands[0]);
 }
 

@@ -2,17 +2,11 @@
 #include "runtime/compiler/lowering.h"
 #include "runtime/compiler/passes/arrangement.h"
 #include "runtime/compiler/passes/passes.h"
-
-/* The operands of the value's producer, if it is that operation and has no fused activation. */
-static nn_value **operands_of(const nn_value *value, int32_t code) {
-    return nn_node_is(value->producer, code) && !nn_node_clamps(value->producer)
-               ? value->producer->inputs
-               : NULL;
-}
+#include "runtime/ops/slice.h"
 
 /* The two parts of a concatenation on the last axis, if they are equally wide. */
 static nn_value **joined_halves(const nn_value *value) {
-    nn_value **parts = operands_of(value, ANEURALNETWORKS_CONCATENATION);
+    nn_value **parts = nn_operands_of(value, ANEURALNETWORKS_CONCATENATION);
     return parts && value->producer->input_count == 3 &&
                    2 * nn_width_of(parts[0]) == nn_width_of(value)
                ? parts
@@ -25,11 +19,11 @@ static int64_t start_of(const nn_node *node) {
     if (!is_strided && !nn_node_is(node, ANEURALNETWORKS_SLICE)) return -1;
     uint32_t rank = node->inputs[0]->tensor.shape.rank;
     if (!rank) return -1;
-    int64_t start = ((const int32_t *)nn_node_input(node, "begin")->tensor.data)[rank - 1];
+    int64_t start = ((const int32_t *)node->inputs[NN_SLICE_BEGIN]->tensor.data)[rank - 1];
     for (uint32_t axis = 0; is_strided && axis < rank; axis++)
-        if (((const int32_t *)nn_node_input(node, "strides")->tensor.data)[axis] != 1) return -1;
+        if (((const int32_t *)node->inputs[NN_SLICE_STRIDES]->tensor.data)[axis] != 1) return -1;
     if (is_strided &&
-        *(const uint32_t *)nn_node_input(node, "begin_mask")->tensor.data >> (rank - 1) & 1)
+        *(const uint32_t *)node->inputs[NN_SLICE_BEGIN_MASK]->tensor.data >> (rank - 1) & 1)
         return 0;
     return start < 0 ? start + nn_width_of(node->inputs[0]) : start;
 }
@@ -45,7 +39,7 @@ static nn_value *whole_of(const nn_value *value, uint32_t half) {
 
 /* What `value` multiplies that half of x by, or NULL. */
 static nn_value *factor_of_half(const nn_value *value, const nn_value *x, uint32_t half) {
-    nn_value **operands = operands_of(value, ANEURALNETWORKS_MUL);
+    nn_value **operands = nn_operands_of(value, ANEURALNETWORKS_MUL);
     for (int i = 0; operands && i < 2; i++)
         if (whole_of(operands[i], half) == x) return operands[!i];
     return NULL;
@@ -58,9 +52,9 @@ typedef struct rotation {
 /* concatenate(x1 cos - x2 sin, x2 cos + x1 sin) */
 static bool is_turned_by_halves(const nn_value *value, rotation *found) {
     nn_value **parts = joined_halves(value);
-    nn_value **first = parts ? operands_of(parts[0], ANEURALNETWORKS_SUB) : NULL;
-    nn_value **second = parts ? operands_of(parts[1], ANEURALNETWORKS_ADD) : NULL;
-    nn_value **product = first && second ? operands_of(first[0], ANEURALNETWORKS_MUL) : NULL;
+    nn_value **first = parts ? nn_operands_of(parts[0], ANEURALNETWORKS_SUB) : NULL;
+    nn_value **second = parts ? nn_operands_of(parts[1], ANEURALNETWORKS_ADD) : NULL;
+    nn_value **product = first && second ? nn_operands_of(first[0], ANEURALNETWORKS_MUL) : NULL;
     for (int i = 0; product && i < 4; i++) {
         nn_value *x = whole_of(product[i / 2], 0);
         if (!x) continue;
@@ -77,7 +71,7 @@ static bool is_turned_by_halves(const nn_value *value, rotation *found) {
 static nn_value *swapped_from(const nn_value *value) {
     nn_value **parts = joined_halves(value);
     if (!parts) return NULL;
-    nn_value **negated = operands_of(parts[0], ANEURALNETWORKS_NEG), *x = whole_of(parts[1], 0);
+    nn_value **negated = nn_operands_of(parts[0], ANEURALNETWORKS_NEG), *x = whole_of(parts[1], 0);
     double factor = negated ? -1 : 1;
     const nn_value *second = negated ? negated[0] : nn_scaled_operand(parts[0]->producer, &factor);
     return second && factor == -1 && whole_of(second, 1) == x ? x : NULL;
@@ -102,10 +96,10 @@ static bool has_equal_halves(const nn_value *value, int steps) {
 /* x cos + concatenate(-x2, x1) sin, where each angle is there twice. */
 static bool is_turned_whole(const nn_value *value, rotation *found) {
     enum { MOST_STEPS = 5 };
-    nn_value **terms = operands_of(value, ANEURALNETWORKS_ADD);
+    nn_value **terms = nn_operands_of(value, ANEURALNETWORKS_ADD);
     for (int i = 0; terms && i < 4; i++) {
-        nn_value **straight = operands_of(terms[i / 2], ANEURALNETWORKS_MUL);
-        nn_value **crossed = operands_of(terms[!(i / 2)], ANEURALNETWORKS_MUL);
+        nn_value **straight = nn_operands_of(terms[i / 2], ANEURALNETWORKS_MUL);
+        nn_value **crossed = nn_operands_of(terms[!(i / 2)], ANEURALNETWORKS_MUL);
         nn_value *x = straight && crossed ? swapped_from(crossed[i % 2]) : NULL;
         if (!x || (straight[0] != x && straight[1] != x)) continue;
         *found = (rotation){x, straight[straight[0] == x], crossed[!(i % 2)]};

@@ -40,26 +40,31 @@ static bool is_arithmetic(const nn_node *node) {
 static bool expand(const variables *known, const nn_value *value, int steps, polynomial *result);
 
 /* What an arithmetic node gives before any activation. */
-static bool expand_node(const variables *known, const nn_node *node, int steps, polynomial *result) {
+static bool expand_node(const variables *known, const nn_node *node, int steps,
+                        polynomial *result) {
     polynomial a, b;
     double number = 0;
-    if (!steps || !expand(known, node->inputs[0], steps - 1, &a) || !expand(known, node->inputs[1], steps - 1, &b))
+    if (!steps || !expand(known, node->inputs[0], steps - 1, &a) ||
+        !expand(known, node->inputs[1], steps - 1, &b))
         return false;
     if (nn_node_is(node, ANEURALNETWORKS_MUL)) return multiply(a, b, result);
     if (nn_node_is(node, ANEURALNETWORKS_DIV))
-        return nn_is_number(node->inputs[1], &number) && multiply(a, (polynomial){{{1 / number}}}, result);
+        return nn_is_number(node->inputs[1], &number) &&
+               multiply(a, (polynomial){{{1 / number}}}, result);
     if (nn_node_is(node, ANEURALNETWORKS_POW))
         return nn_is_number(node->inputs[1], &number) && multiply(a, a, result) &&
                (number == 2 || (number == 3 && multiply(*result, a, result)));
     double sign = nn_node_is(node, ANEURALNETWORKS_SUB) ? -1 : 1;
     for (int i = 0; i < 2 * POWERS; i++)
-        result->of[i / POWERS][i % POWERS] = a.of[i / POWERS][i % POWERS] + sign * b.of[i / POWERS][i % POWERS];
+        result->of[i / POWERS][i % POWERS] =
+            a.of[i / POWERS][i % POWERS] + sign * b.of[i / POWERS][i % POWERS];
     return true;
 }
 
 static bool expand(const variables *known, const nn_value *value, int steps, polynomial *result) {
     *result = (polynomial){{{0, value == known->x}, {value == known->gate}}};
-    if (value == known->x || value == known->gate || nn_is_number(value, &result->of[0][0])) return true;
+    if (value == known->x || value == known->gate || nn_is_number(value, &result->of[0][0]))
+        return true;
     return is_arithmetic(value->producer) && !nn_node_clamps(value->producer) &&
            expand_node(known, value->producer, steps, result);
 }
@@ -69,7 +74,8 @@ static bool is_close(const polynomial *a, const polynomial *b, int32_t type) {
     double tolerance = type == NN_F16 ? 1e-3 : 1e-5;
     for (int i = 0; i < 2 * POWERS; i++) {
         double wanted = b->of[i / POWERS][i % POWERS];
-        if (!(fabs(a->of[i / POWERS][i % POWERS] - wanted) <= tolerance * fabs(wanted))) return false;
+        if (!(fabs(a->of[i / POWERS][i % POWERS] - wanted) <= tolerance * fabs(wanted)))
+            return false;
     }
     return true;
 }
@@ -92,8 +98,10 @@ static bool formula_of(nn_graph *graph, const nn_node *gate, formula *found) {
     } else if (nn_node_is(gate, NNAPID_HARD_SIGMOID)) {
         nn_call call = nn_node_glance(graph, gate);
         nn_unary unary = nn_read_unary(&call);
-        *found = (formula){ANEURALNETWORKS_HARD_SWISH, false,
-                           {{{(0.5 - unary.beta) / unary.alpha, 1 / (6.0 * unary.alpha)}}}, {{{0}, {0, 1}}}};
+        *found = (formula){ANEURALNETWORKS_HARD_SWISH,
+                           false,
+                           {{{(0.5 - unary.beta) / unary.alpha, 1 / (6.0 * unary.alpha)}}},
+                           {{{0}, {0, 1}}}};
     } else {
         if (is_arithmetic(gate) && nn_node_clamps(gate)) {
             nn_call call = nn_node_glance(graph, gate);
@@ -102,7 +110,8 @@ static bool formula_of(nn_graph *graph, const nn_node *gate, formula *found) {
             nn_clamp_range(graph, gate, &range);
         }
         double top = range.highest;
-        *found = (formula){ANEURALNETWORKS_HARD_SWISH, false, {{{top / 2, top / 6}}}, {{{0}, {0, 1 / top}}}};
+        *found = (formula){
+            ANEURALNETWORKS_HARD_SWISH, false, {{{top / 2, top / 6}}}, {{{0}, {0, 1 / top}}}};
         return range.lowest == 0 && top > 0 && isfinite(top);
     }
     return true;
@@ -121,8 +130,10 @@ static void try_with(nn_graph *graph, const nn_node *gate, const formula *wanted
         !is_close(&found, &wanted->argument, type))
         return;
     nn_node *end = nn_only_reader(known.gate);
-    for (int i = 0; i < MOST_STEPS && is_arithmetic(end); i++, end = nn_only_reader(end->outputs[0])) {
-        if (!expand(&known, end->outputs[0], MOST_STEPS, &found) || !is_close(&found, &wanted->result, type))
+    for (int i = 0; i < MOST_STEPS && is_arithmetic(end);
+         i++, end = nn_only_reader(end->outputs[0])) {
+        if (!expand(&known, end->outputs[0], MOST_STEPS, &found) ||
+            !is_close(&found, &wanted->result, type))
             continue;
         nn_cursor at = {graph, end};
         nn_replace(at, wanted->by_tanh ? NN_EMIT(at, wanted->code, x, x, nn_graph_bool(graph, true))
@@ -136,7 +147,8 @@ void nn_fuse_gated_activations(nn_graph *graph) {
         int32_t type = node->outputs[0]->tensor.type;
         formula wanted;
         nn_node_skip_copies(node);
-        if ((type != NN_F32 && type != NN_F16) || nn_has_empty_tensor(node) || !formula_of(graph, node, &wanted))
+        if ((type != NN_F32 && type != NN_F16) || nn_has_empty_tensor(node) ||
+            !formula_of(graph, node, &wanted))
             continue;
         nn_value *x = varying_operand(node);
         for (int i = 0; i < MOST_STEPS; i++, x = varying_operand(x->producer)) {

@@ -44,3 +44,10 @@ void nn_join_layers(nn_graph *graph);
 
 /* Whether `node`, which may be NULL, only clamps real or quantized numbers; and to what. */
 bool nn_clamp_range(nn_graph *graph, const nn_node *node, nn_range *range);
+
+/* The operands of the value's producer, if it is that operation and has no fused activation. */
+static inline nn_value **nn_operands_of(const nn_value *value, int32_t code) {
+    return nn_node_is(value->producer, code) && !nn_node_clamps(value->producer)
+               ? value->producer->inputs
+               : NULL;
+}

@@ -8,6 +8,7 @@
 #include "runtime/compiler/passes/passes.h"
 #include "runtime/ops/attention.h"
 #include "runtime/ops/batch_matmul.h"
+#include "runtime/ops/general_resize.h"
 #include "runtime/ops/layer_normalization.h"
 
 static nn_value **copy_inputs(nn_cursor at) {
@@ -125,8 +126,10 @@ static nn_value *on_quantized_bytes(nn_cursor at) {
     if ((type != NN_U8 && type != NN_I8) || node->output_count > 1) return NULL;
     if (nn_node_is(node, NNAPID_RESIZE)) {
         nn_call call = nn_node_glance(at.graph, node);
-        if (nn_int(&call, "interpolation") >= NNAPID_INTERPOLATE_LINEAR ||
-            nn_int(&call, "coordinates") == NNAPID_COORDINATES_CROP)
+        nn_general_resize resize;
+        nn_graph_require(at.graph, nn_read_general_resize(&call, &resize));
+        if (resize.interpolation >= NNAPID_INTERPOLATE_LINEAR ||
+            resize.coordinates == NNAPID_COORDINATES_CROP)
             return NULL;
     }
     const nn_value like = {{type == NN_U8 ? NN_QU8 : NN_QS8, .scale = 1}};

@@ -17,14 +17,16 @@ static void run_rows(const nn_step_run *run, size_t index, void *scratch) {
     parameters.beta = parameters.gamma + step->length + NN_BLOCK;
     nn_tile tile = nn_tile_of(&step->base.tiling, index);
     size_t first = tile.first_column * step->length;
-    step->base.kernels->normalize_rows(&parameters, tile.columns, step->length,
-                                       nn_element_address(&parameters.format, run->inputs[0], first),
-                                       nn_element_address(&parameters.format, run->outputs[0], first));
+    step->base.kernels->normalize_rows(
+        &parameters, tile.columns, step->length,
+        nn_element_address(&parameters.format, run->inputs[0], first),
+        nn_element_address(&parameters.format, run->outputs[0], first));
 }
 
 static int run_normalization(const nn_step_run *run) {
     const normalization_step *step = run->parameters;
-    nn_conversion_parameters widening = {step->parameters.format, nn_plain_format(NN_STORED_F32), 1};
+    nn_conversion_parameters widening = {step->parameters.format, nn_plain_format(NN_STORED_F32),
+                                         1};
     for (size_t i = 0; i < 2; i++) {
         float *row = (float *)run->scratch + i * (step->length + NN_BLOCK);
         size_t count = step->factor_counts[i];
@@ -51,9 +53,11 @@ static bool lower_normalization(nn_graph *graph, nn_node *node) {
         .factor_counts = {layer.gamma ? nn_element_count(layer.gamma) : 0,
                           layer.beta ? nn_element_count(layer.beta) : 0},
     };
-    if (!nn_normalizes_rows(&layer) || !nn_format_of(layer.input, NN_UNBOUNDED, &step.parameters.format))
+    if (!nn_normalizes_rows(&layer) ||
+        !nn_format_of(layer.input, NN_UNBOUNDED, &step.parameters.format))
         return false;
-    nn_set_math_step(graph, node, "normalize", step.parameters.format.storage, &step, sizeof step, NULL);
+    nn_set_math_step(graph, node, "normalize", step.parameters.format.storage, &step, sizeof step,
+                     NULL);
     node->step.run = run_normalization;
     node->step.scratch_bytes = 2 * (length + NN_BLOCK) * sizeof(float);
     node->step.overwritable_inputs = 1;

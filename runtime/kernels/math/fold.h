@@ -45,7 +45,7 @@ INLINE block add_run(block total, block run, block *excess) {
     EACH_PART(i) {
         floats term = run.part[i] - excess->part[i], sum = total.part[i] + term;
         floats error = (sum - total.part[i]) - term;
-        excess->part[i] = choose(error - error == splat(0), error, splat(0)); /* If finite. */
+        excess->part[i] = choose(error * 0 == splat(0), error, splat(0)); /* If finite. */
         total.part[i] = sum;
     }
     return total;

@@ -6,9 +6,10 @@
 /* A tile's sums and operands fill the 16 registers of AVX2. */
 enum { THIN_ROWS = 3, THIN_WIDTH = 4 };
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name.
 #define UNROLLED(index, count)                                                                     \
     _Pragma("GCC unroll 16") for (int index = 0; (index) < (count); (index)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Calls `function` on each few rows of `a`, whose count is a constant. */
 #define EACH_FEW_ROWS(function, a, b, output, output_stride)                                       \
@@ -52,7 +53,7 @@ INLINE void mix_tile(int rows, int vectors, nn_matrix a, const float *b, size_t 
         }
     UNROLLED(r, rows)
     UNROLLED(v, vectors)
-        memcpy(output + r * output_stride + v * LANES, &sums[r][v], sizeof(floats));
+    memcpy(output + r * output_stride + v * LANES, &sums[r][v], sizeof(floats));
 }
 
 /* The last tile overlaps its neighbour rather than be partial. */
@@ -93,7 +94,8 @@ INLINE void dot_tile(int rows, nn_matrix a, const float *const *lines, floats *s
         size_t last = a.columns - LANES;
         ints is_new = block_positions(0) >= (float)(int)(at - last);
         UNROLLED(v, THIN_WIDTH)
-        UNROLLED(r, rows) sums[r][v] +=
+        UNROLLED(r, rows)
+        sums[r][v] +=
             choose(is_new, load_vector(a.data + r * a.stride + last) * load_vector(lines[v] + last),
                    splat(0));
     }

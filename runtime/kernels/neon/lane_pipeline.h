@@ -53,7 +53,9 @@ INLINE void multiply_slot(gemm_tile tile, ints *sums, const turn *now, int slot,
     // NOLINTBEGIN(bugprone-branch-clone): most kernels have one instruction for both halves.
     switch (slot / tile.vectors) {
         LANE(0)
-        LANE(1) LANE(2) LANE(3)
+        LANE(1)
+        LANE(2)
+        LANE(3)
 #if STEP_BYTES == 2
             LANE(4) LANE(5) LANE(6) LANE(7)
 #endif
