@@ -16,7 +16,7 @@ $(eval $(call c_tests,bindings/cli/tests,$(call objects,bindings/cli/npy.c bindi
 
 IMPORT_PYTEST = PYTHONPATH=bindings/tflite/tests PYTHONPYCACHEPREFIX=build/pycache \
 	NNAPID_BUILD=$(abspath $(BUILD)) NNAPID_SHARED=$(abspath $(SHARED)) \
-	$(PYTHON) -m pytest --quiet -p nnapi_command \
+	CC='$(CC) $(SANITIZE_$(SANITIZE))' $(PYTHON) -m pytest --quiet -p nnapi_command \
 	bindings/tflite/tests bindings/onnx/tests bindings/cli/tests
 
 .PHONY: test-import

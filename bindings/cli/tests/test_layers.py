@@ -147,7 +147,8 @@ def test_a_library_that_gets_a_model_wrong_is_told_which_layer(nnapi, from_model
         return {line.split(" - ")[1].split()[0] for line in lines if line.startswith("not ok")}
 
     assert failures() == set()
-    assert failures(LD_PRELOAD="./faulty.so") == {"layers/model_2_tanh"}
+    planted = {"LD_PRELOAD": "./faulty.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    assert failures(**planted) == {"layers/model_2_tanh"}
 
 
 @pytest.mark.parametrize("axis", [None, 0])

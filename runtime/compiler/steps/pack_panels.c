@@ -147,14 +147,14 @@ static bool pack_plain_columns(const packer *pack, char *to, size_t to_stride, s
         source->depth_stride != 1 || product->shape.segment_count * product->shape.taps != 1 ||
         product->steps % 4)
         return false;
-    const float *from = (const float *)source->filter->data + source->offset +
-                        (source->tap_offsets ? *source->tap_offsets : 0);
     size_t stride = source->column_stride;
+    size_t start =
+        source->offset + first * stride + (source->tap_offsets ? *source->tap_offsets : 0);
+    const float *from = (const float *)source->filter->data + start;
     for (size_t step = 0; step < product->steps; step += 4, to += 4 * to_stride)
         for (size_t i = 0; i < BLOCK_COLUMNS; i += 4)
             transpose_four(to + i * sizeof(float), to_stride,
-                           (const char *)(from + (first + i) * stride + step),
-                           stride * sizeof(float));
+                           (const char *)(from + i * stride + step), stride * sizeof(float));
     return true;
 }
 
