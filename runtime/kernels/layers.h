@@ -99,9 +99,10 @@ typedef enum nn_gemm_format {
 /* One output line. Weights come in blocks of the kernel's lanes: a header as a panel's, then
  * weights[filter_height][filter_width][lanes].
  *
- * I8 weights are [rows / zipped_lines][filter_width][lanes][4], with the lanes in zipped order, and
- * too few channels for one block are repeated to fill it. A line of padding is NULL, except that
- * kernels with I8 weights get one written out. */
+ * I8 weights are [rows / zipped_lines][filter_width + 1][lanes][4], with the lanes in zipped order,
+ * and too few channels for one block are repeated to fill it. The last tap is added to all the
+ * others: it is the `weight_offset`, or 0 in a block that fits bytes without. A line of padding is
+ * NULL, except that kernels with I8 weights get one written out. */
 typedef struct nn_depthwise_job {
     const void *const *lines; /* The input line under each filter row. */
     size_t filter_height, filter_width, stride, dilation;
@@ -122,8 +123,7 @@ typedef struct nn_depthwise_kernel {
     uint8_t lanes;
     nn_number input;      /* For I8 weights: U8 or I8, whichever it reads the quicker. */
     uint8_t zipped_lines; /* For I8 weights: the filter rows in each word. */
-    /* It takes a weight_offset, as one more tap after each filter_width, but only common shapes. */
-    bool takes_offset;
+    bool needs_common_shape;
 } nn_depthwise_kernel;
 
 static inline bool nn_is_common_depthwise(size_t filter_width, size_t stride, size_t dilation,

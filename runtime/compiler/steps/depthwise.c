@@ -10,10 +10,11 @@ static int32_t weight_offset(const nn_tensor *filter) {
 
 static bool suits_dot_product(const nn_depthwise_kernel *dot, const nn_layer *layer) {
     const nn_window_axis *width = &layer->width;
-    if (!nn_suits_dot_product(&layer->input, &layer->filter, &layer->output)) return false;
-    if (!dot->takes_offset) return weight_offset(&layer->filter) == 0;
+    if (!nn_suits_dot_product(&layer->input, &layer->filter, &layer->output) ||
+        weight_offset(&layer->filter) > INT8_MAX)
+        return false;
     /* At stride 1, nn_run_depthwise_line takes the dilation out. */
-    return weight_offset(&layer->filter) <= INT8_MAX &&
+    return !dot->needs_common_shape ||
            nn_is_common_depthwise(width->filter, width->stride,
                                   width->stride == 1 ? 1 : width->dilation, layer->groups);
 }

@@ -11,6 +11,7 @@ typedef struct packer {
     const nn_depthwise_layer *planned;
     nn_tensor filter, bias;
     size_t lanes, header_bytes;
+    int32_t offset; /* Of the block at hand. */
 } packer;
 
 static bool is_zipped(const nn_depthwise_kernel *kernel) {
@@ -23,7 +24,7 @@ static size_t header_bytes(const nn_depthwise_layer *self) {
 
 size_t nn_depthwise_block_bytes(const nn_depthwise_layer *self) {
     const nn_depthwise_kernel *kernel = self->kernel;
-    size_t height = self->job.filter_height, width = self->job.filter_width + kernel->takes_offset;
+    size_t height = self->job.filter_height, width = self->job.filter_width + is_zipped(kernel);
     size_t column_bytes = is_zipped(kernel)
                               ? nn_divide_up(height, kernel->zipped_lines) * WORD_BYTES
                               : height * nn_number_size(kernel->weights);
@@ -70,12 +71,23 @@ static void pack_lane(const packer *pack, uint32_t channel, char *block, size_t 
     pack_header(pack, channel, block, lane, 0);
 }
 
+/* A tensor's range is set by a few outliers, so most blocks can do without the offset. */
+static int32_t offset_of_block(const packer *pack, size_t first) {
+    const nn_depthwise_job *job = &pack->planned->job;
+    size_t end = job->weight_offset ? nn_min(first + pack->lanes, job->channels) : 0;
+    for (size_t channel = first; channel < end; channel++)
+        for (size_t tap = 0; tap < job->filter_height * job->filter_width; tap++) {
+            int32_t weight = centered_weight(pack, (uint32_t)channel, tap);
+            if (weight < INT8_MIN || weight > INT8_MAX) return job->weight_offset;
+        }
+    return 0;
+}
+
 /* The kernel multiplies inputs with their zero point still in them, so the bias takes it out. */
 static void pack_zipped_lane(const packer *pack, uint32_t channel, char *block, size_t byte) {
     const nn_depthwise_layer *self = pack->planned;
     size_t width = self->job.filter_width, zipped = self->kernel->zipped_lines;
-    size_t tap_bytes = pack->lanes * WORD_BYTES,
-           group_bytes = (width + self->kernel->takes_offset) * tap_bytes;
+    size_t tap_bytes = pack->lanes * WORD_BYTES, group_bytes = (width + 1) * tap_bytes;
     /* Of each 16 bytes, zipping sends the first four to the first vector, and so on. */
     size_t lane = byte % 16 / 4 * nn_max(pack->lanes / 4, 4) + byte / 16 * 4 + byte % 4;
     int8_t *weights = (int8_t *)block + pack->header_bytes + lane * WORD_BYTES;
@@ -84,10 +96,10 @@ static void pack_zipped_lane(const packer *pack, uint32_t channel, char *block, 
         int8_t *to = weights + row / zipped * group_bytes + row % zipped;
         for (size_t column = 0; column < width; column++, to += tap_bytes) {
             int32_t weight = centered_weight(pack, channel, row * width + column);
-            *to = (int8_t)(weight - self->job.weight_offset);
+            *to = (int8_t)(weight - pack->offset);
             sum += (uint32_t)weight;
         }
-        if (self->kernel->takes_offset) *to = (int8_t)self->job.weight_offset;
+        *to = (int8_t)pack->offset;
     }
     uint32_t zero_point = self->job.input_bytes.zero_point;
     if (self->kernel->input == NN_NUMBER_I8) zero_point -= 0x80;
@@ -116,8 +128,10 @@ void nn_pack_depthwise_layer(const void *context, const void *const *sources, vo
     size_t channels = self->job.channels, block_bytes = nn_depthwise_block_bytes(self);
     bool zips = is_zipped(self->kernel);
     memset(weights, 0, self->weight_bytes);
-    for (size_t i = 0; i < (zips ? nn_max(channels, pack.lanes) : channels); i++)
+    for (size_t i = 0; i < (zips ? nn_max(channels, pack.lanes) : channels); i++) {
+        if (zips && i % pack.lanes == 0) pack.offset = offset_of_block(&pack, i);
         (zips ? pack_zipped_lane : pack_lane)(&pack, (uint32_t)(i % channels),
                                               (char *)weights + i / pack.lanes * block_bytes,
                                               i % pack.lanes);
+    }
 }

@@ -83,8 +83,8 @@ static void multiply_thin(const nn_gemm_job *job) {
             WIDTH(1)
             WIDTH(2)
             WIDTH(3)
-            WIDTH(4) WIDTH(5) WIDTH(6) WIDTH(7) default
-                : multiply_row(THIN_VECTORS, job, row, index);
+            WIDTH(4)
+            WIDTH(5) WIDTH(6) WIDTH(7) default : multiply_row(THIN_VECTORS, job, row, index);
         }
 #undef WIDTH
     }

@@ -28,10 +28,13 @@ typedef struct zipping {
     bool flips;
 } zipping;
 
+/* Plain vectors are whole and need no flip. Only the last kind adds the weights' offset. */
+typedef enum zipped_kind { PLAIN_TILE, MASKED_TILE, OFFSET_TILE, ZIPPED_KINDS } zipped_kind;
+
 /* All constants. */
 typedef struct zipped_tile {
     int pixels, taps, stride;
-    bool is_plain; /* Vectors are whole, and need no flip. */
+    zipped_kind kind;
 } zipped_tile;
 
 INLINE ints repeat_byte(uint8_t byte) {
@@ -48,6 +51,15 @@ INLINE void add_zipped(ints *sums, const ints *zipped, const char *weights) {
         dot_bytes(sums[v], zipped[v], load_ints(weights + v * VECTOR_BYTES));
 }
 
+/* The offset is the same for all of a block's channels. */
+INLINE void add_offset(ints *sums, const ints *zipped, ints offset) {
+    UNROLLED for (int v = 0; v < ZIPPED; v++) sums[v] = dot_bytes(sums[v], zipped[v], offset);
+}
+
+INLINE bool has_offset(const nn_depthwise_job *job, const char *block) {
+    return job->weight_offset && block[(2 + job->filter_width) * ZIPPED_BYTES];
+}
+
 INLINE ints finish_zipped(const zipping *shared, const ints *sums, const char *block) {
     ints rounded[ZIPPED];
     UNROLLED for (int v = 0; v < ZIPPED; v++) rounded[v] =
@@ -60,13 +72,14 @@ INLINE void add_four_lines(zipped_tile tile, const zipping *shared, ints (*sums)
                            size_t column, size_t channel, size_t count, const char *weights) {
     const nn_depthwise_job *job = shared->job;
     size_t offset = column * job->input_stride + channel;
+    ints lacking = (ints)broadcast(weights + tile.taps * ZIPPED_BYTES);
     UNROLLED for (int c = 0; c < (tile.pixels - 1) * tile.stride + tile.taps; c++) {
         ints loaded[ZIPPED], zipped[ZIPPED];
         if (__builtin_expect(column + c < job->input_width, 1)) {
             UNROLLED for (int i = 0; i < ZIPPED; i++) {
                 const void *data = line_of(job, row + i, tile.taps, offset);
                 loaded[i] = row + i >= tile.taps ? loaded[i - 1]
-                            : tile.is_plain
+                            : tile.kind == PLAIN_TILE
                                 ? (ints)in_register(load_floats(data))
                                 : load_between(data, 0, count, (ints){0}) ^ shared->flip;
             }
@@ -77,8 +90,9 @@ INLINE void add_four_lines(zipped_tile tile, const zipping *shared, ints (*sums)
         offset = opaque(offset + job->input_stride);
         UNROLLED for (int p = 0; p < tile.pixels; p++) {
             int tap = c - p * tile.stride;
-            if (tap >= 0 && tap < tile.taps)
-                add_zipped(sums[p], zipped, weights + tap * ZIPPED_BYTES);
+            if (tap < 0 || tap >= tile.taps) continue;
+            add_zipped(sums[p], zipped, weights + tap * ZIPPED_BYTES);
+            if (tile.kind == OFFSET_TILE) add_offset(sums[p], zipped, lacking);
         }
     }
 }
@@ -94,7 +108,8 @@ INLINE void zipped_row(zipped_tile tile, const zipping *common, size_t x, size_t
     copy.lines = lines, own.job = job;
     const char *block = (const char *)job->weights + channel / VECTOR_BYTES * shared->block_bytes;
     size_t column = (size_t)job->origin + x * tile.stride, stride = job->output_stride;
-    size_t count = tile.is_plain ? VECTOR_BYTES : fewer(VECTOR_BYTES, job->channels - channel);
+    size_t count =
+        tile.kind == PLAIN_TILE ? VECTOR_BYTES : fewer(VECTOR_BYTES, job->channels - channel);
     char *output = (char *)job->output + x * stride + channel;
     for (; tiles; tiles--, column += tile.pixels * tile.stride) {
         ints sums[MOST_ZIPPED_PIXELS][ZIPPED];
@@ -102,7 +117,7 @@ INLINE void zipped_row(zipped_tile tile, const zipping *common, size_t x, size_t
             load_ints(block + i % ZIPPED * VECTOR_BYTES);
         UNROLLED for (int row = 0; row < tile.taps; row += ZIPPED)
             add_four_lines(tile, shared, sums, row, column, channel, count,
-                           block + (2 + row / ZIPPED * tile.taps) * ZIPPED_BYTES);
+                           block + (2 + row / ZIPPED * (tile.taps + 1)) * ZIPPED_BYTES);
         UNROLLED for (int p = 0; p < tile.pixels; p++, output += stride)
             store_packed(output, finish_zipped(shared, sums[p], block), count);
     }
@@ -116,8 +131,9 @@ INLINE void zipped_vector(const zipping *shared, const char *block, ptrdiff_t st
     ptrdiff_t line_bytes = (ptrdiff_t)(job->input_width * job->input_stride);
     ints sums[ZIPPED];
     UNROLLED for (int v = 0; v < ZIPPED; v++) sums[v] = load_ints(block + v * VECTOR_BYTES);
-    for (size_t row = 0; row < job->filter_height; row += ZIPPED) {
+    for (size_t row = 0; row < job->filter_height; row += ZIPPED, weights += ZIPPED_BYTES) {
         ptrdiff_t at = start;
+        ints lacking = (ints)broadcast(weights + job->filter_width * ZIPPED_BYTES);
         for (size_t tap = 0; tap < job->filter_width; tap++, weights += ZIPPED_BYTES) {
             size_t first = at < 0 ? fewer((size_t)-at, count) : 0;
             size_t end = at < line_bytes ? fewer((size_t)(line_bytes - at), count) : 0;
@@ -128,6 +144,7 @@ INLINE void zipped_vector(const zipping *shared, const char *block, ptrdiff_t st
                 shared->flip;
             zip_bytes(loaded, zipped);
             add_zipped(sums, zipped, weights);
+            if (job->weight_offset) add_offset(sums, zipped, lacking);
             at += (ptrdiff_t)(job->dilation * job->input_stride);
         }
     }
@@ -147,21 +164,19 @@ NOT_INLINED void zipped_pixel(const zipping *shared, size_t x) {
 
 typedef void zipped_function(const zipping *shared, size_t x, size_t tiles, size_t channel);
 
-#define ZIPPED_TILE(name, pixels, taps, stride, is_plain)                                          \
+#define ZIPPED_TILE(name, ...)                                                                     \
     NOT_INLINED void name(const zipping *shared, size_t x, size_t tiles, size_t channel) {         \
-        zipped_row((zipped_tile){pixels, taps, stride, is_plain}, shared, x, tiles, channel);      \
+        zipped_row((zipped_tile){__VA_ARGS__}, shared, x, tiles, channel);                         \
     }
+#define ZIPPED_EACH_KIND(name, ...)                                                                \
+    ZIPPED_TILE(name##_plain, __VA_ARGS__, PLAIN_TILE)                                             \
+    ZIPPED_TILE(name##_masked, __VA_ARGS__, MASKED_TILE)                                           \
+    ZIPPED_TILE(name##_offset, __VA_ARGS__, OFFSET_TILE)
 #define ZIPPED_TILES(taps, stride)                                                                 \
-    ZIPPED_TILE(zipped_##taps##s##stride##_3, 3, taps, stride, false)                              \
-    ZIPPED_TILE(zipped_##taps##s##stride##_4, 4, taps, stride, false)                              \
-    ZIPPED_TILE(zipped_##taps##s##stride##_3_plain, 3, taps, stride, true)                         \
-    ZIPPED_TILE(zipped_##taps##s##stride##_4_plain, 4, taps, stride, true)
-#define ZIPPED_ENTRY(name)                                                                         \
-    {                                                                                              \
-        {name##_3, name##_3_plain}, {                                                              \
-            name##_4, name##_4_plain                                                               \
-        }                                                                                          \
-    }
+    ZIPPED_EACH_KIND(zipped_##taps##s##stride##_3, 3, taps, stride)                                \
+    ZIPPED_EACH_KIND(zipped_##taps##s##stride##_4, 4, taps, stride)
+#define ZIPPED_KIND_ENTRY(name) {name##_plain, name##_masked, name##_offset}
+#define ZIPPED_ENTRY(name) {ZIPPED_KIND_ENTRY(name##_3), ZIPPED_KIND_ENTRY(name##_4)}
 
 ZIPPED_TILES(3, 1)
 ZIPPED_TILES(3, 2)
@@ -172,25 +187,31 @@ ZIPPED_TILES(7, 2)
 
 /* Returns how many output pixels it covered. */
 static size_t zipped_tiles(const zipping *shared) {
-    /* By filter width, stride, pixels and plainness. */
-    static zipped_function *const table[3][2][2][2] = {
+    /* By filter width, stride, pixels and kind. */
+    static zipped_function *const table[3][2][2][ZIPPED_KINDS] = {
         {ZIPPED_ENTRY(zipped_3s1), ZIPPED_ENTRY(zipped_3s2)},
         {ZIPPED_ENTRY(zipped_5s1), ZIPPED_ENTRY(zipped_5s2)},
         {ZIPPED_ENTRY(zipped_7s1), ZIPPED_ENTRY(zipped_7s2)}};
     const nn_depthwise_job *job = shared->job;
     size_t taps = job->filter_width, width = job->output_width;
     if ((taps != 3 && taps != 5 && taps != 7) || job->filter_height != taps || job->stride > 2 ||
-        job->dilation > 1)
+        job->dilation > 1 || width < 3)
         return 0;
-    /* All widths but 1, 2 and 5 are made of threes and fours. */
-    size_t threes = -width % 4 * 3 <= width ? -width % 4 : 0, fours = (width - 3 * threes) / 4;
-    for (size_t channel = 0; channel < job->channels; channel += VECTOR_BYTES) {
+    /* All other widths are made of threes and fours. Five is two threes that overlap. */
+    size_t threes = width == 5 ? 1 : -width % 4, fours = (width - 3 * threes) / 4;
+    zipped_function *const(*tiles)[ZIPPED_KINDS] = table[taps / 2 - 1][job->stride - 1];
+    const char *block = job->weights;
+    for (size_t channel = 0; channel < job->channels;
+         channel += VECTOR_BYTES, block += shared->block_bytes) {
         bool is_plain = !shared->flips && channel + VECTOR_BYTES <= job->channels;
-        zipped_function *const(*tiles)[2] = table[taps / 2 - 1][job->stride - 1];
-        if (threes) tiles[0][is_plain](shared, 0, threes, channel);
-        if (fours) tiles[1][is_plain](shared, 3 * threes, fours, channel);
+        zipped_kind kind = has_offset(job, block) ? OFFSET_TILE
+                           : is_plain             ? PLAIN_TILE
+                                                  : MASKED_TILE;
+        if (threes) tiles[0][kind](shared, 0, threes, channel);
+        if (fours) tiles[1][kind](shared, 3 * threes, fours, channel);
+        if (width == 5) tiles[0][kind](shared, 2, 1, channel);
     }
-    return 3 * threes + 4 * fours;
+    return width;
 }
 
 /* Two pixels to a vector make an image of half the width, at a stride of 2. A vector that is partly
@@ -220,7 +241,7 @@ NOT_INLINED void zipped_narrow_line(const zipping *shared) {
 
 static void convolve_zipped(const nn_depthwise_job *job) {
     nn_byte_format input = job->input_bytes;
-    size_t columns = (job->filter_height + ZIPPED - 1) / ZIPPED * job->filter_width;
+    size_t columns = (job->filter_height + ZIPPED - 1) / ZIPPED * (job->filter_width + 1);
     zipping shared = {repeat_byte(input.zero_point ^ input.flip),
                       repeat_byte(input.flip ^ DOT_FLIP),
                       make_byte_packer(job->finish.bytes),

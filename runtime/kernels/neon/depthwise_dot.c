@@ -110,5 +110,5 @@ static void convolve(const nn_depthwise_job *job) {
 }
 
 const nn_depthwise_kernel nn_neon_depthwise_dot = {
-    "q8_depthwise_neon_dot", convolve, NN_NUMBER_I8, CHANNELS, NN_NUMBER_I8, ZIPPED,
-    .takes_offset = true};
+    "q8_depthwise_neon_dot",   convolve, NN_NUMBER_I8, CHANNELS, NN_NUMBER_I8, ZIPPED,
+    .needs_common_shape = true};
