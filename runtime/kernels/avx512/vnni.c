@@ -9,28 +9,37 @@
 #include "runtime/kernels/layers/gemm.h"
 #include "runtime/kernels/layers/staging.h"
 
-/* Eight partial sums. */
-INLINE __m512i sum_row(const nn_rows *rows, const char *row, size_t length) {
-    __m512i sums = _mm512_setzero_si512(), zeros = sums;
-    size_t whole = (length - 1) / 64 * 64;
-    for (size_t i = 0; i < rows->segment_count; i++) {
-        const char *segment = row + rows->segment_offsets[i];
-        for (size_t at = 0; at < whole; at += 64)
-            sums += _mm512_sad_epu8(_mm512_loadu_si512(segment + at), zeros);
-        sums += _mm512_sad_epu8(
-            _mm512_maskz_loadu_epi8(first_bytes(length - whole), segment + whole), zeros);
+/* Eight partial sums for each of four rows. */
+INLINE void sum_four(const nn_rows *rows, const char *const *starts, size_t whole, __mmask64 rest,
+                     __m512i *sums) {
+    __m512i zeros = _mm512_setzero_si512();
+    UNROLLED for (int i = 0; i < 4; i++) sums[i] = zeros;
+    for (size_t segment = 0; segment < rows->segment_count; segment++) {
+        size_t at = rows->segment_offsets[segment];
+        for (size_t end = at + whole; at != end; at += 64)
+            UNROLLED for (int i = 0; i < 4; i++) sums[i] +=
+                _mm512_sad_epu8(_mm512_loadu_si512(starts[i] + at), zeros);
+        UNROLLED for (int i = 0; i < 4; i++) sums[i] +=
+            _mm512_sad_epu8(_mm512_maskz_loadu_epi8(rest, starts[i] + at), zeros);
     }
-    return sums;
 }
 
-/* Four rows share the additions across the vector. */
-static void sum_rows(const nn_rows *rows, size_t length, int32_t factor, int32_t *terms) {
+/* Four rows share the loops, and the additions across the vector. */
+static void sum_rows(const nn_rows *given, size_t length, int32_t factor, int32_t *terms) {
+    const nn_rows copy = *given, *rows = &copy; /* No store to the terms can change it. */
+    size_t whole = (length - 1) / 64 * 64;
+    __mmask64 rest = first_bytes(length - whole);
     row_cursor cursor = {rows->first};
     for (size_t row = 0; row < rows->count; row += 4) {
         size_t count = fewer(4, rows->count - row);
+        const char *starts[4];
+        if (count == 4)
+            next_rows(rows, &cursor, 4, starts);
+        else
+            UNROLLED for (size_t i = 0; i < 4; i++) starts[i] =
+                i && i >= count ? starts[0] : next_row(rows, &cursor);
         __m512i sums[4];
-        UNROLLED for (size_t i = 0; i < 4; i++) sums[i] =
-            i < count ? sum_row(rows, next_row(rows, &cursor), length) : _mm512_setzero_si512();
+        sum_four(rows, starts, whole, rest, sums);
         __m512i first = sums[0] | _mm512_slli_epi64(sums[1], 32),
                 second = sums[2] | _mm512_slli_epi64(sums[3], 32);
         __m512i all = _mm512_add_epi32(_mm512_unpacklo_epi64(first, second),

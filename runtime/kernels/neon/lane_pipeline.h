@@ -58,7 +58,9 @@ INLINE void multiply_slot(gemm_tile tile, ints *sums, const turn *now, int slot,
         LANE(3)
 #if STEP_BYTES == 2
         LANE(4)
-        LANE(5) LANE(6) LANE(7)
+        LANE(5)
+        LANE(6)
+        LANE(7)
 #endif
             default : break;
     }
