@@ -231,6 +231,9 @@ typedef struct nn_math_kernels {
     /* A softmax short of its division: each x becomes exp(x - its row's largest), or 0 if that is
      * -infinity. The rows must be padded to whole blocks. */
     void (*exponentiate)(const nn_matrix *scores, float *largest, float *sums);
+    /* For attention's rows, which are too short to repay a general kernel's setting up. */
+    void (*scale_row)(float factor, size_t length, const float *input, float *output);
+    void (*add_to_row)(size_t length, const float *terms, float *row);
 
     void (*apply_slopes)(const nn_slope_parameters *parameters, size_t count, const void *input,
                          void *output);

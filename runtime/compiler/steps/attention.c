@@ -14,9 +14,6 @@ enum { MOST_THIN_ROWS = 16 };
 /* A mask is searched this many elements at a time. */
 enum { MASK_BLOCK = 64 };
 
-/* Up to this length, a plain loop is done before a kernel has read its parameters. */
-enum { SHORT_ROW = 256 };
-
 static float mask_term(const nn_step_run *run, size_t index) {
     const void *mask = run->inputs[NN_ATTENTION_MASK];
     const nn_attention_step *self = run->parameters;
@@ -98,24 +95,14 @@ nn_key_range nn_keys_of_rows(const nn_step_run *run, size_t group, size_t first_
     return all.end ? all : (nn_key_range){0};
 }
 
-static void scale(const nn_attention_step *self, float factor, size_t count, const float *input,
-                  float *output) {
-    if (count <= SHORT_ROW) {
-        for (size_t i = 0; i < count; i++) output[i] = input[i] * factor;
-        return;
-    }
-    nn_conversion_parameters scaling = {nn_plain_format(NN_STORED_F32),
-                                        nn_plain_format(NN_STORED_F32), factor};
-    self->kernels->convert(&scaling, count, input, output);
-}
-
 void nn_stage_query(const nn_step_run *run, nn_query_place query, float *staged) {
     const nn_attention_step *self = run->parameters;
     const nn_attention *sizes = &self->sizes;
-    scale(self, sizes->cap != 0 ? sizes->scale / sizes->cap : sizes->scale, sizes->depth,
-          (const float *)run->inputs[NN_ATTENTION_QUERY] +
-              nn_strided_offset(self, NN_ATTENTION_QUERY, query),
-          staged);
+    self->kernels->scale_row(sizes->cap != 0 ? sizes->scale / sizes->cap : sizes->scale,
+                             sizes->depth,
+                             (const float *)run->inputs[NN_ATTENTION_QUERY] +
+                                 nn_strided_offset(self, NN_ATTENTION_QUERY, query),
+                             staged);
 }
 
 static void add_mask(const nn_step_run *run, nn_query_place query, size_t first_key, size_t count,
@@ -129,17 +116,11 @@ static void add_mask(const nn_step_run *run, nn_query_place query, size_t first_
         for (size_t i = 0; stride && i < count; i++) scores[i] += shown[i] ? 0 : -INFINITY;
         return;
     }
-    if (stride && count <= SHORT_ROW) {
-        const float *terms = (const float *)run->inputs[NN_ATTENTION_MASK] + first;
-        for (size_t i = 0; i < count; i++) scores[i] += terms[i];
-        return;
-    }
-    nn_format plain = nn_plain_format(NN_STORED_F32);
-    self->kernels->binary(&(nn_binary_parameters){NN_BINARY_ADD, plain, plain, plain}, 1, count,
-                          (nn_binary_source){scores},
-                          (nn_binary_source){(const float *)run->inputs[NN_ATTENTION_MASK] + first,
-                                             .repeats = !stride},
-                          scores);
+    const float *terms = (const float *)run->inputs[NN_ATTENTION_MASK] + first;
+    if (stride)
+        self->kernels->add_to_row(count, terms, scores);
+    else
+        for (size_t i = 0; i < count; i++) scores[i] += *terms;
 }
 
 void nn_finish_scores(const nn_step_run *run, nn_query_place query, nn_key_range keys,
@@ -155,7 +136,7 @@ void nn_finish_scores(const nn_step_run *run, nn_query_place query, nn_key_range
     if (self->sizes.cap != 0) {
         self->kernels->unary(&(nn_unary_parameters){NN_UNARY_TANH, nn_plain_format(NN_STORED_F32)},
                              end - first, scores + first, scores + first);
-        scale(self, self->sizes.cap, end - first, scores + first, scores + first);
+        self->kernels->scale_row(self->sizes.cap, end - first, scores + first, scores + first);
     }
     if (self->mask_type) add_mask(run, query, keys.first + first, end - first, scores + first);
 }
@@ -168,8 +149,8 @@ void nn_finish_query(const nn_step_run *run, nn_query_place query, float largest
     if (largest == -INFINITY)
         memset(output, 0, self->sizes.value_depth * sizeof *output);
     else
-        scale(self, 1 / (sinks ? sum + expf(sinks[query.head] - largest) : sum),
-              self->sizes.value_depth, mixed, output);
+        self->kernels->scale_row(1 / (sinks ? sum + expf(sinks[query.head] - largest) : sum),
+                                 self->sizes.value_depth, mixed, output);
 }
 
 static int run_attention(const nn_step_run *run) {

@@ -35,6 +35,8 @@
                                                     multiply_thin,                                 \
                                                     multiply_thin_transposed,                      \
                                                     exponentiate,                                  \
+                                                    scale_row,                                     \
+                                                    add_to_row,                                    \
                                                     apply_slopes,                                  \
                                                     scale_to_norm,                                 \
                                                     normalize_responses,                           \

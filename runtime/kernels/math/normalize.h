@@ -63,6 +63,25 @@ static void exponentiate(const nn_matrix *shared, float *largest, float *sums) {
     }
 }
 
+static void scale_row(float factor, size_t length, const float *input, float *output) {
+    const codec plain = {NN_STORED_F32, .lowest = splat(-INFINITY), .highest = splat(INFINITY)};
+    EACH_BLOCK(length, {
+        block values = load_block(plain, input, at, count);
+        EACH_PART(i) values.part[i] *= factor;
+        store_block(plain, output, at, count, values);
+    });
+}
+
+static void add_to_row(size_t length, const float *terms, float *row) {
+    const codec plain = {NN_STORED_F32, .lowest = splat(-INFINITY), .highest = splat(INFINITY)};
+    EACH_BLOCK(length, {
+        block values = load_block(plain, row, at, count),
+              added = load_block(plain, terms, at, count);
+        EACH_PART(i) values.part[i] += added.part[i];
+        store_block(plain, row, at, count, values);
+    });
+}
+
 /* `count` lines that lie side by side. */
 INLINE void softmax_columns(codec from, codec to, float beta, bool logarithmic, nn_span line,
                             size_t count, const void *input, void *output) {

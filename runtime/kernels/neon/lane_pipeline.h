@@ -62,7 +62,7 @@ INLINE void multiply_slot(gemm_tile tile, ints *sums, const turn *now, int slot,
         LANE(6)
         LANE(7)
 #endif
-            default : break;
+    default: break;
     }
     // NOLINTEND(bugprone-branch-clone)
 #undef LANE
