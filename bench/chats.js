@@ -17,7 +17,7 @@ const { startDaemon } = require('../js_tests/support/daemon');
 const { Decoder } = require('./decoder');
 
 const CHATS = 8;
-const ROUNDS = 3;
+const ROUNDS = 10;
 const TURN = 8;
 
 const { values, positionals } = parseArgs({
@@ -68,7 +68,8 @@ async function timeSteps(models) {
     for (const decoder of decoders) decoder.release();
   }
   const [embedded, served] = times.map(median);
-  const added = (100 * (served / embedded - 1)).toFixed(1);
+  // Each step is set against its twin of a moment before, so that the machine's drift cancels.
+  const added = (100 * (median(times[1].map((ms, i) => ms / times[0][i])) - 1)).toFixed(1);
   console.log(`a step: ${embedded.toFixed(2)} ms embedded, ${served.toFixed(2)} ms in the daemon, which adds ${added}%`);
 }
 
