@@ -17,9 +17,9 @@ enum { ONNX_OLDEST_OPERATOR_SET = 7, ONNX_NEWEST_OPERATOR_SET = 29 };
     FAMILY(indexing)                                                                               \
     FAMILY(loop)                                                                                   \
     FAMILY(matmul)                                                                                 \
-    FAMILY(normalization) FAMILY(quantization) FAMILY(recurrent) FAMILY(reduction)                 \
-        FAMILY(sampling) FAMILY(sequence) FAMILY(shape) FAMILY(signal) FAMILY(slice)               \
-            FAMILY(source) FAMILY(window)
+    FAMILY(normalization)                                                                          \
+    FAMILY(quantization) FAMILY(recurrent) FAMILY(reduction) FAMILY(sampling) FAMILY(sequence)     \
+        FAMILY(shape) FAMILY(signal) FAMILY(slice) FAMILY(source) FAMILY(window)
 #define ONNX_DECLARE_FAMILY(name) extern const onnx_lowering onnx_##name##_lowerings[];
 ONNX_FAMILIES(ONNX_DECLARE_FAMILY)
 

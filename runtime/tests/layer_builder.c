@@ -62,7 +62,7 @@ static void add_weights(test_graph *graph, number_format format, uint32_t input_
     uint32_t (*add)(test_graph *, nn_tensor, const void *) =
         layer.weights_are_inputs ? graph_input : graph_constant;
     graph->skips_lowest = format != UNSIGNED_CHANNELS; /* As converters do. */
-    operands[0] = add(graph, filters[format], NULL);
+    operands[0] = add(graph, filters[format], layer.weights);
     graph->skips_lowest = false;
     operands[1] = layer.has_no_bias ? graph_operand(graph, bias) : add(graph, bias, NULL);
     nn_error error;

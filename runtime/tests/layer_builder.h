@@ -24,6 +24,7 @@ typedef struct test_layer {
     uint32_t padding[4]; /* Left, right, top, bottom. */
     int32_t activation;
     bool nchw, weights_are_inputs, has_no_bias;
+    const void *weights; /* NULL for random ones. */
 } test_layer;
 
 /* An operand of that format; without a shape, for a result. */

@@ -94,6 +94,29 @@ static void depthwise_layers_of_few_channels(void **state) {
         }
 }
 
+/* Only a block of channels with a weight far from the zero point, 141, adds the filter's offset. */
+static void depthwise_filters_with_one_outlier(void **state) {
+    (void)state;
+    enum { CHANNELS = 150, MOST_TAPS = 7 };
+    test_graph dice = {.seed = 3};
+    for (uint32_t taps = 3; taps <= MOST_TAPS; taps += 2)
+        for (uint32_t width = 1; width <= 12; width++) {
+            uint8_t weights[MOST_TAPS * MOST_TAPS * CHANNELS];
+            for (size_t i = 0; i < sizeof weights; i++)
+                weights[i] = (uint8_t)(13 + graph_random(&dice, 243));
+            weights[graph_random(&dice, taps * taps * CHANNELS)] = width % 2 ? 12 : 0;
+            uint32_t stride = 1 + width % 3 / 2, edge = taps / 2;
+            check(UNSIGNED_BYTES, SHAPE(1, 4, width * stride, CHANNELS),
+                  (test_layer){DEPTHWISE,
+                               CHANNELS,
+                               {taps, taps},
+                               {stride, stride},
+                               .padding = {edge, edge, edge, edge},
+                               .weights = weights},
+                  "depthwise");
+        }
+}
+
 static test_layer random_layer(test_graph *dice, uint32_t *input_channels, uint32_t *least_size) {
     static const int32_t codes[] = {CONV,
                                     CONV,
@@ -320,6 +343,7 @@ int main(void) {
         cmocka_unit_test(every_tile_of_the_gemm),
         cmocka_unit_test(every_tile_of_the_depthwise_kernel),
         cmocka_unit_test(depthwise_layers_of_few_channels),
+        cmocka_unit_test(depthwise_filters_with_one_outlier),
         cmocka_unit_test(windows_of_every_kind),
         cmocka_unit_test(long_lines_and_bands_are_right_in_pieces),
         cmocka_unit_test(winograd_at_every_edge),
