@@ -18,8 +18,9 @@ enum { ONNX_OLDEST_OPERATOR_SET = 7, ONNX_NEWEST_OPERATOR_SET = 29 };
     FAMILY(loop)                                                                                   \
     FAMILY(matmul)                                                                                 \
     FAMILY(normalization)                                                                          \
-    FAMILY(quantization) FAMILY(recurrent) FAMILY(reduction) FAMILY(sampling) FAMILY(sequence)     \
-        FAMILY(shape) FAMILY(signal) FAMILY(slice) FAMILY(source) FAMILY(window)
+    FAMILY(quantization)                                                                           \
+    FAMILY(recurrent) FAMILY(reduction) FAMILY(sampling) FAMILY(sequence) FAMILY(shape)            \
+        FAMILY(signal) FAMILY(slice) FAMILY(source) FAMILY(window)
 #define ONNX_DECLARE_FAMILY(name) extern const onnx_lowering onnx_##name##_lowerings[];
 ONNX_FAMILIES(ONNX_DECLARE_FAMILY)
 

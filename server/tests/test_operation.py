@@ -136,11 +136,15 @@ def test_a_clients_text_cannot_forge_a_log_line():
 def test_a_full_log_stops_nobody_and_its_losses_are_counted(tmp_path):
     path = str(tmp_path / "socket")
     command = [*COMMAND, "--listen", f"unix:{path}", "--log-level", "debug"]
+
+    def connect():
+        with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):
+            return Client(path)
+
     with subprocess.Popen(command, stderr=subprocess.PIPE, pipesize=4096, bufsize=0) as process:
         try:
-            while b"is ready" not in process.stderr.readline():
-                assert process.poll() is None
-            with Client(path) as client:
+            # So small a pipe may lose even the line that says that the daemon is ready.
+            with wait_until(connect) as client:
                 for count in (1000, 1):
                     for _ in range(count):
                         with pytest.raises(RefusalError):
