@@ -6,21 +6,14 @@
 enum { ONNX_OLDEST_OPERATOR_SET = 7, ONNX_NEWEST_OPERATOR_SET = 29 };
 
 /* Each family's list ends with an empty row. */
-#define ONNX_FAMILIES(FAMILY)                                                                      \
-    FAMILY(activation)                                                                             \
-    FAMILY(arithmetic)                                                                             \
-    FAMILY(attention)                                                                              \
-    FAMILY(bert)                                                                                   \
-    FAMILY(blocks)                                                                                 \
-    FAMILY(control)                                                                                \
-    FAMILY(einsum)                                                                                 \
-    FAMILY(indexing)                                                                               \
-    FAMILY(loop)                                                                                   \
-    FAMILY(matmul)                                                                                 \
-    FAMILY(normalization)                                                                          \
-    FAMILY(quantization)                                                                           \
-    FAMILY(recurrent) FAMILY(reduction) FAMILY(sampling) FAMILY(sequence) FAMILY(shape)            \
-        FAMILY(signal) FAMILY(slice) FAMILY(source) FAMILY(window)
+// clang-format off
+#define ONNX_FAMILIES(FAMILY) \
+    FAMILY(activation) FAMILY(arithmetic) FAMILY(attention) FAMILY(bert) FAMILY(blocks) \
+    FAMILY(control) FAMILY(einsum) FAMILY(indexing) FAMILY(loop) FAMILY(matmul) \
+    FAMILY(normalization) FAMILY(quantization) FAMILY(recurrent) FAMILY(reduction) \
+    FAMILY(sampling) FAMILY(sequence) FAMILY(shape) FAMILY(signal) FAMILY(slice) FAMILY(source) \
+    FAMILY(window)
+// clang-format on
 #define ONNX_DECLARE_FAMILY(name) extern const onnx_lowering onnx_##name##_lowerings[];
 ONNX_FAMILIES(ONNX_DECLARE_FAMILY)
 
