@@ -2,6 +2,12 @@
 
 enum { LAST_LEVEL_WITH_FUNCTIONS = 5 };
 
+#define DEFINE_RELEASE(kind)                                                                       \
+    void release_##kind(void *object) {                                                            \
+        ANeuralNetworks##kind##_free(object);                                                      \
+    }
+OWNED_KINDS(DEFINE_RELEASE)
+
 const char *missing_function(int level) {
 #define CHECK(since, function)                                                                     \
     if (level >= (since) && !ANeuralNetworks##function) return "ANeuralNetworks" #function;

@@ -21,7 +21,12 @@ Mismatch *mismatch(void);
 /* Releases the object when the check ends, the latest first. */
 typedef void (*Release)(void *);
 void defer(Release release, void *object);
-#define OWN(kind, object) defer((Release)ANeuralNetworks##kind##_free, object)
+/* Each kind has a function of its own, as sanitizers refuse a call through a cast pointer. */
+#define OWNED_KINDS(X)                                                                             \
+    X(Burst) X(Compilation) X(Event) X(Execution) X(Memory) X(MemoryDesc) X(Model)
+#define DECLARE_RELEASE(kind) void release_##kind(void *object);
+OWNED_KINDS(DECLARE_RELEASE)
+#define OWN(kind, object) defer(release_##kind, object)
 /* Zeroed memory that lasts until the check ends. */
 void *borrow(size_t count, size_t size);
 /* To release early all that is deferred after a mark. */
