@@ -15,8 +15,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define FOR_EACH(item, list)                                                                       \
-    for (__typeof__(&*(list).items) item = (list).items; item != (list).items + (list).count;      \
-         item++)
+    for (__typeof__(&*(list).items) item = (list).items;                                           \
+         item && item != (list).items + (list).count; item++)
 
 /* Both end the process if there is no memory. What `allocate` gives is zeroed. */
 void *allocate(size_t count, size_t size);
