@@ -59,55 +59,19 @@ GEMM_KERNEL(gemm_dot, NN_GEMM_DOT, .name = "q8_gemm_6x64c4_avx512_vnni", .rows =
 /* A single row needs this many sums to fill the pipes, and asks for its weights well ahead. */
 enum { THIN_VECTORS = 8, THIN_LEAD_BYTES = 1024 };
 
-INLINE void multiply_row(int vectors, const nn_gemm_job *job, const char *row, size_t index) {
-    const char *header = job->panel, *panel = header + 2 * vectors * VECTOR_BYTES;
-    ints sums[THIN_VECTORS], term = (ints){0} + (job->row_terms ? job->row_terms[index] : 0);
-    UNROLLED for (int v = 0; v < vectors; v++) sums[v] =
-        wrapping_add(load_ints(header + v * VECTOR_BYTES), term);
-    for (size_t segment = 0; segment < job->rows.segment_count; segment++) {
-        const char *bytes = row + job->rows.segment_offsets[segment];
-        for (size_t steps = job->rows.steps; steps; steps--, bytes += 4)
-            UNROLLED for (int v = 0; v < vectors; v++, panel += VECTOR_BYTES) {
-                __builtin_prefetch((const void *)((uintptr_t)panel + THIN_LEAD_BYTES));
-                sums[v] = dot_bytes(sums[v], (ints)broadcast(bytes), load_ints(panel));
-            }
-    }
-    UNROLLED for (int v = 0; v < THIN_VECTORS; v++) sums[v] =
-        v < vectors ? rescale(sums[v], load_floats(header + (vectors + v) * VECTOR_BYTES), false)
-                    : sums[0];
-    byte_packer packer = make_byte_packer(job->finish.bytes);
-    char *output = (char *)job->output + index * job->output_stride;
-    UNROLLED for (int v = 0; v < vectors; v += 4)
-        store_packed(output + v * LANES, pack_bytes(sums + v, &packer),
-                     fewer(VECTOR_BYTES, job->columns - v * LANES));
-}
-
-static void multiply_thin(const nn_gemm_job *job) {
-    for (row_cursor cursor = {job->rows.first}; cursor.row < job->rows.count;) {
-        size_t index = cursor.row, vectors = (job->columns + LANES - 1) / LANES;
-        const char *row = next_row(&job->rows, &cursor);
-#define WIDTH(count)                                                                               \
-    case count: multiply_row(count, job, row, index); break;
-        switch (vectors) {
-            WIDTH(1)
-            WIDTH(2)
-            WIDTH(3)
-            WIDTH(4)
-            WIDTH(5) WIDTH(6) WIDTH(7) default : multiply_row(THIN_VECTORS, job, row, index);
+INLINE const char *add_thin_segment(int vectors, ints *sums, const char *bytes, size_t steps,
+                                    const char *panel) {
+    for (; steps; steps--, bytes += 4)
+        UNROLLED for (int v = 0; v < vectors; v++, panel += VECTOR_BYTES) {
+            __builtin_prefetch((const void *)((uintptr_t)panel + THIN_LEAD_BYTES));
+            sums[v] = dot_bytes(sums[v], (ints)broadcast(bytes), load_ints(panel));
         }
-#undef WIDTH
-    }
+    return panel;
 }
 
-static const nn_gemm_kernel gemm_thin_dot = {.name = "q8_gemm_1x128c4_avx512_vnni",
-                                             .multiply = multiply_thin,
-                                             .rows = NN_NUMBER_U8,
-                                             .weights = NN_NUMBER_I8,
-                                             .lanes = LANES,
-                                             .most_vectors = THIN_VECTORS,
-                                             .depth_step = 4,
-                                             .stage = stage_bytes,
-                                             .sum_rows = sum_rows};
+#include "runtime/kernels/layers/thin_dot.h"
+
+static const nn_gemm_kernel gemm_thin_dot = THIN_DOT_KERNEL("q8_gemm_1x128c4_avx512_vnni");
 DEPTHWISE_BYTE_KERNEL(depthwise_q8, "q8_depthwise_avx512_vnni");
 
 extern const nn_depthwise_kernel nn_vnni_depthwise_dot;
