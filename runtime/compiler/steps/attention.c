@@ -97,9 +97,7 @@ nn_key_range nn_keys_of_rows(const nn_step_run *run, size_t group, size_t first_
 
 void nn_stage_query(const nn_step_run *run, nn_query_place query, float *staged) {
     const nn_attention_step *self = run->parameters;
-    const nn_attention *sizes = &self->sizes;
-    self->kernels->scale_row(sizes->cap != 0 ? sizes->scale / sizes->cap : sizes->scale,
-                             sizes->depth,
+    self->kernels->scale_row(self->query_scale, self->sizes.depth,
                              (const float *)run->inputs[NN_ATTENTION_QUERY] +
                                  nn_strided_offset(self, NN_ATTENTION_QUERY, query),
                              staged);
@@ -171,6 +169,7 @@ static bool lower_attention(nn_graph *graph, nn_node *node) {
     const nn_attention *sizes = &self->sizes;
     self->kernels = graph->target.kernels->math;
     self->threads = graph->target.threads;
+    self->query_scale = sizes->cap != 0 ? sizes->scale / sizes->cap : sizes->scale;
     self->groups = (size_t)sizes->batches * sizes->key_heads;
     self->group_rows = (size_t)sizes->queries * (sizes->heads / sizes->key_heads);
     self->ranged_heads = self->operands[NN_ATTENTION_MASK].head ? sizes->heads : 1;

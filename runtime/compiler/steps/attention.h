@@ -26,6 +26,7 @@ typedef struct nn_head_strides {
 typedef struct nn_attention_step {
     nn_attention sizes; /* Its tensors are not kept. */
     nn_head_strides operands[NN_ATTENTION_STRIDED];
+    float query_scale; /* The scale, over the cap if there is one. */
     int32_t mask_type; /* 0 for no mask. */
     const nn_math_kernels *kernels;
     size_t groups, group_rows;
