@@ -60,6 +60,8 @@ def churn_until(daemon: Daemon, count: int, random: Random, end: float) -> tuple
                 freezes = kills % KILLS_PER_BRIEF_FREEZE == 1
                 with daemon.frozen() if freezes else contextlib.nullcontext():
                     time.sleep(KILL_INTERVAL_SECONDS)
+                status = daemon.process.poll()
+                assert status is None, f"the daemon ended with {status}:\n{daemon.log()}"
                 assert all(client.poll() is None for client in clients), "a client failed"
                 victim = clients.pop(random.randrange(count))
                 victim.kill()
